@@ -1,0 +1,7 @@
+#include "admin/init.h"
+
+namespace columnar {
+
+void InitAdmin() {}
+
+}  // namespace columnar

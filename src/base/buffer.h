@@ -1,0 +1,101 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+namespace columnar {
+
+// Bytes that this process holds in Buffers.
+size_t AllocatedBufferBytes();
+
+// realloc and free that keep that count. The former throws std::bad_alloc.
+void* ResizeCounted(void* memory, size_t old_bytes, size_t new_bytes);
+void FreeCounted(void* memory, size_t bytes);
+
+// A vector for bulk data: counted, and left uninitialised when it grows. Reading up to kSlackBytes
+// past the end of a non-empty buffer is safe, so kernels need no scalar tail for loads.
+template <typename T>
+class Buffer {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  static constexpr size_t kSlackBytes = 64;
+  using value_type = T;
+
+  Buffer() = default;
+  explicit Buffer(size_t size) { resize(size); }
+  Buffer(size_t size, T value) { assign(size, value); }
+  Buffer(const Buffer& other) { append(other.data(), other.size()); }
+  Buffer(Buffer&& other) noexcept { swap(other); }
+  Buffer& operator=(const Buffer& other) {
+    if (this != &other) {
+      clear();
+      append(other.data(), other.size());
+    }
+    return *this;
+  }
+  Buffer& operator=(Buffer&& other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~Buffer() { FreeCounted(data_, BytesFor(capacity_)); }
+
+  T* data() { return data_; }
+  const T* data() const { return data_; }
+  size_t size() const { return size_; }
+  size_t capacity() const { return capacity_; }
+  bool empty() const { return size_ == 0; }
+  T* begin() { return data_; }
+  T* end() { return data_ + size_; }
+  const T* begin() const { return data_; }
+  const T* end() const { return data_ + size_; }
+  T& operator[](size_t index) { return data_[index]; }
+  const T& operator[](size_t index) const { return data_[index]; }
+  T& back() { return data_[size_ - 1]; }
+  const T& back() const { return data_[size_ - 1]; }
+
+  void clear() { size_ = 0; }
+  void reserve(size_t capacity) {
+    if (capacity <= capacity_) return;
+    data_ = static_cast<T*>(ResizeCounted(data_, BytesFor(capacity_), BytesFor(capacity)));
+    capacity_ = capacity;
+  }
+  void resize(size_t size) {
+    if (size > capacity_) reserve(std::max(size, capacity_ + capacity_ / 2));
+    size_ = size;
+  }
+  void assign(size_t size, T value) {
+    resize(size);
+    std::fill_n(data_, size, value);
+  }
+  void push_back(T value) {
+    resize(size_ + 1);
+    back() = value;
+  }
+  // `values` must not point into this buffer.
+  void append(const T* values, size_t count) {
+    if (count == 0) return;
+    resize(size_ + count);
+    std::memcpy(static_cast<void*>(end() - count), values, count * sizeof(T));
+  }
+  void swap(Buffer& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    std::swap(capacity_, other.capacity_);
+  }
+
+ private:
+  static size_t BytesFor(size_t capacity) {
+    return capacity == 0 ? 0 : capacity * sizeof(T) + kSlackBytes;
+  }
+
+  T* data_ = nullptr;
+  size_t size_ = 0;
+  size_t capacity_ = 0;
+};
+
+}  // namespace columnar

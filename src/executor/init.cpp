@@ -1,0 +1,7 @@
+#include "executor/init.h"
+
+namespace columnar {
+
+void InitExecutor() {}
+
+}  // namespace columnar

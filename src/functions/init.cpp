@@ -1,0 +1,7 @@
+#include "functions/init.h"
+
+namespace columnar {
+
+void InitFunctions() {}
+
+}  // namespace columnar

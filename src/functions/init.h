@@ -1,0 +1,7 @@
+#pragma once
+
+namespace columnar {
+
+void InitFunctions();
+
+}  // namespace columnar

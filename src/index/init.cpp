@@ -1,0 +1,7 @@
+#include "index/init.h"
+
+namespace columnar {
+
+void InitIndex() {}
+
+}  // namespace columnar

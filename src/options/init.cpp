@@ -1,0 +1,7 @@
+#include "options/init.h"
+
+namespace columnar {
+
+void InitOptions() {}
+
+}  // namespace columnar

@@ -1,0 +1,7 @@
+#include "planner/init.h"
+
+namespace columnar {
+
+void InitPlanner() {}
+
+}  // namespace columnar

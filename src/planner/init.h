@@ -1,0 +1,7 @@
+#pragma once
+
+namespace columnar {
+
+void InitPlanner();
+
+}  // namespace columnar

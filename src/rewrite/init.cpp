@@ -1,0 +1,7 @@
+#include "rewrite/init.h"
+
+namespace columnar {
+
+void InitRewrite() {}
+
+}  // namespace columnar

@@ -1,0 +1,7 @@
+#include "table/init.h"
+
+namespace columnar {
+
+void InitTable() {}
+
+}  // namespace columnar

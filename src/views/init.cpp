@@ -1,0 +1,7 @@
+#include "views/init.h"
+
+namespace columnar {
+
+void InitViews() {}
+
+}  // namespace columnar

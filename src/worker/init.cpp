@@ -1,0 +1,7 @@
+#include "worker/init.h"
+
+namespace columnar {
+
+void InitWorker() {}
+
+}  // namespace columnar

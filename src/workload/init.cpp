@@ -1,0 +1,7 @@
+#include "workload/init.h"
+
+namespace columnar {
+
+void InitWorkload() {}
+
+}  // namespace columnar
