@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "base/byte_stream.h"
+#include "base/column.h"
+#include "segment/segment_spec.h"
+
+namespace columnar {
+
+class SegmentReader;
+
+// Writes one segment, a block at a time, in memory that does not grow with its size. After an
+// exception the writer can only be destroyed.
+class SegmentWriter {
+ public:
+  // `sink` must be empty, and outlive the writer.
+  SegmentWriter(SegmentSpec spec, ByteSink& sink);
+  ~SegmentWriter();
+
+  // Appends one block of 1 to kBlockRows rows, with one column of the right kind, flat or
+  // dictionary, for each in the spec. No row id may occur twice in a segment.
+  void Append(const RowBatch& block);
+
+  // Whether `source` has this writer's column kinds, compression, bloom filters and subcolumn
+  // limit.
+  bool CanCopyBlocksOf(const SegmentReader& source) const;
+  // Appends a block of such a segment as it is stored, at a small fraction of Append's cost.
+  void CopyBlock(SegmentReader& source, uint32_t block);
+
+  // Writes the rest; the sink then holds the whole segment.
+  void Finish();
+
+  uint32_t rows() const;
+  uint32_t blocks() const;
+  // The segment's size so far, including what has not reached the sink yet.
+  uint64_t stored_bytes() const;
+  // The size of the values before encoding.
+  uint64_t raw_bytes() const;
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace columnar
