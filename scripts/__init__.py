@@ -1,0 +1,1 @@
+"""Development tools: private servers, the test runner and the demo."""

@@ -1,0 +1,11 @@
+"""The configuration of every server that the tests start."""
+
+TEST_SETTINGS = {
+    # The tests kill processes, never the kernel, so what was written needs no flush.
+    "fsync": "off",
+    "jit": "off",
+    "max_prepared_transactions": 10,
+    "max_worker_processes": 16,
+    "wal_level": "logical",
+    "wal_retrieve_retry_interval": "100ms",
+}
