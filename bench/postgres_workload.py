@@ -1,0 +1,81 @@
+"""The workload's tables in a PostgreSQL database, as heap or as columnar."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from psycopg import sql
+
+from bench.dataset import OPTIONS, SCHEMA, TABLES, Dataset
+from bench.measure import seconds
+from scripts.cluster import Connection, Database, value
+
+
+def create_tables(connection: Connection, method: str) -> None:
+    """Creates the three tables, empty, using "heap" or "columnar"."""
+    with connection.transaction():
+        connection.execute("SELECT set_config('default_table_access_method', %s, true)", [method])
+        connection.execute(SCHEMA)
+    if method == "columnar":
+        connection.execute(OPTIONS)
+
+
+def copy_csv(connection: Connection, table: str, path: Path) -> None:
+    """Sends the file from the client, since the server's user may be unable to read it."""
+    statement = sql.SQL("COPY {} FROM STDIN CSV").format(sql.Identifier(table))
+    with path.open("rb") as file, connection.cursor().copy(statement) as copy:
+        while chunk := file.read(128 * 1024):
+            copy.write(chunk)
+
+
+def peak_private_megabytes(connection: Connection) -> float:
+    """An upper bound for the backend: its peak resident size, less its share of shared memory."""
+    status = Path(f"/proc/{connection.info.backend_pid}/status").read_text()
+    fields = dict(line.split(":", 1) for line in status.splitlines())
+    peak, shared = (int(fields[name].split()[0]) for name in ("VmHWM", "RssShmem"))
+    return (peak - shared) / 1024
+
+
+@dataclass(frozen=True)
+class Load:
+    copy_seconds: float
+    upkeep_seconds: float  # Compaction and VACUUM.
+    bytes_a_row: float
+    private_megabytes: float
+
+
+class PostgresWorkload:
+    """Loads on construction, and remembers what that took."""
+
+    def __init__(self, database: Database, method: str, dataset: Dataset) -> None:
+        self.database = database
+        self.dataset = dataset
+        self._method = method
+        self.index_seconds = 0.0
+        self.index_bytes = 0
+        dataset.generate()
+        with self.connect() as connection:
+            create_tables(connection, method)
+        self.loads = {table: self._load(table) for table in TABLES}
+        with self.connect() as connection:
+            if method == "columnar":
+                self.index_seconds = seconds(lambda: connection.execute(
+                    "CREATE INDEX otel_logs_body ON otel_logs USING inverted (body)"))
+                self.index_bytes = value(connection, "SELECT pg_relation_size('otel_logs_body')")
+            connection.execute("ANALYZE")
+            connection.execute("CHECKPOINT")  # Or it would run during some later measurement.
+
+    def connect(self) -> Connection:
+        return self.database.connect()
+
+    def _load(self, table: str) -> Load:
+        with self.connect() as connection:
+            copy = seconds(lambda: copy_csv(connection, table, self.dataset.csv(table)))
+            upkeep = seconds(lambda: self._compact_and_vacuum(connection, table))
+            size = value(connection, "SELECT pg_total_relation_size(%s)", table)
+            return Load(copy, upkeep, size / self.dataset.rows(table),
+                        peak_private_megabytes(connection))
+
+    def _compact_and_vacuum(self, connection: Connection, table: str) -> None:
+        if self._method == "columnar":
+            connection.execute("SELECT columnar.compact(%s)", [table])
+        connection.execute(sql.SQL("VACUUM {}").format(sql.Identifier(table)))
