@@ -1,31 +1,73 @@
+# make, make install, make installcheck   as for any extension
+# make test, make demo, make bench        install what they need and use private servers
+# See docs/development.md.
+
 PG_CONFIG ?= pg_config
-PG_MAJOR := $(firstword $(subst ., ,$(word 2,$(shell $(PG_CONFIG) --version))))
-BUILD ?= build/pg$(PG_MAJOR)
+export PG_CONFIG
 
-SOURCES := $(sort $(shell find src -name '*.cpp'))
-SCRIPT_PARTS := $(sort $(wildcard sql/extension/*.sql))
+ifneq ($(filter test demo bench,$(MAKECMDGOALS)),)
+include scripts/tasks.mk
+else
 
-MODULE_big = columnar
-OBJS = $(SOURCES:%.cpp=$(BUILD)/%.o)
+PG_MAJOR := $(shell $(PG_CONFIG) --version | sed -E 's/^PostgreSQL ([0-9]+).*/\1/')
+ifeq ($(PG_MAJOR),)
+$(error $(PG_CONFIG) not found: run scripts/install-packages build, or set PG_CONFIG)
+endif
+BUILD := build/pg$(PG_MAJOR)
+
+ifdef UNITY
+# One translation unit for each folder. Those without PostgreSQL's headers serve every version.
+PLAIN_FOLDERS := $(addprefix src/,base encoding segment text vector)
+PLAIN_SOURCES := $(shell scripts/unity-sources $(wildcard $(PLAIN_FOLDERS)))
+SERVER_SOURCES := $(shell scripts/unity-sources $(filter-out $(PLAIN_FOLDERS),$(wildcard src/*)))
+OBJECTS := $(PLAIN_SOURCES:%.cpp=build/plain/%.o) $(SERVER_SOURCES:%.cpp=$(BUILD)/%.o)
+else
+OBJECTS := $(patsubst %.cpp,$(BUILD)/%.o,$(sort $(shell find src -name '*.cpp')))
+endif
+
+MODULES = $(BUILD)/columnar
 EXTENSION = columnar
 DATA_built = $(BUILD)/columnar--1.0.sql
-SHLIB_LINK = -lzstd -llz4 -lhwy -lxxhash -lre2 -licuuc -lstdc++
-EXTRA_CLEAN = $(BUILD)
+EXTRA_CLEAN = build columnar.so
+
+REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+REGRESS_OPTS = --load-extension=columnar --outputdir=$(BUILD)/regress
+ISOLATION = $(sort $(basename $(notdir $(wildcard test/isolation/specs/*.spec))))
+ISOLATION_OPTS = --load-extension=columnar --inputdir=test/isolation --outputdir=$(BUILD)/isolation
 
 # PGXS would otherwise compile everything again with clang, without our flags.
 override with_llvm = no
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
-COLUMNAR_CXXFLAGS = -std=c++20 -O2 -g1 -fPIC -fvisibility=hidden -fvisibility-inlines-hidden \
-  -fno-strict-aliasing -fwrapv -Wall -Wextra -D_GNU_SOURCE -Isrc -isystem $(includedir_server)
+# COPT adds flags, as it does in PostgreSQL's own build.
+PLAIN_FLAGS = -std=c++20 -O2 -g1 -fPIC -fvisibility=hidden -fvisibility-inlines-hidden \
+  -fno-strict-aliasing -fwrapv -Wall -Wextra -D_GNU_SOURCE -Isrc
+SERVER_FLAGS = $(PLAIN_FLAGS) -isystem $(includedir_server) -idirafter src/pg/shim
+LIBRARIES = -lzstd -llz4 -lhwy -lxxhash -lre2 -licuuc -lstdc++ -lm
+
+build/plain/%.o: %.cpp
+	@mkdir -p $(@D)
+	$(CXX) $(PLAIN_FLAGS) $(COPT) -MMD -MP -c $< -o $@
 
 $(BUILD)/%.o: %.cpp
 	@mkdir -p $(@D)
-	$(CXX) $(COLUMNAR_CXXFLAGS) -MMD -MP -c $< -o $@
+	$(CXX) $(SERVER_FLAGS) $(COPT) -MMD -MP -c $< -o $@
 
-$(BUILD)/columnar--1.0.sql: $(SCRIPT_PARTS)
+$(BUILD)/columnar.so: $(OBJECTS)
+	$(CC) -shared $(COPT) $(LDFLAGS_SL) $^ $(LIBRARIES) -o $@
+
+$(BUILD)/columnar--1.0.sql: $(sort $(wildcard sql/extension/*.sql))
 	@mkdir -p $(@D)
 	cat $^ > $@
 
--include $(OBJS:.o=.d)
+# Where other extensions have their library.
+all:
+	@ln -sf $(BUILD)/columnar.so columnar.so
+
+.PHONY: print-flags
+print-flags:
+	@echo $(SERVER_FLAGS)
+
+-include $(OBJECTS:.o=.d)
+endif

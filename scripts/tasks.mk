@@ -1,0 +1,29 @@
+# The goals that work on a machine with no PostgreSQL yet, and so cannot include PGXS.
+
+# Debian's own interpreter is the one that sees Debian's python3-* packages.
+PYTHON ?= /usr/bin/python3
+JOBS ?= $(shell nproc)
+BUILD_EXTENSION = $(MAKE) --no-print-directory --silent --jobs=$(JOBS) all
+
+.PHONY: test demo bench
+
+test:
+	@scripts/install-packages build run test
+	@echo 'Building the extension and the unit tests'
+	@+$(BUILD_EXTENSION)
+	@cmake -S . -B build/cmake -G Ninja -DUNITY=$(UNITY) --log-level=WARNING
+	@cmake --build build/cmake --parallel $(JOBS) --target unit_tests
+	@$(PYTHON) -m scripts.run_tests build/cmake/unit_tests
+
+# LOG reaches the script through the environment, so that any file name is safe.
+demo: export COLUMNAR_DEMO_LOG = $(value LOG)
+demo:
+	@scripts/install-packages build run
+	@echo 'Building the extension, which takes a few minutes the first time'
+	@+$(BUILD_EXTENSION) UNITY=1
+	@$(PYTHON) -m scripts.demo
+
+bench:
+	@scripts/install-packages build run
+	@+$(BUILD_EXTENSION)
+	@$(PYTHON) -m bench $(if $(ROWS),--rows=$(ROWS)) $(BENCH_OPTIONS) $(SECTIONS)

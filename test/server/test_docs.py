@@ -1,0 +1,20 @@
+"""Runs the ```sql blocks of each page in order. Blocks that cannot run are marked ```pgsql."""
+
+import re
+import textwrap
+
+import pytest
+
+from scripts.installation import ROOT
+
+BLOCK = re.compile(r"^ *```sql\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
+PAGES = [page for page in [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/**/*.md"))]
+         if BLOCK.search(page.read_text())]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_sql_runs(page, cluster):
+    # A cluster of its own, because pages create roles and change the server's settings.
+    script = "".join(map(textwrap.dedent, BLOCK.findall(page.read_text())))
+    creates_extension = re.search(r"CREATE EXTENSION columnar\b", script)
+    cluster.create_database(extension=not creates_extension).psql(script, "--echo-errors")
