@@ -1,0 +1,25 @@
+#pragma once
+
+// What answering a query on the table from a view needs.
+
+#include "views/continuous_view.h"
+
+namespace columnar {
+
+// Why the view can never stand in for its table, in plain words, or nullptr if it can. If it can,
+// the table is range table entry 1 in the keys, the parts and query->jointree->quals.
+const char* WhyNeverRewritable(const ContinuousView& view);
+
+// Why reading the view now would mean reading the whole table (it is still being built, for one),
+// or nullptr. This is about cost only.
+const char* WhyNotReady(const ContinuousView& view, Snapshot snapshot);
+
+// A query, ready for the planner, whose columns are the view's keys and then its parts. Merging its
+// rows gives the table's groups under any snapshot, because the scan of a state table computes from
+// the table whatever the states cannot tell. A group may have several rows, and it exists only if
+// its first parts (count(*)) add up to more than zero. No privilege of the caller is checked.
+Query* LiveStatesQuery(const ContinuousView& view);
+
+void CountViewChosen(Oid state);
+
+}  // namespace columnar

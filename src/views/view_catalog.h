@@ -1,0 +1,28 @@
+#pragma once
+
+// Finds continuous views. Answers are cached, the negative ones too.
+
+#include "views/continuous_view.h"
+
+namespace columnar {
+
+// The views (ContinuousView*) that follow writes to `table`, which the caller has locked. Making
+// or dropping one invalidates the table's plans. A partition does not list its parent's views.
+List* ViewsOnTable(Oid table);
+
+// These return nullptr for any other relation.
+const ContinuousView* FindViewByState(Oid state);
+const ContinuousView* FindView(Oid view);
+
+// Whether `relation` is where some view keeps its states or marks. Reads the catalogs.
+bool IsViewStorage(Oid relation);
+
+// The state tables of all the continuous views in the database.
+List* AllViewStates();
+
+// The continuous views (ContinuousView*) whose left-most relation is the view `view`.
+List* ViewsOnView(Oid view);
+
+void InitViewCatalog();
+
+}  // namespace columnar
