@@ -1,0 +1,15 @@
+#pragma once
+
+#include "pg/postgres.h"
+
+namespace columnar {
+
+// Rewrites, in place, each MATCH predicate on a column with an inverted index to name that index's
+// parser with with_parser(). It is idempotent, and our planner hook does it for every query; call
+// it to compare or store a query's meaning earlier than that. Throws rather than jumps.
+//
+// A predicate that stays bare means the default parser. With `freeze`, those are given it outright,
+// so that an index created later does not change them.
+void BindMatchPredicates(Query* query, bool freeze = false);
+
+}  // namespace columnar

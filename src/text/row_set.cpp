@@ -1,0 +1,47 @@
+#include "text/row_set.h"
+
+#include <algorithm>
+
+namespace columnar {
+
+bool RowSet::IsEmpty() const {
+  return std::all_of(words_.begin(), words_.end(), [](uint64_t word) { return word == 0; });
+}
+
+uint32_t RowSet::Count() const {
+  uint32_t count = 0;
+  for (const uint64_t word : words_) {
+    if (word != 0) count += std::popcount(word);
+  }
+  return count;
+}
+
+void RowSet::IntersectWith(const RowSet& other) {
+  for (size_t i = 0, n = words_.size(); i < n; ++i) words_[i] &= other.words_[i];
+}
+
+void RowSet::UniteWith(const RowSet& other) {
+  for (size_t i = 0, n = words_.size(); i < n; ++i) words_[i] |= other.words_[i];
+}
+
+void RowSet::Subtract(const RowSet& other) {
+  for (size_t i = 0, n = words_.size(); i < n; ++i) words_[i] &= ~other.words_[i];
+}
+
+void RowSet::Invert() {
+  for (uint64_t& word : words_) word = ~word;
+  ClearPadding();
+}
+
+void RowSet::AddShifted(const RowSet& source, uint32_t from, uint32_t count, uint32_t to) {
+  while (count > 0) {
+    const uint32_t step = std::min({count, 64 - from % 64, 64 - to % 64});
+    const uint64_t bits = source.words_[from / 64] >> (from % 64) & ~uint64_t{0} >> (64 - step);
+    words_[to / 64] |= bits << (to % 64);
+    from += step;
+    to += step;
+    count -= step;
+  }
+}
+
+}  // namespace columnar
