@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "storage/row_id.h"
+#include "storage/stamp.h"
+
+namespace columnar {
+
+struct Metapage;
+
+// A segment's stored entry in the directory.
+struct SegmentEntry {
+  enum Flag : uint16_t {
+    kCompacted = 1,        // `created` copied the rows rather than inserted them
+    kExpired = 2,          // `removed` deleted the rows rather than copied them
+    kHasTimelessRows = 4,  // some row's time is NULL or infinite, or there is no time column
+  };
+
+  uint64_t id = 0;  // also names its blob, and its parts in inverted indexes
+  Stamp created;
+  Stamp removed;
+  RowId min_row_id = 0;
+  RowId max_row_id = 0;
+  // Microseconds, over the finite values of `time_column`; min > max if there are none.
+  int64_t min_time = INT64_MAX;
+  int64_t max_time = INT64_MIN;
+  uint64_t stored_bytes = 0;
+  uint64_t raw_bytes = 0;
+  // Rows that merges of segments have written on the way to this one, its own included.
+  uint64_t rewritten_rows = 0;
+  TimestampTz written_at = 0;
+  uint32_t rows = 0;
+  uint32_t blocks = 0;
+  AttrNumber time_column = InvalidAttrNumber;
+  uint16_t flags = 0;
+  // How many merges of segments lie behind it: 0 if it came from a load or from the tail.
+  uint16_t level = 0;
+  uint16_t reserved = 0;
+
+  bool Has(Flag flag) const { return (flags & flag) != 0; }
+};
+
+// Every entry of a table's directory, whether visible or not, ordered by first row id.
+class Directory {
+ public:
+  // Cached by the backend until `meta` shows a change.
+  static std::shared_ptr<const Directory> Of(Relation table, const Metapage& meta);
+
+  const std::vector<SegmentEntry>& entries() const { return entries_; }
+
+  // Calls `visit` with each entry whose id range holds `id`, until it returns true.
+  template <typename Visit>
+  bool AnyCovering(RowId id, Visit&& visit) const {
+    for (size_t i = CountStartingBy(id); i > 0 && highest_id_so_far_[i - 1] >= id; --i) {
+      if (entries_[i - 1].max_row_id >= id && visit(entries_[i - 1])) return true;
+    }
+    return false;
+  }
+
+ private:
+  size_t CountStartingBy(RowId id) const;
+
+  uint64_t incarnation_ = 0;
+  uint64_t version_ = 0;
+  std::vector<SegmentEntry> entries_;
+  std::vector<RowId> highest_id_so_far_;
+};
+
+// Adds an entry or replaces it. Changing one needs the maintenance lock.
+void PutSegmentEntry(Relation table, const SegmentEntry& entry);
+void RemoveSegmentEntry(Relation table, uint64_t id);
+
+}  // namespace columnar

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <functional>
+
+#include "storage/page_edit.h"
+#include "storage/row_id.h"
+
+namespace columnar {
+
+inline constexpr BlockNumber kMetaBlock = 0;
+inline constexpr uint32_t kMetapageMagic = 0x524C4F43;  // "COLR"
+inline constexpr uint32_t kPageFormatVersion = 1;
+
+// The numbers are stored.
+enum class TreeId : uint8_t { kBlobs = 0, kDirectory = 1, kTail = 2, kMarks = 3 };
+inline constexpr std::array kAllTrees = {TreeId::kBlobs, TreeId::kDirectory, TreeId::kTail,
+                                         TreeId::kMarks};
+
+// The body of block 0. A file without one reads as these defaults.
+struct Metapage {
+  uint32_t magic = kMetapageMagic;
+  uint32_t version = kPageFormatVersion;
+  // Random, so that caches can tell a truncated or rewritten relation from the old one.
+  uint64_t incarnation = 0;
+  RowId next_row_id = 0;
+  // No row and no index entry has a lower id, so the TIDs of lower ids may be given again.
+  RowId row_id_floor = 0;
+  // Once the full xid `row_id_fence_xid` is behind the horizon, no insert below the fence is in
+  // flight.
+  RowId row_id_fence = 0;
+  uint64_t row_id_fence_xid = 0;
+  uint64_t next_serial = 1;
+  // Goes up with every change to the directory.
+  uint64_t directory_version = 0;
+  // Goes up when a blob is dropped or the file is cut.
+  uint64_t layout_version = 0;
+  // The highest horizon, as a full xid, at which anything has been frozen or removed.
+  uint64_t reclaimed_before = 0;
+  uint32_t groups = 0;
+  // No earlier group has a free page.
+  uint32_t first_free_group = 0;
+  // Block 0 stands for an empty tree.
+  std::array<BlockNumber, 8> roots = {};
+  std::array<uint64_t, 8> reserved = {};
+
+  BlockNumber RootOf(TreeId tree) const { return roots[static_cast<size_t>(tree)]; }
+  void SetRoot(TreeId tree, BlockNumber root) { roots[static_cast<size_t>(tree)] = root; }
+};
+
+// Whether anything has ever been written to the file.
+bool HasMetapage(Relation relation);
+void EnsureMetapage(Relation relation);
+
+Metapage ReadMetapage(Relation relation);
+
+// For those who need the page to stay locked. The file must have a metapage.
+LockedPage LockMetapage(Relation relation, PageAccess access);
+inline const Metapage& MetapageIn(const LockedPage& page) {
+  return *reinterpret_cast<const Metapage*>(page.data() + kPageBodyOffset);
+}
+void WriteMetapage(PageEdit& edit, const LockedPage& page, const Metapage& meta);
+
+void UpdateMetapage(Relation relation, const std::function<void(Metapage&)>& update);
+
+// Returns the first of `count` new ids.
+RowId ReserveRowIds(Relation table, uint64_t count);
+uint64_t TakeSerial(Relation relation);
+
+}  // namespace columnar

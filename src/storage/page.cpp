@@ -1,0 +1,101 @@
+#include "storage/page.h"
+
+#include <array>
+#include <utility>
+
+#include "base/checksum.h"
+
+namespace columnar {
+namespace {
+
+// Remembers which buffer contents have been checked, so that hot pages are not hashed on every
+// visit. Readers still bound every offset that they take from a page.
+struct CheckedPage {
+  ::Buffer buffer = InvalidBuffer;
+  BlockNumber block = InvalidBlockNumber;
+  uint32_t checksum = 0;
+
+  bool operator==(const CheckedPage&) const = default;
+};
+std::array<CheckedPage, 256> checked_pages;
+
+CheckedPage& CheckedSlot(::Buffer buffer) {
+  return checked_pages[static_cast<size_t>(buffer) % checked_pages.size()];
+}
+
+}  // namespace
+
+uint32_t PageChecksum(const char* page, BlockNumber block) {
+  constexpr size_t kStart = kPageLabelOffset + sizeof(uint32_t);
+  const PageHeaderData& header = HeaderOf(page);
+  const uint64_t seed = uint64_t{block} << 32 | uint64_t{header.pd_lower} << 16 | header.pd_upper;
+  const uint64_t front = StableHash({page + kStart, header.pd_lower - kStart}, seed);
+  return Checksum({page + header.pd_upper, size_t{BLCKSZ} - header.pd_upper}, front);
+}
+
+void ThrowDamagedPage(Relation relation, BlockNumber block, const char* problem) {
+  throw Error(ERRCODE_DATA_CORRUPTED, Format("block %u of relation \"%s\" is damaged", block,
+                                             RelationGetRelationName(relation)))
+      .Detail(problem)
+      .Hint(relation->rd_rel->relkind == RELKIND_INDEX ? "Rebuild the index with REINDEX."
+                                                       : "Restore the table from a backup.");
+}
+
+PageImage::PageImage(PageKind kind, uint16_t level) {
+  PageInit(bytes_, BLCKSZ, 0);
+  const PageLabel label = {0, kind, level};
+  Append({reinterpret_cast<const char*>(&label), sizeof label});
+}
+
+void PageImage::Append(std::string_view bytes) {
+  std::memcpy(bytes_ + header().pd_lower, bytes.data(), bytes.size());
+  header().pd_lower += bytes.size();
+}
+
+LockedPage::LockedPage(Relation relation, BlockNumber block, PageAccess access) : block_(block) {
+  if (block == P_NEW) ThrowDamagedPage(relation, block, "A page refers to an invalid block.");
+  buffer_ = pg::Call([&] {
+    if (access == PageAccess::kOverwrite) {
+      return ReadBufferExtended(relation, MAIN_FORKNUM, block, RBM_ZERO_AND_LOCK, nullptr);
+    }
+    const ::Buffer buffer = ReadBuffer(relation, block);
+    LockBuffer(buffer, access == PageAccess::kShare ? BUFFER_LOCK_SHARE : BUFFER_LOCK_EXCLUSIVE);
+    return buffer;
+  });
+}
+
+LockedPage::LockedPage(Relation relation, BlockNumber block, PageAccess access, PageKind kind)
+    : LockedPage(relation, block, access) {
+  const PageHeaderData& header = HeaderOf(data());
+  const PageLabel label = LabelOf(data());
+  if (header.pd_lower < kPageBodyOffset || header.pd_lower > header.pd_upper ||
+      header.pd_upper > BLCKSZ || label.kind != kind) {
+    ThrowDamagedPage(relation, block, "The page header is not valid.");
+  }
+  const CheckedPage current = {buffer_, block, label.checksum};
+  if (CheckedSlot(buffer_) == current) return;
+  if (PageChecksum(data(), block) != label.checksum) {
+    ThrowDamagedPage(relation, block, "The page's checksum does not match.");
+  }
+  CheckedSlot(buffer_) = current;
+}
+
+LockedPage::LockedPage(LockedPage&& other) noexcept
+    : buffer_(std::exchange(other.buffer_, InvalidBuffer)), block_(other.block_) {}
+
+LockedPage& LockedPage::operator=(LockedPage&& other) noexcept {
+  Release();
+  buffer_ = std::exchange(other.buffer_, InvalidBuffer);
+  block_ = other.block_;
+  return *this;
+}
+
+LockedPage::~LockedPage() {
+  if (!pg::IsUnwinding()) Release();
+}
+
+void LockedPage::Release() {
+  if (IsHeld()) UnlockReleaseBuffer(std::exchange(buffer_, InvalidBuffer));
+}
+
+}  // namespace columnar
