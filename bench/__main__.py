@@ -24,12 +24,13 @@ SETTINGS = {
     "max_parallel_workers_per_gather": 1,
     "jit": "off",
 }
-LEADING_SECTIONS = ["load", "queries"]
+FIRST_SECTIONS = ["load", "queries", "parallel", "growth"]
+LAST_SECTIONS = ["cold"]  # It empties the caches that the others rely on.
 
 
 def section_names() -> list[str]:
     found = {module.name for module in pkgutil.iter_modules(sections.__path__)}
-    return LEADING_SECTIONS + sorted(found - set(LEADING_SECTIONS))
+    return FIRST_SECTIONS + sorted(found - {*FIRST_SECTIONS, *LAST_SECTIONS}) + LAST_SECTIONS
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -7,7 +7,7 @@ from psycopg import sql
 
 from bench.dataset import OPTIONS, SCHEMA, TABLES, Dataset
 from bench.measure import seconds
-from scripts.cluster import Connection, Database, value
+from scripts.cluster import Connection, Database, peak_private_megabytes, value
 
 
 def create_tables(connection: Connection, method: str) -> None:
@@ -25,14 +25,6 @@ def copy_csv(connection: Connection, table: str, path: Path) -> None:
     with path.open("rb") as file, connection.cursor().copy(statement) as copy:
         while chunk := file.read(128 * 1024):
             copy.write(chunk)
-
-
-def peak_private_megabytes(connection: Connection) -> float:
-    """An upper bound for the backend: its peak resident size, less its share of shared memory."""
-    status = Path(f"/proc/{connection.info.backend_pid}/status").read_text()
-    fields = dict(line.split(":", 1) for line in status.splitlines())
-    peak, shared = (int(fields[name].split()[0]) for name in ("VmHWM", "RssShmem"))
-    return (peak - shared) / 1024
 
 
 @dataclass(frozen=True)

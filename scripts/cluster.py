@@ -45,6 +45,14 @@ def rows(connection: Connection, query: str, *parameters: object) -> list[tuple[
     return connection.execute(query, parameters or None).fetchall()
 
 
+def peak_private_megabytes(connection: Connection) -> float:
+    """An upper bound for the backend: its peak resident size, less its share of shared memory."""
+    status = Path(f"/proc/{connection.info.backend_pid}/status").read_text()
+    fields = dict(line.split(":", 1) for line in status.splitlines())
+    peak, shared = (int(fields[name].split()[0]) for name in ("VmHWM", "RssShmem"))
+    return (peak - shared) / 1024
+
+
 def _is_alive(pid: int) -> bool:
     try:
         status = Path(f"/proc/{pid}/stat").read_text()
