@@ -1,0 +1,204 @@
+#include "functions/bucket_mapper.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "functions/calendar.h"
+
+namespace columnar {
+namespace {
+
+constexpr int64_t kLowestRaw = std::numeric_limits<int64_t>::min();
+constexpr int64_t kHighestRaw = std::numeric_limits<int64_t>::max();
+
+// Further than this from a change of offset, a local time is neither skipped nor repeated.
+constexpr int64_t kAmbiguityMargin = 2 * USECS_PER_DAY;
+
+// How far back the start of an offset span is looked for. A run may always be shorter than its
+// bucket, so this only trades the cost of a search against the number of searches.
+constexpr int64_t kSpanLookBack = 400 * USECS_PER_DAY;
+
+Datum EpochSeconds(int64_t timestamp, int scale) {
+  if (TIMESTAMP_NOT_FINITE(timestamp)) {
+    return DirectFunctionCall3(numeric_in,
+                               CStringGetDatum(timestamp < 0 ? "-Infinity" : "Infinity"),
+                               ObjectIdGetDatum(InvalidOid), Int32GetDatum(-1));
+  }
+  if (scale == 0) {
+    return NumericGetDatum(int64_to_numeric(timestamp / USECS_PER_SEC + kUnixEpochSeconds));
+  }
+  const Datum seconds =
+      DirectFunctionCall2(numeric_add, NumericGetDatum(int64_div_fast_to_numeric(timestamp, 6)),
+                          NumericGetDatum(int64_to_numeric(kUnixEpochSeconds)));
+  return DirectFunctionCall2(numeric_round, seconds, Int32GetDatum(scale));
+}
+
+int64_t TimestampOfEpochSeconds(Datum seconds) {
+  const Datum since_2000 = DirectFunctionCall2(
+      numeric_sub, seconds, NumericGetDatum(int64_to_numeric(kUnixEpochSeconds)));
+  return DatumGetInt64(DirectFunctionCall1(
+      numeric_int8, DirectFunctionCall2(numeric_mul, since_2000,
+                                        NumericGetDatum(int64_to_numeric(USECS_PER_SEC)))));
+}
+
+}  // namespace
+
+OffsetSpan OffsetSpanFrom(pg_tz* zone, int64_t time) {
+  OffsetSpan span{time, kHighestRaw, 0};
+  if (zone == nullptr) return span;
+  const pg_time_t second = FloorQuotient(time, USECS_PER_SEC) + kUnixEpochSeconds;
+  long before = 0;
+  long after = 0;
+  int before_is_dst = 0;
+  int after_is_dst = 0;
+  pg_time_t change = 0;
+  // At the very last change in a zone's table PostgreSQL overlooks the rule that continues it.
+  for (const pg_time_t from : {second, second + 1}) {
+    if (pg_next_dst_boundary(&from, &before, &before_is_dst, &change, &after, &after_is_dst, zone) >
+        0) {
+      span.last = (change - kUnixEpochSeconds) * USECS_PER_SEC - 1;
+      break;
+    }
+  }
+  // Before a zone's first change the two calls can disagree, and timestamps go by this one.
+  span.offset = pg_localtime(&second, zone)->tm_gmtoff * USECS_PER_SEC;
+  return span;
+}
+
+BucketMapper::BucketMapper(const Bucket& bucket)
+    : bucket_(bucket), first_regular_(kLowestRaw), last_regular_(kHighestRaw) {
+  if (bucket.grid != BucketGrid::kTowardZero) {
+    first_regular_ = StartOfYear(1400);
+    last_regular_ = StartOfYear(bucket.form == BucketForm::kEpochNumeric ? 2600 : 10000) - 1;
+  }
+  if (bucket.zone == nullptr) span_ = {first_regular_, last_regular_, 0};
+}
+
+void BucketMapper::CoverWithSpan(int64_t value) {
+  if (value >= span_.first && value <= span_.last) return;
+  span_ = OffsetSpanFrom(bucket_.zone, value - kSpanLookBack);
+  while (span_.last < value) span_ = OffsetSpanFrom(bucket_.zone, span_.last + 1);
+  span_.first = std::max(span_.first, first_regular_);
+  span_.last = std::min(span_.last, last_regular_);
+}
+
+int64_t BucketMapper::Resolve(int64_t local) const {
+  const int64_t guess = local - span_.offset;
+  if (guess >= span_.first + kAmbiguityMargin && guess <= span_.last - kAmbiguityMargin) {
+    return guess;
+  }
+  pg_tm fields{};
+  fsec_t fraction = 0;
+  timestamp2tm(local, nullptr, &fields, &fraction, nullptr, nullptr);
+  return local + DetermineTimeZoneOffset(&fields, bucket_.zone) * USECS_PER_SEC;
+}
+
+void BucketMapper::Move(int64_t value) {
+  if (bucket_.grid == BucketGrid::kTowardZero) return MoveTowardZero(value);
+  if (!IsRegular(value)) return MoveIrregular(value);
+
+  CoverWithSpan(value);
+  const int64_t local = value + span_.offset;
+  int64_t start = 0;
+  int64_t end = 0;
+  if (bucket_.grid == BucketGrid::kFixed) {
+    start = local - FloorModulo(local - bucket_.origin, bucket_.width);
+    end = start + bucket_.width;
+  } else {
+    int64_t month = MonthOf(local);
+    month -= FloorModulo(month - bucket_.origin, bucket_.width);
+    start = StartOfMonth(month);
+    end = StartOfMonth(month + bucket_.width);
+  }
+  run_.first = std::max(start - span_.offset, span_.first);
+  run_.last = std::min(end - span_.offset - 1, span_.last);
+  if (bucket_.form == BucketForm::kDate) {
+    run_.key = start / USECS_PER_DAY;
+  } else if (bucket_.zone_rule == BucketZoneRule::kResolveOffset) {
+    run_.key = Resolve(start);
+  } else {
+    run_.key = start - span_.offset;
+  }
+}
+
+void BucketMapper::MoveTowardZero(int64_t value) {
+  const int64_t quotient = value / bucket_.width;
+  const int64_t start = quotient * bucket_.width;
+  run_ = {start, start, start};
+  if (start <= 0 && __builtin_sub_overflow(start, bucket_.width - 1, &run_.first)) {
+    run_.first = kLowestRaw;
+  }
+  if (start >= 0 && __builtin_add_overflow(start, bucket_.width - 1, &run_.last)) {
+    run_.last = kHighestRaw;
+  }
+  if (bucket_.form == BucketForm::kFloat8) {
+    // Past 2^53 neighbouring buckets can round to one float, and must then share a key.
+    const double result = static_cast<double>(quotient) * static_cast<double>(bucket_.width);
+    run_.key = result >= 0x1p63    ? kHighestRaw
+               : result <= -0x1p63 ? kLowestRaw
+                                   : static_cast<int64_t>(result);
+  }
+}
+
+void BucketMapper::MoveIrregular(int64_t value) {
+  MemoryContext scratch =
+      AllocSetContextCreate(CurrentMemoryContext, "irregular bucket", ALLOCSET_SMALL_SIZES);
+  MemoryContext outer = MemoryContextSwitchTo(scratch);
+  Const* argument = makeConst(bucket_.source_type, -1, InvalidOid, sizeof(int64),
+                              Int64GetDatum(value), false, FLOAT8PASSBYVAL);
+  Expr* call = expression_planner(ApplyBucket(bucket_, &argument->xpr));
+  const Datum result =
+      castNode(Const, evaluate_expr(call, bucket_.result_type, -1, InvalidOid))->constvalue;
+  int64_t key = 0;
+  if (bucket_.form == BucketForm::kEpochNumeric) {
+    key = TIMESTAMP_NOT_FINITE(value) ? value : TimestampOfEpochSeconds(result);
+  } else {
+    key = bucket_.form == BucketForm::kDate ? DatumGetDateADT(result) : DatumGetInt64(result);
+  }
+  MemoryContextSwitchTo(outer);
+  MemoryContextDelete(scratch);
+  run_ = {value, value, key};
+}
+
+void BucketMapper::Keys(const int64_t* values, size_t count, int64_t* keys) {
+  // A local copy stays in registers, which the stores to `keys` would otherwise prevent.
+  BucketRun run = run_;
+  for (size_t i = 0; i < count; ++i) {
+    if (!run.Contains(values[i])) {
+      Move(values[i]);
+      run = run_;
+    }
+    keys[i] = run.key;
+  }
+}
+
+bool BucketMapper::IsUniform(int64_t low, int64_t high, int64_t* origin, int64_t* width) {
+  if (!IsRegular(low) || !IsRegular(high)) return false;
+  if (bucket_.grid == BucketGrid::kMonths || bucket_.form == BucketForm::kDate) return false;
+  if (bucket_.grid == BucketGrid::kTowardZero) {
+    if (low < 0 || (bucket_.form == BucketForm::kFloat8 && high > int64_t{1} << 53)) return false;
+  } else {
+    CoverWithSpan(low);
+    if (high > span_.last) return false;
+    if (bucket_.zone_rule == BucketZoneRule::kResolveOffset &&
+        (low - bucket_.width < span_.first + kAmbiguityMargin ||
+         high > span_.last - kAmbiguityMargin)) {
+      return false;
+    }
+  }
+  *origin = Locate(low).key;
+  *width = bucket_.width;
+  return true;
+}
+
+Datum BucketMapper::Result(int64_t key) const {
+  if (bucket_.form == BucketForm::kEpochNumeric) return EpochSeconds(key, bucket_.scale);
+  if (bucket_.form == BucketForm::kFloat8) return Float8GetDatum(static_cast<double>(key));
+  if (bucket_.result_type == INT2OID) return Int16GetDatum(static_cast<int16>(key));
+  if (bucket_.result_type == INT4OID || bucket_.result_type == DATEOID) {
+    return Int32GetDatum(static_cast<int32>(key));
+  }
+  return Int64GetDatum(key);
+}
+
+}  // namespace columnar

@@ -1,0 +1,76 @@
+// Maps raw values to their buckets, exactly as the bucket's SQL expression does.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "functions/bucket.h"
+#include "pg/postgres.h"
+
+namespace columnar {
+
+// Consecutive raw values that share a bucket. Two values have equal keys exactly when the
+// expression gives equal results. A run never crosses a change of UTC offset, so a bucket may
+// consist of several runs, and around such a change keys need not rise with the values.
+struct BucketRun {
+  int64_t first = 0;
+  int64_t last = -1;  // included
+  int64_t key = 0;
+
+  bool Contains(int64_t value) const { return value >= first && value <= last; }
+};
+
+// A stretch of time with one UTC offset.
+struct OffsetSpan {
+  int64_t first = 0;
+  int64_t last = -1;   // included
+  int64_t offset = 0;  // microseconds that local time is ahead of UTC
+};
+
+// The span from `time` up to the zone's next change of offset. A null zone is UTC.
+OffsetSpan OffsetSpanFrom(pg_tz* zone, int64_t time);
+
+// Raw values are timestamps, or integers widened to 64 bits. The mapper remembers its last run
+// and owns nothing, so it may live in palloc'd memory and be jumped over by an error.
+class BucketMapper {
+ public:
+  explicit BucketMapper(const Bucket& bucket);
+
+  // The values that are mapped by arithmetic alone: every integer; the years 1400 to 2599 for
+  // epoch buckets, beyond which numeric division rounds; the years 1400 to 9999 otherwise.
+  int64_t first_regular() const { return first_regular_; }
+  int64_t last_regular() const { return last_regular_; }
+  bool IsRegular(int64_t value) const { return value >= first_regular_ && value <= last_regular_; }
+
+  // The run around any value. It neither allocates nor raises an error for a regular value.
+  // Others (infinity, say) go to PostgreSQL's evaluator, which may do both, and are a run each.
+  const BucketRun& Locate(int64_t value) {
+    if (!run_.Contains(value)) Move(value);
+    return run_;
+  }
+
+  // Locate(values[i]).key for each value, quickly in any order. `keys` may be `values`.
+  void Keys(const int64_t* values, size_t count, int64_t* keys);
+
+  // Whether, for every v from `low` to `high`, the key is v - ((v - *origin) mod *width), with
+  // *origin <= low and no overflow. Never raises an error.
+  bool IsUniform(int64_t low, int64_t high, int64_t* origin, int64_t* width);
+
+  // The expression's result for a key. A numeric is allocated in the current memory context.
+  Datum Result(int64_t key) const;
+
+ private:
+  void Move(int64_t value);
+  void MoveTowardZero(int64_t value);
+  void MoveIrregular(int64_t value);
+  void CoverWithSpan(int64_t value);
+  int64_t Resolve(int64_t local) const;
+
+  Bucket bucket_;
+  int64_t first_regular_;
+  int64_t last_regular_;
+  BucketRun run_;
+  OffsetSpan span_;
+};
+
+}  // namespace columnar
