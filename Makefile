@@ -5,7 +5,7 @@
 PG_CONFIG ?= pg_config
 export PG_CONFIG
 
-ifneq ($(filter test demo bench,$(MAKECMDGOALS)),)
+ifneq ($(filter test demo demo-stop bench,$(MAKECMDGOALS)),)
 include scripts/tasks.mk
 else
 

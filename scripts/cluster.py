@@ -65,13 +65,13 @@ class Cluster:
     """One server. Its folder holds data/, server.log, the socket and any files given to it."""
 
     def __init__(self, installation: Installation, folder: Path) -> None:
-        """Creates the folder, which must be new. Fill it with initdb() or copy_from()."""
+        """Creates the folder if need be. Fill a new one with initdb() or copy_from()."""
         self.installation = installation
         self.folder = folder
         self.data = folder / "data"
         self.log_file = folder / "server.log"
         self._databases_created = 0
-        folder.mkdir(mode=0o700)
+        folder.mkdir(mode=0o700, exist_ok=True)
         give_to_server(folder)
 
     # Creating and configuring

@@ -5,7 +5,7 @@ PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 BUILD_EXTENSION = $(MAKE) --no-print-directory --silent --jobs=$(JOBS) all
 
-.PHONY: test demo bench
+.PHONY: test demo demo-stop bench
 
 test:
 	@scripts/install-packages build run test
@@ -22,6 +22,9 @@ demo:
 	@echo 'Building the extension, which takes a few minutes the first time'
 	@+$(BUILD_EXTENSION) UNITY=1
 	@$(PYTHON) -m scripts.demo
+
+demo-stop:
+	@$(PYTHON) -m scripts.demo stop
 
 bench:
 	@scripts/install-packages build run

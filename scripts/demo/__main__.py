@@ -1,0 +1,67 @@
+"""Starts the demo's server in place of an earlier one. With the argument "stop", removes it."""
+
+import os
+import shlex
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import psycopg
+
+from scripts.cluster import PORT, SUPERUSER, Cluster
+from scripts.demo.tour import give_tour, heading, write_sample_log
+from scripts.installation import ROOT, Installation, give_to_server
+
+# Leads to the server's folder, which its user must be able to reach: see temporary_folder().
+LINK = ROOT / "build/demo"
+
+
+def remove_server() -> None:
+    folder = LINK.resolve()
+    if LINK.is_symlink() and folder.exists() and folder.stat().st_uid == os.geteuid():
+        Cluster(Installation(folder / "install"), folder / "server").stop()
+        shutil.rmtree(folder)
+    LINK.unlink(missing_ok=True)
+
+
+def run_demo(own_log: str) -> None:
+    folder = Path(tempfile.mkdtemp(prefix="columnar-demo."))
+    folder.chmod(0o711)
+    LINK.symlink_to(folder)
+    cluster = Cluster(Installation.stage(folder / "install"), folder / "server")
+    log = cluster.folder / "input.log"
+    if own_log:
+        shutil.copyfile(own_log, log)  # The server's user may be unable to read the original.
+    else:
+        print("Writing a sample log")
+        write_sample_log(log)
+    give_to_server(log)
+
+    print("Starting a private server")
+    database = cluster.initdb().start().create_database("demo")
+    give_tour(database, log)
+    log.unlink()
+
+    heading("The server is still running")
+    psql = ["psql", "-h", str(cluster.folder), "-p", str(PORT), "-U", SUPERUSER, database.name]
+    print(f"Connect:          {shlex.join(psql)}\nStop and remove:  make demo-stop")
+
+
+def main() -> str | None:
+    own_log = os.environ.get("COLUMNAR_DEMO_LOG", "")
+    if own_log and not (os.path.isfile(own_log) and os.access(own_log, os.R_OK)):
+        return f"LOG={own_log} is not a file that you can read"
+    remove_server()
+    if sys.argv[1:] == ["stop"]:
+        return None
+    try:
+        run_demo(own_log)
+    except (psycopg.Error, RuntimeError, OSError, KeyboardInterrupt) as error:
+        remove_server()
+        return f"\nThe demo stopped: {str(error) or 'interrupted'}"
+    return None
+
+
+if __name__ == "__main__":
+    sys.exit(main())
