@@ -1,0 +1,62 @@
+"""What the tests of columnar tables have in common."""
+
+import threading
+
+from scripts.cluster import rows, value
+
+
+def fingerprint(connection, table):
+    """The same for tables with the same rows, in any order."""
+    return rows(connection, f"SELECT count(*), sum(hashtextextended(r::text, 0)) FROM {table} r")[0]
+
+
+def assert_sound(connection, table):
+    assert rows(connection, "SELECT * FROM columnar.verify(%s)", table) == []
+
+
+def compact(connection, table):
+    connection.execute("SELECT columnar.compact(%s)", [table])
+
+
+def file_size(connection, table):
+    return value(connection, "SELECT pg_relation_size(%s)", table)
+
+
+def events(first, last):
+    """Rows for EVENT_COLUMNS that compress only moderately, a second apart."""
+    return (f"SELECT '2026-03-01Z'::timestamptz + g * interval '1 s', g, g % 100, "
+            f"'event ' || md5(g::text) FROM generate_series({first}, {last}) g")
+
+
+EVENT_COLUMNS = "at timestamptz, k int, v int, body text"
+
+
+def run_beside(workers, background):
+    """Runs each worker once and each background job in a loop until the workers are done."""
+    done = threading.Event()
+    errors = []
+
+    def repeat(job):
+        job()
+        while not done.is_set():
+            job()
+
+    def start(function, *arguments):
+        def guarded():
+            try:
+                function(*arguments)
+            except Exception as error:
+                errors.append(error)
+
+        thread = threading.Thread(target=guarded, daemon=True)
+        thread.start()
+        return thread
+
+    loops = [start(repeat, job) for job in background]
+    for thread in [start(worker) for worker in workers]:
+        thread.join()
+    done.set()
+    for thread in loops:
+        thread.join()
+    if errors:
+        raise errors[0]
