@@ -1,0 +1,116 @@
+#include "options/ddl_statement.h"
+
+#include "options/columnar_relations.h"
+#include "options/partition_options.h"
+#include "options/resolution.h"
+#include "options/restrictions.h"
+#include "pg/guard.h"
+
+namespace columnar {
+namespace {
+
+DdlStatement* innermost_statement = nullptr;
+
+}  // namespace
+
+DdlStatement::DdlStatement(NodeTag tag) : tag_(tag), outer_(innermost_statement) {
+  innermost_statement = this;
+}
+
+DdlStatement::~DdlStatement() { innermost_statement = outer_; }
+
+DdlStatement* DdlStatement::Innermost() { return innermost_statement; }
+
+void DdlStatement::OnObjectAccess(ObjectAccessType access, Oid catalog, Oid object, int column,
+                                  void* details) {
+  if (access != OAT_POST_CREATE && access != OAT_POST_ALTER && access != OAT_DROP) return;
+  if (catalog == AccessMethodRelationId && access == OAT_DROP && object == ColumnarAccessMethod()) {
+    // These parents outlive the extension, and could not be restored with its options.
+    for (Oid parent : ListColumnarParents()) WriteStoredOptions(parent, {});
+  }
+  if (catalog != RelationRelationId && catalog != InheritsRelationId &&
+      catalog != ConstraintRelationId) {
+    return;
+  }
+  if (!OidIsValid(ColumnarAccessMethod())) return;
+
+  if (catalog == InheritsRelationId) {
+    inheritance_changes_.push_back(
+        {object, static_cast<ObjectAccessPostAlter*>(details)->auxiliary_id});
+  } else if (catalog == ConstraintRelationId) {
+    if (access == OAT_POST_CREATE) new_constraints_.push_back(object);
+  } else if (column > 0) {
+    OnColumnChange(object);
+  } else if (access == OAT_POST_CREATE) {
+    // Internal relations are the copies that a rewrite makes, and inherited partition indexes.
+    if (!static_cast<ObjectAccessPostCreate*>(details)->is_internal || tag_ == T_IndexStmt) {
+      OnNewRelation(object);
+    }
+  } else if (access == OAT_POST_ALTER && tag_ == T_AlterObjectSchemaStmt) {
+    CheckAtEnd(object);
+  }
+}
+
+void DdlStatement::OnNewRelation(Oid relation) {
+  // PostgreSQL has left a new table or index ready for this when it calls the hook.
+  pg::Call([] { CommandCounterIncrement(); });
+  const RelationEntry entry = LookUpRelation(relation);
+  if (entry.kind == RELKIND_INDEX || entry.kind == RELKIND_PARTITIONED_INDEX) {
+    CheckNewIndex(relation);
+    return;
+  }
+  if (!entry.stores_rows() && !entry.is_partitioned()) return;
+  CheckAtEnd(relation);
+  if (!new_table_ || new_table_->name != NameStr(entry.name)) return;
+
+  WriteStoredOptions(relation, new_table_->options);
+  if (new_table_->is_loaded_at_once) {
+    ValidateOptions(relation);
+    CheckRestrictions(relation);
+  }
+  new_table_.reset();
+}
+
+void DdlStatement::OnColumnChange(Oid relation) {
+  // The hook runs before the change is visible, so the first call still sees the old columns.
+  if (former_columns_.contains(relation)) return;
+  const RelationEntry entry = LookUpRelation(relation);
+  if (!IsColumnarTable(entry) && !IsColumnarParent(entry)) return;
+  former_columns_.emplace(relation, FormerColumns(relation));
+}
+
+void DdlStatement::Finish() {
+  const bool changes_publication =
+      tag_ == T_CreatePublicationStmt || tag_ == T_AlterPublicationStmt;
+  if (changed_.empty() && former_columns_.empty() && inheritance_changes_.empty() &&
+      new_constraints_.empty() && !changes_publication) {
+    return;
+  }
+  pg::Call([] { CommandCounterIncrement(); });
+  if (!OidIsValid(ColumnarAccessMethod())) return;
+
+  for (const auto& [relation, columns] : former_columns_) {
+    columns.UpdateOptions();
+    ValidateOptions(relation);
+  }
+  for (const auto& [child, parent] : inheritance_changes_) {
+    if (!LookUpRelation(parent).is_partitioned()) continue;
+    if (LookUpRelation(child).is_partition) {
+      InheritOptionsOnAttach(child);
+      CheckAtEnd(child);
+    } else {
+      DropInheritedRetentionOnDetach(child, parent);
+    }
+  }
+  for (Oid relation : changed_) {
+    for (Oid member : PartitionTree(relation, NoLock)) {
+      const RelationEntry entry = LookUpRelation(member);
+      if (IsColumnarTable(entry) || IsColumnarParent(entry)) ValidateOptions(member);
+    }
+    CheckRestrictions(relation);
+  }
+  for (Oid constraint : new_constraints_) CheckNewConstraint(constraint);
+  if (changes_publication) CheckPublications();
+}
+
+}  // namespace columnar

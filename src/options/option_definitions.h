@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "options/option_value.h"
+#include "options/table_options.h"
+
+namespace columnar {
+
+inline constexpr char kTimeColumnOption[] = "time_column";
+inline constexpr char kOrderByOption[] = "order_by";
+inline constexpr char kBloomFilterOption[] = "bloom_filter_columns";
+inline constexpr char kRetentionOption[] = "retention";
+inline constexpr char kCompressionLevelOption[] = "compression_level";
+// Stands for USING columnar on a partitioned table, which PostgreSQL only allows from 17 on.
+inline constexpr char kPartitionMethodOption[] = "partition_access_method";
+
+struct OptionDefinition {
+  const char* name;
+  // Null where the default is none, or depends on the table.
+  const char* default_text;
+  // Checks the value and puts it into the options; column names are only checked for syntax.
+  void (*apply)(const OptionValue& value, TableOptions& options);
+  bool names_columns = false;
+};
+
+std::span<const OptionDefinition> OptionDefinitions();
+
+// Null for an option that is not ours.
+const OptionDefinition* FindOptionDefinition(std::string_view name);
+
+}  // namespace columnar
