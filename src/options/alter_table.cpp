@@ -105,8 +105,9 @@ bool AltersStorage(Node* statement) {
 
 void AlterStorage(AlterTableStmt& statement, DdlStatement& ddl,
                   const std::function<void(AlterTableStmt*)>& run) {
-  const RelationEntry table = LookUpRelation(pg::Call(
-      [&] { return AlterTableLookupRelation(&statement, AlterTableGetLockLevel(statement.cmds)); }));
+  const RelationEntry table = LookUpRelation(pg::Call([&] {
+    return AlterTableLookupRelation(&statement, AlterTableGetLockLevel(statement.cmds));
+  }));
   if (!table.stores_rows() && !table.is_partitioned()) return run(&statement);
 
   const AlterTableCmd* method = FindMethodCommand(statement);

@@ -47,9 +47,9 @@ void FormerColumns::FollowColumns(const char* option, StoredOptions& options) co
     if (!name.empty()) {
       kept.push_back({name, column.descending, column.nulls_first});
     } else if (entry->first == kTimeColumnOption && options.contains(kRetentionOption)) {
-      throw Error(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST,
-                  Format("cannot drop column \"%s\" because retention goes by it",
-                         column.name.c_str()))
+      throw Error(
+          ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST,
+          Format("cannot drop column \"%s\" because retention goes by it", column.name.c_str()))
           .Hint("Reset option \"retention\" or set another \"time_column\" first.");
     } else {
       pg::Report(NOTICE, Format("removing column \"%s\" from option \"%s\" of table \"%s\"",

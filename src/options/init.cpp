@@ -32,7 +32,8 @@ void ProcessTableOptions(PlannedStmt* planned, const char* text, bool is_read_on
     // In a read-only transaction, PostgreSQL's own refusal comes first.
     const bool is_ours = (CreatesTable(statement) || AltersStorage(statement)) && !XactReadOnly &&
                          OidIsValid(ColumnarAccessMethod());
-    if (is_ours) statement = pg::Call([&] { return static_cast<Node*>(copyObjectImpl(statement)); });
+    if (is_ours)
+      statement = pg::Call([&] { return static_cast<Node*>(copyObjectImpl(statement)); });
 
     if (is_ours && IsA(statement, AlterTableStmt)) {
       AlterStorage(*castNode(AlterTableStmt, statement), ddl, run);

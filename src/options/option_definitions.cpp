@@ -27,7 +27,9 @@ constexpr OptionDefinition kOptionDefinitions[] = {
            static_cast<TableOptions::Compression>(value.AsChoice({"none", "lz4", "zstd"}));
      }},
     {kCompressionLevelOption, "0",
-     [](Value value, TableOptions& options) { options.compression_level = value.AsInteger(0, 22); }},
+     [](Value value, TableOptions& options) {
+       options.compression_level = value.AsInteger(0, 22);
+     }},
     {kBloomFilterOption, "", [](Value value, TableOptions&) { value.AsColumns(false); }, true},
     {"variant_max_subcolumns", "2048",
      [](Value value, TableOptions& options) {
@@ -35,8 +37,8 @@ constexpr OptionDefinition kOptionDefinitions[] = {
      }},
     {"compaction_policy", "time_series",
      [](Value value, TableOptions& options) {
-       options.compaction_policy =
-           static_cast<TableOptions::CompactionPolicy>(value.AsChoice({"time_series", "size_based"}));
+       options.compaction_policy = static_cast<TableOptions::CompactionPolicy>(
+           value.AsChoice({"time_series", "size_based"}));
      }},
     {"compaction_goal_size", "1GB",
      [](Value value, TableOptions& options) { options.compaction_goal_bytes = value.AsBytes(); }},

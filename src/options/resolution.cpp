@@ -175,7 +175,8 @@ StoredOptions OptionsWithDefaults(Relation table) {
     stored.emplace(kOrderByOption, name);
   }
   for (const OptionDefinition& definition : OptionDefinitions()) {
-    if (definition.default_text != nullptr) stored.emplace(definition.name, definition.default_text);
+    if (definition.default_text != nullptr)
+      stored.emplace(definition.name, definition.default_text);
   }
   return stored;
 }

@@ -51,8 +51,9 @@ void RefuseIfPublished(const RelationEntry& table) {
 
 void RefuseIfBrin(const RelationEntry& table, Oid index) {
   if (LookUpRelation(index).access_method != BRIN_AM_OID) return;
-  throw Error(ERRCODE_FEATURE_NOT_SUPPORTED,
-              Format("BRIN indexes are not supported on columnar table \"%s\"", NameStr(table.name)))
+  throw Error(
+      ERRCODE_FEATURE_NOT_SUPPORTED,
+      Format("BRIN indexes are not supported on columnar table \"%s\"", NameStr(table.name)))
       .Hint("None is needed: scans skip blocks by the minimum and maximum of every column.");
 }
 
