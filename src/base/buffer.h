@@ -98,4 +98,15 @@ class Buffer {
   size_t capacity_ = 0;
 };
 
+// memcpy between Buffers, quicker for short strings because it may read and write into their slack.
+// What follows the copy at `to` is overwritten.
+inline void CopyWithSlack(const char* from, size_t size, char* to) {
+  constexpr size_t kShort = 32;
+  if (size <= kShort) {
+    std::memcpy(to, from, kShort);
+  } else {
+    std::memcpy(to, from, size);
+  }
+}
+
 }  // namespace columnar

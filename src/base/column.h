@@ -52,6 +52,11 @@ struct Column {
   int64_t IntegerAt(uint32_t row) const { return integers[EntryOf(row)]; }
   double FloatAt(uint32_t row) const { return floats[EntryOf(row)]; }
   std::string_view BytesAt(uint32_t row) const { return BytesOfEntry(EntryOf(row)); }
+  // The size of a row's value, as it counts towards the size of a block.
+  size_t ValueBytes(uint32_t row) const {
+    if (!IsBytes(kind)) return sizeof(int64_t);
+    return IsNull(row) ? 0 : BytesAt(row).size();
+  }
 
   // Empties the column and keeps its memory.
   void Reset(ValueKind new_kind);

@@ -19,6 +19,11 @@ enum class JsonForm : uint8_t {
   kJsonb,     // anything else; the column is kJsonb and holds what the -> operator returns
 };
 
+inline ValueKind KindOfForm(JsonForm form) {
+  if (form == JsonForm::kStrings) return ValueKind::kBytes;
+  return form == JsonForm::kIntegers ? ValueKind::kInteger : ValueKind::kJsonb;
+}
+
 // The value at one path in each row of a block. The form may differ from block to block.
 struct JsonValues {
   JsonForm form = JsonForm::kJsonb;

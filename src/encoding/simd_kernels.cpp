@@ -1,0 +1,310 @@
+#include "encoding/simd_kernels.h"
+
+#include <algorithm>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "encoding/simd_kernels.cpp"  // NOLINT(bugprone-suspicious-include)
+#include <hwy/foreach_target.h>
+// foreach_target.h must come first.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace columnar::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using WordTag = hn::CappedTag<uint64_t, kPackLanes>;
+constexpr size_t kWordRowBytes = kPackLanes * sizeof(uint64_t);
+
+HWY_INLINE auto LoadWords(const char* bytes) {
+  return hn::LoadU(WordTag(), reinterpret_cast<const uint64_t*>(bytes));
+}
+
+HWY_INLINE void StoreWords(hn::Vec<WordTag> words, char* bytes) {
+  hn::StoreU(words, WordTag(), reinterpret_cast<uint64_t*>(bytes));
+}
+
+void PackWords(const int64_t* values, size_t groups, int64_t base, int width, char* out) {
+  const WordTag d;
+  const auto mask = hn::Set(d, ~uint64_t{0} >> (64 - width));
+  const auto bases = hn::Set(d, base);
+  for (size_t lane = 0; lane < kPackLanes; lane += hn::Lanes(d)) {
+    const auto* next = reinterpret_cast<const uint64_t*>(values) + lane;
+    char* words = out + lane * sizeof(uint64_t);
+    auto word = hn::Zero(d);
+    int filled = 0;
+    for (size_t row = 0; row < groups * 64; ++row, next += kPackLanes) {
+      const auto value = hn::And(hn::Sub(hn::LoadU(d, next), bases), mask);
+      word = hn::Or(word, hn::ShiftLeftSame(value, filled));
+      filled += width;
+      if (filled >= 64) {
+        StoreWords(word, words);
+        words += kWordRowBytes;
+        filled -= 64;
+        word = filled == 0 ? hn::Zero(d) : hn::ShiftRightSame(value, width - filled);
+      }
+    }
+  }
+}
+
+template <typename T>
+HWY_INLINE void UnpackWords(const char* packed, size_t groups, int64_t base, int width, T* out) {
+  const WordTag d;
+  const hn::Rebind<T, WordTag> out_tag;
+  const auto mask = hn::Set(d, ~uint64_t{0} >> (64 - width));
+  const auto bases = hn::Set(d, base);
+  for (size_t row = 0, bit = 0; row < groups * 64; ++row, bit += width, out += kPackLanes) {
+    const char* words = packed + bit / 64 * kWordRowBytes;
+    const int shift = static_cast<int>(bit % 64);
+    // A value that ends in its first word takes bits from that word again, which the mask drops.
+    const char* spill = shift + width > 64 ? words + kWordRowBytes : words;
+    for (size_t lane = 0; lane < kPackLanes; lane += hn::Lanes(d)) {
+      const size_t at = lane * sizeof(uint64_t);
+      const auto low = hn::ShiftRightSame(LoadWords(words + at), shift);
+      const auto high = hn::ShiftLeftSame(LoadWords(spill + at), (64 - shift) % 64);
+      const auto value = hn::Add(hn::And(hn::Or(low, high), mask), bases);
+      if constexpr (sizeof(T) == sizeof(uint64_t)) {
+        hn::StoreU(value, d, out + lane);
+      } else {
+        hn::StoreU(hn::TruncateTo(out_tag, value), out_tag, out + lane);
+      }
+    }
+  }
+}
+
+void UnpackTo64(const char* packed, size_t groups, int64_t base, int width, int64_t* out) {
+  UnpackWords(packed, groups, base, width, reinterpret_cast<uint64_t*>(out));
+}
+void UnpackTo16(const char* packed, size_t groups, int64_t base, int width, uint16_t* out) {
+  UnpackWords(packed, groups, base, width, out);
+}
+void UnpackTo8(const char* packed, size_t groups, int64_t base, int width, uint8_t* out) {
+  UnpackWords(packed, groups, base, width, out);
+}
+
+void Summarize(const int64_t* values, size_t count, IntegerSummary* out) {
+  const hn::ScalableTag<int64_t> d;
+  auto least = hn::Set(d, INT64_MAX);
+  auto greatest = hn::Set(d, INT64_MIN);
+  auto sum = hn::Zero(d);
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    const auto value = hn::LoadU(d, values + i);
+    least = hn::Min(least, value);
+    greatest = hn::Max(greatest, value);
+    sum = hn::Add(sum, value);
+  }
+  *out = {hn::GetLane(hn::MinOfLanes(d, least)), hn::GetLane(hn::MaxOfLanes(d, greatest)),
+          hn::GetLane(hn::SumOfLanes(d, sum))};
+  for (; i < count; ++i) {
+    *out = {std::min(out->min, values[i]), std::max(out->max, values[i]),
+            static_cast<int64_t>(static_cast<uint64_t>(out->wrapped_sum) + values[i])};
+  }
+}
+
+template <typename T>
+HWY_INLINE T Greatest(const T* values, size_t count) {
+  constexpr size_t kMaxLanes = 64 / sizeof(T);
+  const hn::CappedTag<T, kMaxLanes> d;
+  auto greatest = hn::Zero(d);
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    greatest = hn::Max(greatest, hn::LoadU(d, values + i));
+  }
+  T lanes[kMaxLanes] = {};
+  hn::StoreU(greatest, d, lanes);
+  T result = *std::max_element(lanes, lanes + kMaxLanes);
+  for (; i < count; ++i) result = std::max(result, values[i]);
+  return result;
+}
+
+uint16_t Greatest16(const uint16_t* values, size_t count) { return Greatest(values, count); }
+uint8_t Greatest8(const uint8_t* values, size_t count) { return Greatest(values, count); }
+
+size_t CountEqualBytes(const uint8_t* values, size_t count, uint8_t value) {
+  const hn::ScalableTag<uint8_t> d;
+  size_t equal = 0;
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    equal += hn::CountTrue(d, hn::Eq(hn::LoadU(d, values + i), hn::Set(d, value)));
+  }
+  return equal + std::count(values + i, values + count, value);
+}
+
+size_t FindEqualWord(const uint64_t* values, size_t count, uint64_t value) {
+  const hn::ScalableTag<uint64_t> d;
+  size_t i = 0;
+  while (i + hn::Lanes(d) <= count &&
+         hn::AllFalse(d, hn::Eq(hn::LoadU(d, values + i), hn::Set(d, value)))) {
+    i += hn::Lanes(d);
+  }
+  return std::find(values + i, values + count, value) - values;
+}
+
+// Adding a small integer to this number's bits adds it to the number, which converts it faster than
+// the instruction sets without a 64-bit conversion can.
+template <typename Tag>
+HWY_INLINE auto LoadDigits(Tag d, const int64_t* digits) {
+  const hn::RebindToSigned<Tag> integer_tag;
+  const auto magic = hn::Set(d, 0x1.8p52);
+  const auto bits = hn::Add(hn::LoadU(integer_tag, digits), hn::BitCast(integer_tag, magic));
+  return hn::Sub(hn::BitCast(d, bits), magic);
+}
+
+void Divide(const int64_t* digits, size_t count, double power, double* out) {
+  const hn::ScalableTag<double> d;
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    hn::StoreU(hn::Div(LoadDigits(d, digits + i), hn::Set(d, power)), d, out + i);
+  }
+  for (; i < count; ++i) out[i] = static_cast<double>(digits[i]) / power;
+}
+
+void MultiplyAsFloat(const int64_t* digits, size_t count, double fraction, double* out) {
+  const hn::ScalableTag<double> d;
+  const hn::Rebind<float, decltype(d)> float_tag;
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    const auto product = hn::Mul(LoadDigits(d, digits + i), hn::Set(d, fraction));
+    hn::StoreU(hn::PromoteTo(d, hn::DemoteTo(float_tag, product)), d, out + i);
+  }
+  for (; i < count; ++i) out[i] = static_cast<float>(static_cast<double>(digits[i]) * fraction);
+}
+
+// Gives 0xFF for what is not a digit.
+template <typename Tag>
+HWY_INLINE auto NibblesOf(Tag d, hn::Vec<Tag> characters, uint8_t ten) {
+  const auto decimal = hn::Sub(characters, hn::Set(d, '0'));
+  const auto letter = hn::Sub(characters, hn::Set(d, ten));
+  return hn::IfThenElse(
+      hn::Lt(decimal, hn::Set(d, 10)), decimal,
+      hn::IfThenElse(hn::Lt(letter, hn::Set(d, 6)), hn::Add(letter, hn::Set(d, 10)),
+                     hn::Set(d, 0xFF)));
+}
+
+bool ParseHex(const uint8_t* digits, size_t bytes, uint8_t ten, uint8_t* out) {
+  const hn::ScalableTag<uint8_t> d;
+  auto seen = hn::Zero(d);
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= bytes; i += hn::Lanes(d)) {
+    auto high = hn::Zero(d);
+    auto low = hn::Zero(d);
+    hn::LoadInterleaved2(d, digits + 2 * i, high, low);
+    high = NibblesOf(d, high, ten);
+    low = NibblesOf(d, low, ten);
+    seen = hn::Or(seen, hn::Or(high, low));
+    hn::StoreU(hn::Or(hn::ShiftLeft<4>(high), low), d, out + i);
+  }
+  const auto nibble = [ten](uint8_t c) {
+    return c >= '0' && c <= '9' ? c - '0' : c >= ten && c < ten + 6 ? c - ten + 10 : 0xFF;
+  };
+  int seen_in_tail = 0;
+  for (; i < bytes; ++i) {
+    const int high = nibble(digits[2 * i]);
+    const int low = nibble(digits[2 * i + 1]);
+    seen_in_tail |= high | low;
+    out[i] = static_cast<uint8_t>(high << 4 | low);
+  }
+  return seen_in_tail < 16 && hn::AllTrue(d, hn::Lt(seen, hn::Set(d, 16)));
+}
+
+template <typename Tag>
+HWY_INLINE auto DigitsOf(Tag d, hn::Vec<Tag> nibbles, uint8_t ten) {
+  return hn::Add(nibbles, hn::IfThenElse(hn::Lt(nibbles, hn::Set(d, 10)), hn::Set(d, '0'),
+                                         hn::Set(d, static_cast<uint8_t>(ten - 10))));
+}
+
+void FormatHex(const uint8_t* binary, size_t bytes, uint8_t ten, uint8_t* out) {
+  const hn::ScalableTag<uint8_t> d;
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= bytes; i += hn::Lanes(d)) {
+    const auto value = hn::LoadU(d, binary + i);
+    hn::StoreInterleaved2(DigitsOf(d, hn::ShiftRight<4>(value), ten),
+                          DigitsOf(d, hn::And(value, hn::Set(d, 0x0F)), ten), d, out + 2 * i);
+  }
+  const auto digit = [ten](int nibble) { return nibble + (nibble < 10 ? '0' : ten - 10); };
+  for (; i < bytes; ++i) {
+    out[2 * i] = digit(binary[i] >> 4);
+    out[2 * i + 1] = digit(binary[i] & 0x0F);
+  }
+}
+
+}  // namespace columnar::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace columnar {
+
+HWY_EXPORT(PackWords);
+HWY_EXPORT(UnpackTo64);
+HWY_EXPORT(UnpackTo16);
+HWY_EXPORT(UnpackTo8);
+HWY_EXPORT(Summarize);
+HWY_EXPORT(Greatest16);
+HWY_EXPORT(Greatest8);
+HWY_EXPORT(CountEqualBytes);
+HWY_EXPORT(FindEqualWord);
+HWY_EXPORT(Divide);
+HWY_EXPORT(MultiplyAsFloat);
+HWY_EXPORT(ParseHex);
+HWY_EXPORT(FormatHex);
+
+void PackGroups(const int64_t* values, size_t groups, int64_t base, int width, char* out) {
+  HWY_DYNAMIC_DISPATCH(PackWords)(values, groups, base, width, out);
+}
+
+void UnpackGroups(const char* packed, size_t groups, int64_t base, int width, int64_t* out) {
+  HWY_DYNAMIC_DISPATCH(UnpackTo64)(packed, groups, base, width, out);
+}
+
+void UnpackGroups(const char* packed, size_t groups, int64_t base, int width, uint16_t* out) {
+  HWY_DYNAMIC_DISPATCH(UnpackTo16)(packed, groups, base, width, out);
+}
+
+void UnpackGroups(const char* packed, size_t groups, int64_t base, int width, uint8_t* out) {
+  HWY_DYNAMIC_DISPATCH(UnpackTo8)(packed, groups, base, width, out);
+}
+
+IntegerSummary SummarizeIntegers(std::span<const int64_t> values) {
+  IntegerSummary summary;
+  HWY_DYNAMIC_DISPATCH(Summarize)(values.data(), values.size(), &summary);
+  return summary;
+}
+
+uint16_t GreatestOf(std::span<const uint16_t> values) {
+  return HWY_DYNAMIC_DISPATCH(Greatest16)(values.data(), values.size());
+}
+
+uint8_t GreatestOf(std::span<const uint8_t> values) {
+  return HWY_DYNAMIC_DISPATCH(Greatest8)(values.data(), values.size());
+}
+
+size_t CountEqual(std::span<const uint8_t> values, uint8_t value) {
+  return HWY_DYNAMIC_DISPATCH(CountEqualBytes)(values.data(), values.size(), value);
+}
+
+size_t FindEqual(std::span<const uint64_t> values, uint64_t value) {
+  return HWY_DYNAMIC_DISPATCH(FindEqualWord)(values.data(), values.size(), value);
+}
+
+void DivideDigits(std::span<const int64_t> digits, double power, double* out) {
+  HWY_DYNAMIC_DISPATCH(Divide)(digits.data(), digits.size(), power, out);
+}
+
+void MultiplyDigitsAsFloat(std::span<const int64_t> digits, double fraction, double* out) {
+  HWY_DYNAMIC_DISPATCH(MultiplyAsFloat)(digits.data(), digits.size(), fraction, out);
+}
+
+bool ParseHexDigits(const char* digits, size_t bytes, char ten, char* out) {
+  const auto parse = HWY_DYNAMIC_DISPATCH(ParseHex);
+  return parse(reinterpret_cast<const uint8_t*>(digits), bytes, ten,
+               reinterpret_cast<uint8_t*>(out));
+}
+
+void FormatHexDigits(const char* binary, size_t bytes, char ten, char* out) {
+  const auto format = HWY_DYNAMIC_DISPATCH(FormatHex);
+  format(reinterpret_cast<const uint8_t*>(binary), bytes, ten, reinterpret_cast<uint8_t*>(out));
+}
+
+}  // namespace columnar
+#endif  // HWY_ONCE

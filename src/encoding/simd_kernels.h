@@ -1,0 +1,48 @@
+#pragma once
+
+// The encodings' inner loops, compiled for each instruction set and chosen at run time.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace columnar {
+
+// Bits are packed in groups. Value i of a group goes to lane i % kPackLanes, each lane fills 64-bit
+// words from the low bit up, and the lanes' words alternate. Any vector width unpacks that with shifts.
+inline constexpr size_t kPackLanes = 8;
+inline constexpr size_t kPackGroupValues = kPackLanes * 64;
+
+// These keep the low `width` bits (1 to 64) of each value less `base`, and add `base` back.
+void PackGroups(const int64_t* values, size_t groups, int64_t base, int width, char* out);
+void UnpackGroups(const char* packed, size_t groups, int64_t base, int width, int64_t* out);
+void UnpackGroups(const char* packed, size_t groups, int64_t base, int width, uint16_t* out);
+void UnpackGroups(const char* packed, size_t groups, int64_t base, int width, uint8_t* out);
+
+struct IntegerSummary {
+  int64_t min = INT64_MAX;
+  int64_t max = INT64_MIN;
+  int64_t wrapped_sum = 0;
+};
+IntegerSummary SummarizeIntegers(std::span<const int64_t> values);
+
+// The greatest value, or 0 of none.
+uint16_t GreatestOf(std::span<const uint16_t> values);
+uint8_t GreatestOf(std::span<const uint8_t> values);
+
+size_t CountEqual(std::span<const uint8_t> values, uint8_t value);
+
+// The index of the first match, or the size.
+size_t FindEqual(std::span<const uint64_t> values, uint64_t value);
+
+// out[i] = digits[i] / power, for digits below 2^51 in magnitude.
+void DivideDigits(std::span<const int64_t> digits, double power, double* out);
+// out[i] = float(digits[i] * fraction), likewise.
+void MultiplyDigitsAsFloat(std::span<const int64_t> digits, double fraction, double* out);
+
+// Two digits make a byte, the high half first. `ten` is 'a' or 'A'. Parsing returns whether every
+// character was a digit.
+bool ParseHexDigits(const char* digits, size_t bytes, char ten, char* out);
+void FormatHexDigits(const char* binary, size_t bytes, char ten, char* out);
+
+}  // namespace columnar

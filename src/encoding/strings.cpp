@@ -1,0 +1,25 @@
+#include "encoding/strings.h"
+
+#include "encoding/hex_strings.h"
+#include "encoding/plain_strings.h"
+
+namespace columnar {
+
+void EncodeStrings(StringList values, Encoder& out) {
+  if (TryEncodeHex(values, out)) return;
+  EncodePlainStrings(values, out);
+}
+
+void DecodeStrings(ByteReader& in, uint32_t count, Wanted wanted, Column& out) {
+  const ByteReader::Nesting nesting(in);
+  switch (ReadEncoding(in)) {
+    case Encoding::kPlain:
+      return DecodePlainStrings(in, count, wanted, out);
+    case Encoding::kHex:
+      return DecodeHex(in, count, wanted, out);
+    default:
+      ThrowDamaged("Strings have an unknown encoding.");
+  }
+}
+
+}  // namespace columnar

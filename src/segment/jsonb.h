@@ -1,0 +1,66 @@
+#pragma once
+
+// PostgreSQL's binary jsonb (see its utils/jsonb.h), read and written without its headers. Reading
+// checks every offset, and raises kDataCorrupted rather than leave the document.
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "base/byte_reader.h"
+#include "base/byte_writer.h"
+
+namespace columnar::jsonb {
+
+// A container is a header, an entry for each child (an object's keys, then its values), and their
+// data. Numbers and containers are padded to begin at a multiple of four bytes.
+inline constexpr uint32_t kCountMask = 0x0FFFFFFF;
+inline constexpr uint32_t kScalarFlag = 0x10000000;
+inline constexpr uint32_t kObjectFlag = 0x20000000;
+inline constexpr uint32_t kArrayFlag = 0x40000000;
+
+// An entry holds a type and a length, or for every 32nd child the offset of its end.
+inline constexpr uint32_t kLengthMask = 0x0FFFFFFF;
+inline constexpr uint32_t kHasOffsetFlag = 0x80000000;
+inline constexpr int kTypeShift = 28;
+inline constexpr uint32_t kOffsetStride = 32;
+
+enum class Type : uint8_t {
+  kString = 0,
+  kNumber = 1,
+  kFalse = 2,
+  kTrue = 3,
+  kNull = 4,
+  kContainer = 5,
+};
+
+inline Type TypeOfEntry(uint32_t entry) { return static_cast<Type>(entry >> kTypeShift & 7); }
+inline bool IsAligned(Type type) { return type == Type::kNumber || type == Type::kContainer; }
+
+struct Value {
+  Type type = Type::kNull;
+  std::string_view bytes;  // without padding
+};
+
+inline bool IsObject(Value value) {
+  return value.type == Type::kContainer && value.bytes.size() >= sizeof(uint32_t) &&
+         (LoadUnaligned<uint32_t>(value.bytes.data()) & ~kCountMask) == kObjectFlag;
+}
+
+// What a document holds. A scalar is stored as an array of one, which this undoes.
+Value Root(std::string_view document);
+
+// The inverse of Root.
+void WriteDocument(Value value, ByteWriter& out);
+
+// Nothing if `value` is no object, or lacks the key.
+std::optional<Value> FindKey(Value value, std::string_view key);
+
+// The integer that a number's bytes stand for, if WriteInteger would give those very bytes.
+std::optional<int64_t> ToInteger(std::string_view number);
+
+// Writes a number of scale 0, and returns its size.
+inline constexpr size_t kMaxIntegerBytes = 16;
+size_t WriteInteger(int64_t value, char* out);
+
+}  // namespace columnar::jsonb

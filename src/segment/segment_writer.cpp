@@ -1,0 +1,212 @@
+#include "segment/segment_writer.h"
+
+#include <utility>
+
+#include "base/cancel.h"
+#include "base/checksum.h"
+#include "base/error.h"
+#include "encoding/column_encoding.h"
+#include "encoding/integers.h"
+#include "segment/bloom_filter.h"
+#include "segment/segment_file.h"
+#include "segment/segment_reader.h"
+
+namespace columnar {
+namespace {
+
+// Blocks are held back up to this size and written column by column, so that a scan of one column
+// reads long stretches of pages, and few that it shares with other columns.
+constexpr size_t kStripeBytes = size_t{8} << 20;
+
+uint64_t RawBytes(const Column& column) {
+  if (!IsBytes(column.kind)) {
+    return uint64_t{column.rows} * (column.kind == ValueKind::kFloat32 ? 4 : 8);
+  }
+  if (!column.IsDictionary()) return column.offsets.back() - column.offsets[0];
+  uint64_t bytes = 0;
+  for (uint32_t row = 0; row < column.rows; ++row) bytes += column.ValueBytes(row);
+  return bytes;
+}
+
+}  // namespace
+
+class SegmentWriter::Impl {
+ public:
+  Impl(SegmentSpec spec, ByteSink& sink) : sink_(sink), columns_(spec.kinds.size() + 1) {
+    footer_.spec = std::move(spec);
+  }
+
+  const SegmentSpec& spec() const { return footer_.spec; }
+  uint32_t rows() const { return footer_.first_rows.back(); }
+  uint32_t blocks() const { return footer_.first_rows.size() - 1; }
+  uint64_t stored_bytes() const { return sink_.size() + held_bytes_; }
+  uint64_t raw_bytes() const { return raw_bytes_; }
+
+  void Append(const RowBatch& block) {
+    CheckShape(block);
+    for (uint32_t column = 0; column < block.columns.size(); ++column) {
+      CheckForCancel();
+      AppendValues(column, block.columns[column]);
+    }
+    AppendIds(block.ids);
+    EndBlock(block.rows());
+  }
+
+  void CopyBlock(SegmentFile& source, uint32_t block) {
+    CheckForCancel();
+    for (uint32_t column = 0; column < columns_.size(); ++column) {
+      const ColumnBlock& stored = source.BlocksOf(column)[block];
+      HeldColumn& held = columns_[column];
+      ColumnBlock& copy = held.blocks.emplace_back(stored);
+      copy.values.offset = held.values.size();
+      copy.bloom_filter.offset = held.filters.size();
+      ByteWriter values(held.values);
+      values.Bytes(ViewOf(source.Read(stored.values)));
+      values.Bytes(ViewOf(source.ReadUnchecked(stored.values.end(), stored.subcolumn_bytes)));
+      ByteWriter(held.filters).Bytes(ViewOf(source.Read(stored.bloom_filter)));
+    }
+    EndBlock(source.BlockRows(block));
+  }
+
+  void Finish() {
+    WriteStripe();
+    Buffer<char> bytes;
+    ByteWriter out(bytes);
+    for (uint32_t column = 0; column < columns_.size(); ++column) {
+      const size_t start = out.size();
+      WriteColumnBlocks(columns_[column].blocks, StoredKind(spec(), column), out);
+      ColumnEntry& entry = footer_.columns.emplace_back();
+      entry.blocks = DescribeChunk(sink_.size() + start, ViewOf(bytes).substr(start));
+      entry.stored_bytes = entry.blocks.size;
+      for (const ColumnBlock& block : columns_[column].blocks) {
+        entry.raw_bytes += block.raw_bytes;
+        entry.stored_bytes += StoredBytes(block);
+        entry.encodings |= block.encodings;
+      }
+    }
+    const size_t start = out.size();
+    WriteFooter(footer_, out);
+    const std::string_view footer = ViewOf(bytes).substr(start);
+    out.Fixed(SegmentTrailer{.footer_size = static_cast<uint32_t>(footer.size()),
+                             .footer_checksum = Checksum(footer, kSegmentFormatVersion)});
+    sink_.Append(ViewOf(bytes));
+  }
+
+ private:
+  // The offsets of blocks that are not yet written count from the start of these buffers.
+  struct HeldColumn {
+    std::vector<ColumnBlock> blocks;
+    Buffer<char> values;
+    Buffer<char> filters;
+  };
+
+  static uint64_t StoredBytes(const ColumnBlock& block) {
+    return block.values.size + block.subcolumn_bytes + block.bloom_filter.size;
+  }
+
+  void CheckShape(const RowBatch& block) const {
+    bool fits = block.rows() > 0 && block.rows() <= kBlockRows &&
+                block.columns.size() == spec().kinds.size();
+    for (size_t i = 0; fits && i < block.columns.size(); ++i) {
+      fits = block.columns[i].kind == spec().kinds[i] && block.columns[i].rows == block.rows();
+    }
+    if (!fits) throw Error(sqlstate::kInternalError, "block does not match its columnar segment");
+  }
+
+  void AppendValues(uint32_t column, const Column& values) {
+    HeldColumn& held = columns_[column];
+    ColumnBlock& block = held.blocks.emplace_back();
+    const StorableColumn storable(values);
+    block.raw_bytes = RawBytes(values);
+    block.statistics = ComputeStatistics(storable.get());
+
+    const size_t start = held.values.size();
+    Encoder out(held.values, spec().compression);
+    storable.Encode(out);
+    block.values = DescribeChunk(start, ViewOf(held.values).substr(start));
+    block.encodings = out.used();
+
+    if (HasBloomFilterOn(spec(), column)) {
+      const size_t filter_start = held.filters.size();
+      BuildBloomFilter(storable.get(), held.filters);
+      block.bloom_filter = DescribeChunk(filter_start, ViewOf(held.filters).substr(filter_start));
+    }
+  }
+
+  void AppendIds(std::span<const RowId> ids) {
+    Column column;
+    column.rows = ids.size();
+    column.integers.append(reinterpret_cast<const int64_t*>(ids.data()), ids.size());
+    HeldColumn& held = columns_.back();
+    ColumnBlock& block = held.blocks.emplace_back();
+    block.statistics = ComputeStatistics(column);
+    block.statistics.has_sum = false;
+    const size_t start = held.values.size();
+    // Every fetch by id decodes these, so they are never compressed.
+    Encoder out(held.values, {Codec::kNone});
+    EncodeIntegers(column.integers, out);
+    block.values = DescribeChunk(start, ViewOf(held.values).substr(start));
+    block.encodings = out.used();
+  }
+
+  void EndBlock(uint32_t block_rows) {
+    if (block_rows > kMaxSegmentRows - rows()) {
+      throw Error(sqlstate::kProgramLimitExceeded, "columnar segment has too many rows");
+    }
+    footer_.first_rows.push_back(rows() + block_rows);
+    for (const HeldColumn& held : columns_) {
+      held_bytes_ += StoredBytes(held.blocks.back());
+      raw_bytes_ += held.blocks.back().raw_bytes;
+    }
+    if (held_bytes_ >= kStripeBytes) WriteStripe();
+  }
+
+  void WriteStripe() {
+    for (HeldColumn& held : columns_) {
+      for (ColumnBlock& block : std::span(held.blocks).subspan(written_blocks_)) {
+        block.values.offset += sink_.size();
+        block.bloom_filter.offset += sink_.size() + held.values.size();
+      }
+      for (Buffer<char>* bytes : {&held.values, &held.filters}) {
+        if (!bytes->empty()) sink_.Append(ViewOf(*bytes));
+        *bytes = Buffer<char>();
+      }
+    }
+    written_blocks_ = blocks();
+    held_bytes_ = 0;
+  }
+
+  ByteSink& sink_;
+  SegmentFooter footer_;
+  std::vector<HeldColumn> columns_;
+  uint32_t written_blocks_ = 0;
+  uint64_t held_bytes_ = 0;
+  uint64_t raw_bytes_ = 0;
+};
+
+SegmentWriter::SegmentWriter(SegmentSpec spec, ByteSink& sink)
+    : impl_(std::make_unique<Impl>(std::move(spec), sink)) {}
+
+SegmentWriter::~SegmentWriter() = default;
+
+void SegmentWriter::Append(const RowBatch& block) { impl_->Append(block); }
+
+bool SegmentWriter::CanCopyBlocksOf(const SegmentReader& source) const {
+  const SegmentSpec& ours = impl_->spec();
+  const SegmentSpec& theirs = source.spec();
+  return ours.kinds == theirs.kinds && ours.compression.codec == theirs.compression.codec &&
+         ours.compression.level == theirs.compression.level &&
+         ours.bloom_columns == theirs.bloom_columns && ours.max_subcolumns == theirs.max_subcolumns;
+}
+
+void SegmentWriter::CopyBlock(SegmentReader& source, uint32_t block) {
+  impl_->CopyBlock(*source.file_, block);
+}
+
+void SegmentWriter::Finish() { impl_->Finish(); }
+uint32_t SegmentWriter::rows() const { return impl_->rows(); }
+uint32_t SegmentWriter::blocks() const { return impl_->blocks(); }
+uint64_t SegmentWriter::stored_bytes() const { return impl_->stored_bytes(); }
+uint64_t SegmentWriter::raw_bytes() const { return impl_->raw_bytes(); }
+
+}  // namespace columnar
