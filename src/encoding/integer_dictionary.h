@@ -4,8 +4,8 @@
 
 namespace columnar {
 
-// The distinct values, then a code for each value: for few values that lie far apart. Writes nothing
-// and returns false if more than a quarter of the values are distinct.
+// The distinct values, then a code for each value: for few values that lie far apart. Writes
+// nothing and returns false if more than a quarter of the values are distinct.
 bool TryEncodeIntegerDictionary(Integers values, Encoder& out, int levels);
 
 template <typename T>

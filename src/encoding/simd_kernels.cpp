@@ -176,10 +176,9 @@ template <typename Tag>
 HWY_INLINE auto NibblesOf(Tag d, hn::Vec<Tag> characters, uint8_t ten) {
   const auto decimal = hn::Sub(characters, hn::Set(d, '0'));
   const auto letter = hn::Sub(characters, hn::Set(d, ten));
-  return hn::IfThenElse(
-      hn::Lt(decimal, hn::Set(d, 10)), decimal,
-      hn::IfThenElse(hn::Lt(letter, hn::Set(d, 6)), hn::Add(letter, hn::Set(d, 10)),
-                     hn::Set(d, 0xFF)));
+  return hn::IfThenElse(hn::Lt(decimal, hn::Set(d, 10)), decimal,
+                        hn::IfThenElse(hn::Lt(letter, hn::Set(d, 6)),
+                                       hn::Add(letter, hn::Set(d, 10)), hn::Set(d, 0xFF)));
 }
 
 bool ParseHex(const uint8_t* digits, size_t bytes, uint8_t ten, uint8_t* out) {

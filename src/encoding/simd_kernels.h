@@ -9,7 +9,8 @@
 namespace columnar {
 
 // Bits are packed in groups. Value i of a group goes to lane i % kPackLanes, each lane fills 64-bit
-// words from the low bit up, and the lanes' words alternate. Any vector width unpacks that with shifts.
+// words from the low bit up, and the lanes' words alternate. Any vector width unpacks that with
+// shifts.
 inline constexpr size_t kPackLanes = 8;
 inline constexpr size_t kPackGroupValues = kPackLanes * 64;
 

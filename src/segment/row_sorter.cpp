@@ -154,8 +154,8 @@ void AppendRows(const Column& source, std::span<const uint32_t> rows, Column& ou
 
   if (!source.nulls.empty()) {
     const bool had_nulls = !out.nulls.empty();
-    if (!had_nulls && std::any_of(rows.begin(), rows.end(),
-                                  [&](uint32_t row) { return source.IsNull(row); })) {
+    if (!had_nulls &&
+        std::any_of(rows.begin(), rows.end(), [&](uint32_t row) { return source.IsNull(row); })) {
       out.nulls.assign(out.rows, 0);
       AppendElements(source.nulls, rows, out.nulls);
     }

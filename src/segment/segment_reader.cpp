@@ -83,10 +83,19 @@ void SegmentReader::ReadValue(uint32_t column, uint32_t block, uint32_t row, Col
   out.AppendFrom(decoded, 0);
 }
 
-void SegmentReader::ReadJsonPath(uint32_t column, uint32_t block, JsonPath path, JsonValues& out) {
+void SegmentReader::ReadJsonPath(uint32_t column, uint32_t block, JsonPath path, JsonValues& out,
+                                 std::span<const uint16_t> wanted) {
   Column documents;
-  ReadColumn(column, block, documents);
+  if (wanted.empty()) {
+    ReadColumn(column, block, documents);
+  } else {
+    ReadRows(column, block, wanted, documents);
+  }
   ExtractJsonPath(documents, path, out);
+}
+
+bool SegmentReader::HasOnlyObjects(uint32_t column, uint32_t block) {
+  return Statistics(column, block).only_objects;
 }
 
 std::optional<JsonPathStatistics> SegmentReader::PathStatistics(uint32_t, uint32_t, JsonPath) {

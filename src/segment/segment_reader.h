@@ -61,9 +61,9 @@ class SegmentReader {
   // False only if the block holds no value with any of `hashes` (see BloomHashOfBytes).
   bool MayContain(uint32_t column, uint32_t block, std::span<const uint64_t> hashes);
 
-  // Decodes a column of a block, keeping a stored dictionary as one; so is a constant. A
-  // dictionary's entries are all real values, but need be neither sorted, distinct nor used. Floats
-  // are flat or dictionary too. In a flat bytes column the entry of a NULL row is empty.
+  // Decodes a column of a block. Numbers are flat; bytes that repeat are a dictionary, whose
+  // entries are all real values, but need be neither sorted, distinct nor used. In a flat bytes
+  // column the entry of a NULL row is empty.
   void ReadColumn(uint32_t column, uint32_t block, Column& out);
   // The same, but only the `wanted` rows (ascending, at least one) are sure to be right, which
   // saves work when they are few. Rows keep their numbers; the others are safe to read but
@@ -73,7 +73,11 @@ class SegmentReader {
   void ReadValue(uint32_t column, uint32_t block, uint32_t row, Column& out);
 
   // The value at `path`, which is not empty, in a jsonb column. Reads only that key where it can.
-  void ReadJsonPath(uint32_t column, uint32_t block, JsonPath path, JsonValues& out);
+  // `wanted` is as for ReadRows, or empty for all rows.
+  void ReadJsonPath(uint32_t column, uint32_t block, JsonPath path, JsonValues& out,
+                    std::span<const uint16_t> wanted = {});
+  // Whether every document of the block is a JSON object, NULLs aside.
+  bool HasOnlyObjects(uint32_t column, uint32_t block);
   // Known without reading values only where the path is stored apart, or is in no row of the block.
   std::optional<JsonPathStatistics> PathStatistics(uint32_t column, uint32_t block, JsonPath path);
 

@@ -8,6 +8,7 @@
 #include "base/byte_writer.h"
 #include "encoding/integers.h"
 #include "encoding/simd_kernels.h"
+#include "segment/jsonb.h"
 #include "segment/segment_spec.h"
 
 namespace columnar {
@@ -15,6 +16,7 @@ namespace {
 
 constexpr uint8_t kHasBoundsFlag = 1;
 constexpr uint8_t kHasSumFlag = 2;
+constexpr uint8_t kOnlyObjectsFlag = 4;
 constexpr uint8_t kTruncatedBoundFlag = 0x80;
 
 void DescribeIntegers(const Column& column, BlockStatistics& out) {
@@ -87,6 +89,14 @@ void DescribeBytes(const Column& column, BlockStatistics& out) {
   out.max_bytes = BoundOf(greatest);
 }
 
+bool AreAllObjects(const Column& column) {
+  for (uint32_t entry = 0, entries = column.entries(); entry < entries; ++entry) {
+    if (!column.IsDictionary() && column.IsNull(entry)) continue;
+    if (!jsonb::IsObject({jsonb::Type::kContainer, column.BytesOfEntry(entry)})) return false;
+  }
+  return true;
+}
+
 void WriteBound(const BytesBound& bound, ByteWriter& out) {
   out.Byte(bound.size | (bound.truncated ? kTruncatedBoundFlag : 0));
   out.Bytes(bound.view());
@@ -106,6 +116,7 @@ BlockStatistics ComputeStatistics(const Column& column) {
   BlockStatistics statistics;
   statistics.null_count = CountEqual(column.nulls, 1);
   statistics.has_bounds = statistics.null_count < column.rows && column.kind != ValueKind::kJsonb;
+  statistics.only_objects = column.kind == ValueKind::kJsonb && AreAllObjects(column);
   if (!statistics.has_bounds) return statistics;
   if (column.kind == ValueKind::kInteger) {
     DescribeIntegers(column, statistics);
@@ -119,7 +130,8 @@ BlockStatistics ComputeStatistics(const Column& column) {
 
 void WriteStatistics(const BlockStatistics& statistics, ValueKind kind, ByteWriter& out) {
   out.Varint(statistics.null_count);
-  out.Byte((statistics.has_bounds ? kHasBoundsFlag : 0) | (statistics.has_sum ? kHasSumFlag : 0));
+  out.Byte((statistics.has_bounds ? kHasBoundsFlag : 0) | (statistics.has_sum ? kHasSumFlag : 0) |
+           (statistics.only_objects ? kOnlyObjectsFlag : 0));
   if (!statistics.has_bounds) return;
   if (kind == ValueKind::kInteger) {
     out.Signed(statistics.min_integer);
@@ -137,7 +149,8 @@ void WriteStatistics(const BlockStatistics& statistics, ValueKind kind, ByteWrit
 BlockStatistics ReadStatistics(ByteReader& in, ValueKind kind, uint32_t rows) {
   BlockStatistics statistics;
   statistics.null_count = in.VarintUpTo(rows);
-  const uint8_t flags = in.VarintUpTo(kHasBoundsFlag | kHasSumFlag);
+  const uint8_t flags = in.VarintUpTo(kHasBoundsFlag | kHasSumFlag | kOnlyObjectsFlag);
+  statistics.only_objects = (flags & kOnlyObjectsFlag) != 0;
   statistics.has_bounds = (flags & kHasBoundsFlag) != 0;
   if (!statistics.has_bounds) return statistics;
   if (kind == ValueKind::kInteger) {

@@ -28,8 +28,9 @@ struct BytesBound {
 // SortKey), ignore NULLs, and are values that occur. Only those of the column's kind are set.
 struct BlockStatistics {
   uint32_t null_count = 0;
-  bool has_bounds = false;  // false for jsonb, and when every row is NULL
-  bool has_sum = false;     // integers only, and only when they are too small to overflow it
+  bool has_bounds = false;    // false for jsonb, and when every row is NULL
+  bool has_sum = false;       // integers only, and only when they are too small to overflow it
+  bool only_objects = false;  // jsonb only: no document is an array or a scalar
   int64_t min_integer = 0;
   int64_t max_integer = 0;
   int64_t sum = 0;
