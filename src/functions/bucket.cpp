@@ -303,6 +303,12 @@ bool RecognizeCall(const Call& call, pg_tz* session_zone, Bucket* bucket) {
   }
 }
 
+void UseLocalTimeOf(Expr* source, pg_tz* zone, Bucket* bucket) {
+  bucket->source = source;
+  bucket->source_type = TIMESTAMPTZOID;
+  SetZone(bucket, zone, BucketZoneRule::kStayLocal);
+}
+
 struct SourceReplacement {
   const Expr* source;
   Expr* value;
@@ -328,6 +334,24 @@ bool RecognizeBucket(Expr* expression, Bucket* bucket, pg_tz* session_zone) {
   found.source_type = exprType(reinterpret_cast<Node*>(found.source));
   *bucket = found;
   return true;
+}
+
+void LookThroughTimeZone(Bucket* bucket, pg_tz* session_zone) {
+  const Call call = AsCall(bucket->source);
+  if (call.function == F_TIMESTAMP_TIMESTAMPTZ) {
+    bucket->uses_session_zone = true;
+    return UseLocalTimeOf(call[0], session_zone, bucket);
+  }
+  if (call.function != F_TIMEZONE_TEXT_TIMESTAMPTZ) return;
+  pg_tz* zone = ZoneOf(call[0]);
+  if (zone == nullptr) return;
+  // An abbreviation whose meaning has changed, such as MSK, does not follow its zone's clocks.
+  long offset = 0;
+  if (!pg_get_timezone_offset(zone, &offset) &&
+      zone != pg_tzset(TextDatumGetCString(AsConstant(call[0])->constvalue))) {
+    return;
+  }
+  UseLocalTimeOf(call[1], zone, bucket);
 }
 
 bool SameBoundaries(const Bucket& a, const Bucket& b) {

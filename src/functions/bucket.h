@@ -19,6 +19,7 @@ enum class BucketZoneRule : uint8_t {
   kNone,
   kKeepOffset,     // the start keeps the value's UTC offset: date_trunc up to 'hour'
   kResolveOffset,  // the start is a local time, converted as AT TIME ZONE does
+  kStayLocal,      // the start is a local time, and is left so: only from LookThroughTimeZone
 };
 
 // What the expression returns, and so what a bucket's key is.
@@ -55,6 +56,9 @@ struct Bucket {
 // time. `session_zone` stands for the TimeZone setting: when `uses_session_zone` comes back set,
 // a cached plan must recognise the expression again at execution. May raise PostgreSQL errors.
 bool RecognizeBucket(Expr* expression, Bucket* bucket, pg_tz* session_zone = session_timezone);
+
+// Restates a bucket of `t AT TIME ZONE 'zone'` or `t::timestamp` as one of the timestamptz t.
+void LookThroughTimeZone(Bucket* bucket, pg_tz* session_zone);
 
 // Whether the two cut their axes at the same places, whatever their sources and result forms.
 bool SameBoundaries(const Bucket& a, const Bucket& b);

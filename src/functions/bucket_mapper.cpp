@@ -33,12 +33,24 @@ Datum EpochSeconds(int64_t timestamp, int scale) {
   return DirectFunctionCall2(numeric_round, seconds, Int32GetDatum(scale));
 }
 
-int64_t TimestampOfEpochSeconds(Datum seconds) {
+int64_t TimestampOfEpochSeconds(Datum seconds, int scale) {
+  if (numeric_is_inf(DatumGetNumeric(seconds))) {
+    return DatumGetFloat8(DirectFunctionCall1(numeric_float8, seconds)) < 0 ? DT_NOBEGIN : DT_NOEND;
+  }
+  if (scale == 0) {
+    return (DatumGetInt64(DirectFunctionCall1(numeric_int8, seconds)) - kUnixEpochSeconds) *
+           USECS_PER_SEC;
+  }
   const Datum since_2000 = DirectFunctionCall2(
       numeric_sub, seconds, NumericGetDatum(int64_to_numeric(kUnixEpochSeconds)));
   return DatumGetInt64(DirectFunctionCall1(
       numeric_int8, DirectFunctionCall2(numeric_mul, since_2000,
                                         NumericGetDatum(int64_to_numeric(USECS_PER_SEC)))));
+}
+
+int64_t KeyOfFloat(double result) {
+  if (result >= 0x1p63) return kHighestRaw;
+  return result <= -0x1p63 ? kLowestRaw : static_cast<int64_t>(result);
 }
 
 }  // namespace
@@ -116,6 +128,8 @@ void BucketMapper::Move(int64_t value) {
     run_.key = start / USECS_PER_DAY;
   } else if (bucket_.zone_rule == BucketZoneRule::kResolveOffset) {
     run_.key = Resolve(start);
+  } else if (bucket_.zone_rule == BucketZoneRule::kStayLocal) {
+    run_.key = start;
   } else {
     run_.key = start - span_.offset;
   }
@@ -133,10 +147,7 @@ void BucketMapper::MoveTowardZero(int64_t value) {
   }
   if (bucket_.form == BucketForm::kFloat8) {
     // Past 2^53 neighbouring buckets can round to one float, and must then share a key.
-    const double result = static_cast<double>(quotient) * static_cast<double>(bucket_.width);
-    run_.key = result >= 0x1p63    ? kHighestRaw
-               : result <= -0x1p63 ? kLowestRaw
-                                   : static_cast<int64_t>(result);
+    run_.key = KeyOfFloat(static_cast<double>(quotient) * static_cast<double>(bucket_.width));
   }
 }
 
@@ -147,14 +158,8 @@ void BucketMapper::MoveIrregular(int64_t value) {
   Const* argument = makeConst(bucket_.source_type, -1, InvalidOid, sizeof(int64),
                               Int64GetDatum(value), false, FLOAT8PASSBYVAL);
   Expr* call = expression_planner(ApplyBucket(bucket_, &argument->xpr));
-  const Datum result =
-      castNode(Const, evaluate_expr(call, bucket_.result_type, -1, InvalidOid))->constvalue;
-  int64_t key = 0;
-  if (bucket_.form == BucketForm::kEpochNumeric) {
-    key = TIMESTAMP_NOT_FINITE(value) ? value : TimestampOfEpochSeconds(result);
-  } else {
-    key = bucket_.form == BucketForm::kDate ? DatumGetDateADT(result) : DatumGetInt64(result);
-  }
+  const int64_t key =
+      KeyOf(castNode(Const, evaluate_expr(call, bucket_.result_type, -1, InvalidOid))->constvalue);
   MemoryContextSwitchTo(outer);
   MemoryContextDelete(scratch);
   run_ = {value, value, key};
@@ -174,7 +179,10 @@ void BucketMapper::Keys(const int64_t* values, size_t count, int64_t* keys) {
 
 bool BucketMapper::IsUniform(int64_t low, int64_t high, int64_t* origin, int64_t* width) {
   if (!IsRegular(low) || !IsRegular(high)) return false;
-  if (bucket_.grid == BucketGrid::kMonths || bucket_.form == BucketForm::kDate) return false;
+  if (bucket_.grid == BucketGrid::kMonths || bucket_.form == BucketForm::kDate ||
+      bucket_.zone_rule == BucketZoneRule::kStayLocal) {
+    return false;
+  }
   if (bucket_.grid == BucketGrid::kTowardZero) {
     if (low < 0 || (bucket_.form == BucketForm::kFloat8 && high > int64_t{1} << 53)) return false;
   } else {
@@ -199,6 +207,18 @@ Datum BucketMapper::Result(int64_t key) const {
     return Int32GetDatum(static_cast<int32>(key));
   }
   return Int64GetDatum(key);
+}
+
+int64_t BucketMapper::KeyOf(Datum result) const {
+  if (bucket_.form == BucketForm::kEpochNumeric) {
+    return TimestampOfEpochSeconds(result, bucket_.scale);
+  }
+  if (bucket_.form == BucketForm::kFloat8) return KeyOfFloat(DatumGetFloat8(result));
+  if (bucket_.result_type == INT2OID) return DatumGetInt16(result);
+  if (bucket_.result_type == INT4OID || bucket_.result_type == DATEOID) {
+    return DatumGetInt32(result);
+  }
+  return DatumGetInt64(result);
 }
 
 }  // namespace columnar

@@ -58,6 +58,16 @@ class BucketMapper {
 
   // The expression's result for a key. A numeric is allocated in the current memory context.
   Datum Result(int64_t key) const;
+  // The reverse. It may allocate too.
+  int64_t KeyOf(Datum result) const;
+
+  // A span of the bucket's zone that holds `value`, which must be regular.
+  const OffsetSpan& SpanAround(int64_t value) {
+    CoverWithSpan(value);
+    return span_;
+  }
+
+  const Bucket& bucket() const { return bucket_; }
 
  private:
   void Move(int64_t value);
