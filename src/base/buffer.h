@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <span>
+#include <string_view>
 #include <type_traits>
 #include <utility>
 
@@ -107,6 +109,17 @@ inline void CopyWithSlack(const char* from, size_t size, char* to) {
   } else {
     std::memcpy(to, from, size);
   }
+}
+
+// Equality of strings that lie in Buffers, likewise.
+inline bool EqualWithSlack(std::string_view left, std::string_view right) {
+  const size_t size = left.size();
+  if (size != right.size()) return false;
+  if (size - 1 >= sizeof(uint64_t)) return left == right;
+  uint64_t words[2];
+  std::memcpy(&words[0], left.data(), sizeof(uint64_t));
+  std::memcpy(&words[1], right.data(), sizeof(uint64_t));
+  return (words[0] ^ words[1]) << (64 - 8 * size) == 0;
 }
 
 }  // namespace columnar

@@ -8,7 +8,7 @@ void ThrowDamaged(const char* problem) {
   throw Error(sqlstate::kDataCorrupted, "columnar segment is damaged").Detail(problem);
 }
 
-uint64_t ByteReader::Varint() {
+uint64_t ByteReader::LongVarint() {
   uint64_t value = 0;
   for (int shift = 0; shift < 64; shift += 7) {
     const uint8_t byte = Byte();

@@ -41,7 +41,13 @@ class ByteReader {
     ByteReader& reader_;
   };
 
-  explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
+  // `max_decoded_bytes` bounds what the bytes may claim to expand to.
+  explicit ByteReader(std::string_view bytes, uint32_t max_decoded_bytes = UINT32_MAX)
+      : rest_(bytes), max_decoded_bytes_(max_decoded_bytes) {}
+
+  void CheckDecodedSize(uint64_t bytes) const {
+    CheckIntact(bytes <= max_decoded_bytes_, "Values are larger than their block.");
+  }
 
   size_t remaining() const { return rest_.size(); }
   void ExpectEnd() const { CheckIntact(rest_.empty(), "Bytes are left over after decoding."); }
@@ -60,7 +66,10 @@ class ByteReader {
     return LoadUnaligned<T>(Bytes(sizeof(T)).data());
   }
 
-  uint64_t Varint();
+  uint64_t Varint() {
+    if (!rest_.empty() && static_cast<uint8_t>(rest_[0]) < 0x80) return Byte();
+    return LongVarint();
+  }
 
   uint64_t VarintUpTo(uint64_t limit) {
     const uint64_t value = Varint();
@@ -75,8 +84,18 @@ class ByteReader {
 
   std::string_view Sized() { return Bytes(Varint()); }
 
+  // A reader of the next Sized(), under the same limits.
+  ByteReader Part() {
+    ByteReader part = *this;
+    part.rest_ = Sized();
+    return part;
+  }
+
  private:
+  uint64_t LongVarint();
+
   std::string_view rest_;
+  uint32_t max_decoded_bytes_;
   int depth_ = 0;
 };
 

@@ -4,6 +4,7 @@
 
 #include "encoding/floats.h"
 #include "encoding/integers.h"
+#include "encoding/pattern_strings.h"
 #include "encoding/simd_kernels.h"
 #include "encoding/string_dictionary.h"
 #include "encoding/strings.h"
@@ -111,6 +112,14 @@ void SpreadOverRows(const Buffer<uint8_t>& nulls, T after_last, Buffer<T>& value
   values.resize(nulls.size());
 }
 
+template <typename T>
+void Scatter(std::span<const uint16_t> positions, uint32_t rows, Buffer<T>& values) {
+  Buffer<T> spread(rows);
+  FillIntegers<T>(spread, values[0]);
+  for (size_t i = 0; i < positions.size(); ++i) spread[positions[i]] = values[i];
+  values.swap(spread);
+}
+
 }  // namespace
 
 StorableColumn::StorableColumn(const Column& column, uint32_t rows_per_entry)
@@ -165,6 +174,29 @@ void DecodeColumn(ByteReader& in, ValueKind kind, uint32_t rows, Wanted wanted, 
   ThrowDamaged("A column has an unknown layout.");
 }
 
+bool SearchColumn(ByteReader& in, uint32_t rows, std::string_view needle, Buffer<uint16_t>& out) {
+  const auto layout = static_cast<NullLayout>(in.Byte());
+  if (layout != NullLayout::kNoNulls && layout != NullLayout::kOmitted) return false;
+  Buffer<uint8_t> nulls;
+  if (layout == NullLayout::kOmitted) DecodeIndexes(in, rows, 2, nulls);
+  if (ReadEncoding(in) != Encoding::kPlain || ReadEncoding(in) != Encoding::kPattern) return false;
+  SearchPatterns(in, rows - CountEqual(nulls, 1), needle, out);
+  size_t next = 0;
+  for (uint32_t row = 0, position = 0; row < nulls.size() && next < out.size(); ++row) {
+    if (nulls[row] == 0 && out[next] == position++) out[next++] = row;
+  }
+  return true;
+}
+
+void EncodeBytes(const Column& column, Encoder& out) {
+  EncodeValues(column, NullLayout::kNoNulls, out);
+}
+
+void DecodeBytes(ByteReader& in, uint32_t rows, Wanted wanted, Column& out) {
+  out.Reset(ValueKind::kBytes);
+  DecodeValues(in, rows, wanted, out);
+}
+
 void InsertNulls(Buffer<uint8_t> nulls, Column& column) {
   if (column.rows == nulls.size()) return;
   if (column.rows == 0) return SetAllNull(column.kind, nulls.size(), column);
@@ -191,10 +223,11 @@ void SpreadRows(std::span<const uint16_t> positions, uint32_t rows, Column& colu
     column.nulls.swap(nulls);
   }
   if (column.IsDictionary()) {
-    Buffer<uint16_t> codes(rows);
-    std::memset(codes.data(), 0, rows * sizeof(uint16_t));
-    for (size_t i = 0; i < positions.size(); ++i) codes[positions[i]] = column.codes[i];
-    column.codes.swap(codes);
+    Scatter(positions, rows, column.codes);
+  } else if (column.kind == ValueKind::kInteger) {
+    Scatter(positions, rows, column.integers);
+  } else if (IsFloat(column.kind)) {
+    Scatter(positions, rows, column.floats);
   } else {
     Buffer<uint32_t> offsets(rows + 1);
     size_t row = 0;

@@ -29,11 +29,19 @@ inline void EncodeColumn(const Column& column, Encoder& out) { StorableColumn(co
 // Numbers come back flat, and bytes as they were stored.
 void DecodeColumn(ByteReader& in, ValueKind kind, uint32_t rows, Wanted wanted, Column& out);
 
+// Gives the rows of a bytes column that may contain `needle`, if the encoding can tell them more
+// quickly than the column can be decoded.
+bool SearchColumn(ByteReader& in, uint32_t rows, std::string_view needle, Buffer<uint16_t>& out);
+
+// For a bytes column without NULLs, which is stored in the form that it has.
+void EncodeBytes(const Column& column, Encoder& out);
+void DecodeBytes(ByteReader& in, uint32_t rows, Wanted wanted, Column& out);
+
 // `column` has a row for each 0 in `nulls`, and no NULL; this inserts a NULL row for each 1.
 void InsertNulls(Buffer<uint8_t> nulls, Column& column);
 
-// Moves the rows of a bytes column to `positions` among `rows`. The other rows are NULL, or repeat
-// a dictionary's first entry.
+// Moves the rows of a column to `positions` among `rows`. The other rows are NULL, or repeat a
+// value.
 void SpreadRows(std::span<const uint16_t> positions, uint32_t rows, Column& column);
 
 // Makes `out` that many NULL rows.

@@ -77,6 +77,13 @@ void WriteFrame(std::string_view bytes, Encoder& out) {
 CompressedFrame::CompressedFrame(ByteReader& in)
     : codec_(static_cast<Codec>(in.Byte())), stored_(in.Bytes(in.VarintUpTo(LZ4_MAX_INPUT_SIZE))) {}
 
+std::string_view CompressedFrame::View(size_t size, Buffer<char>& scratch) const {
+  if (codec_ == Codec::kNone && stored_.size() == size) return stored_;
+  scratch.resize(size);
+  Decompress(scratch);
+  return ViewOf(scratch);
+}
+
 void CompressedFrame::Decompress(std::span<char> out) const {
   size_t size = stored_.size();
   switch (codec_) {

@@ -17,6 +17,8 @@ class CompressedFrame {
 
   // `out` must have the size that was written.
   void Decompress(std::span<char> out) const;
+  // The same without a copy where the bytes are stored as they are; `scratch` holds them otherwise.
+  std::string_view View(size_t size, Buffer<char>& scratch) const;
 
  private:
   Codec codec_;

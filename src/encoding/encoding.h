@@ -28,10 +28,13 @@ enum class Encoding : uint8_t {
   kShredded = 12,
   kLz4 = 13,
   kZstd = 14,
+  kDigits = 15,
 };
 
 // Bit n is set if encoding n is a member.
 using EncodingSet = uint32_t;
+
+inline EncodingSet SetOf(Encoding encoding) { return EncodingSet{1} << static_cast<int>(encoding); }
 
 std::vector<std::string> EncodingNames(EncodingSet encodings);
 
@@ -48,7 +51,16 @@ class Encoder : public ByteWriter {
     Byte(static_cast<uint8_t>(encoding));
     Note(encoding);
   }
-  void Note(Encoding encoding) { used_ |= EncodingSet{1} << static_cast<int>(encoding); }
+  void Note(Encoding encoding) { used_ |= SetOf(encoding); }
+
+  // An encoder for pieces of strings, which are not cut up again.
+  Encoder ForPieces(Buffer<char>& out) const {
+    Encoder pieces(out, compression_);
+    pieces.writes_pieces_ = true;
+    return pieces;
+  }
+  bool writes_pieces() const { return writes_pieces_; }
+  void NoteAll(EncodingSet encodings) { used_ |= encodings; }
 
   Compression compression() const { return compression_; }
   EncodingSet used() const { return used_; }
@@ -56,6 +68,7 @@ class Encoder : public ByteWriter {
  private:
   Compression compression_;
   EncodingSet used_ = 0;
+  bool writes_pieces_ = false;
 };
 
 inline Encoding ReadEncoding(ByteReader& in) { return static_cast<Encoding>(in.Byte()); }

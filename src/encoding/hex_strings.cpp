@@ -97,7 +97,7 @@ bool ParseAll(StringList values, HexForm form, Buffer<char>& binary) {
   return ParseHexDigits(digits.data(), binary.size(), form.ten(), binary.data());
 }
 
-void FormatAll(const Buffer<char>& binary, HexForm form, Column& out) {
+void FormatAll(std::string_view binary, HexForm form, Column& out) {
   const size_t count = binary.size() / form.bytes;
   const size_t length = form.length();
   out.bytes.resize(count * length);
@@ -114,17 +114,14 @@ void FormatAll(const Buffer<char>& binary, HexForm form, Column& out) {
 }
 
 void DecodeIds(ByteReader& in, uint32_t count, HexForm form, Wanted wanted, Column& out) {
-  Buffer<char> binary(count * form.bytes);
-  CompressedFrame(in).Decompress(binary);
-  if (!wanted.all()) {
-    size_t kept = 0;
-    for (const uint16_t position : wanted.positions()) {
-      std::memmove(&binary[kept], &binary[position * form.bytes], form.bytes);
-      kept += form.bytes;
-    }
-    binary.resize(kept);
+  Buffer<char> scratch;
+  const std::string_view binary = CompressedFrame(in).View(count * form.bytes, scratch);
+  if (wanted.all()) return FormatAll(binary, form, out);
+  Buffer<char> kept;
+  for (const uint16_t position : wanted.positions()) {
+    kept.append(&binary[position * form.bytes], form.bytes);
   }
-  FormatAll(binary, form, out);
+  FormatAll(ViewOf(kept), form, out);
 }
 
 }  // namespace
@@ -176,7 +173,7 @@ void DecodeHex(ByteReader& in, uint32_t count, Wanted wanted, Column& out) {
   Column parts[2];
   DecodeStrings(in, other_count, other_subset.wanted(), parts[1]);
   DecodeIds(in, id_subset.count(), form, id_subset.wanted(), parts[0]);
-  CheckIntact(parts[0].bytes.size() + parts[1].bytes.size() <= UINT32_MAX, "Strings are too long.");
+  in.CheckDecodedSize(parts[0].bytes.size() + parts[1].bytes.size());
 
   wanted.Keep(is_other);
   out.offsets.assign(1, 0);

@@ -29,7 +29,8 @@ void ReadOffsets(ByteReader& in, uint32_t count, Buffer<uint32_t>& offsets) {
     all_bits |= length;
     *offset++ = static_cast<uint32_t>(total);
   }
-  CheckIntact((total | all_bits) <= UINT32_MAX, "Strings are too long.");
+  CheckIntact(all_bits <= UINT32_MAX, "A string is too long.");
+  in.CheckDecodedSize(total);
 }
 
 // The joined strings, decompressed a frame at a time.
@@ -51,11 +52,10 @@ class FramedBytes {
         frames_[frame].Decompress(out.first(taken));
       } else {
         if (frame != cached_frame_) {
-          cache_.resize(frame_size);
-          frames_[frame].Decompress(cache_);
+          cached_ = frames_[frame].View(frame_size, scratch_);
           cached_frame_ = frame;
         }
-        std::memcpy(out.data(), cache_.data() + skipped, taken);
+        std::memcpy(out.data(), cached_.data() + skipped, taken);
       }
       begin += taken;
       out = out.subspan(taken);
@@ -66,7 +66,8 @@ class FramedBytes {
   size_t size_;
   size_t frame_bytes_;
   std::vector<CompressedFrame> frames_;
-  Buffer<char> cache_;
+  Buffer<char> scratch_;
+  std::string_view cached_;
   size_t cached_frame_ = SIZE_MAX;
 };
 

@@ -131,6 +131,36 @@ size_t CountEqualBytes(const uint8_t* values, size_t count, uint8_t value) {
   return equal + std::count(values + i, values + count, value);
 }
 
+void FlagUnequalBytes(uint8_t* values, size_t count, uint8_t value) {
+  const hn::ScalableTag<uint8_t> d;
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    const auto equal = hn::Eq(hn::LoadU(d, values + i), hn::Set(d, value));
+    hn::StoreU(hn::IfThenZeroElse(equal, hn::Set(d, 1)), d, values + i);
+  }
+  for (; i < count; ++i) values[i] = values[i] == value ? 0 : 1;
+}
+
+void LookUp(const uint16_t* codes, size_t count, const uint8_t* table, size_t size, uint8_t* out) {
+  size_t i = 0;
+#if HWY_TARGET != HWY_SCALAR
+  const hn::ScalableTag<uint8_t> d;
+  HWY_ALIGN uint8_t small[16] = {};
+  if (size <= sizeof small) {
+    std::copy_n(table, size, small);
+    const auto entries = hn::LoadDup128(d, small);
+    for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+      const auto* bytes = reinterpret_cast<const uint8_t*>(codes + i);
+      const auto low = hn::ConcatEven(d, hn::LoadU(d, bytes + hn::Lanes(d)), hn::LoadU(d, bytes));
+      hn::StoreU(hn::TableLookupBytes(entries, low), d, out + i);
+    }
+  }
+#else
+  static_cast<void>(size);
+#endif
+  for (; i < count; ++i) out[i] = table[codes[i]];
+}
+
 size_t FindEqualWord(const uint64_t* values, size_t count, uint64_t value) {
   const hn::ScalableTag<uint64_t> d;
   size_t i = 0;
@@ -169,6 +199,26 @@ void MultiplyAsFloat(const int64_t* digits, size_t count, double fraction, doubl
     hn::StoreU(hn::PromoteTo(d, hn::DemoteTo(float_tag, product)), d, out + i);
   }
   for (; i < count; ++i) out[i] = static_cast<float>(static_cast<double>(digits[i]) * fraction);
+}
+
+void Classify(const uint8_t* text, size_t size, uint64_t* words, uint64_t* digits) {
+  const hn::CappedTag<uint8_t, 64> d;
+  const auto bits_of = [d](auto mask) HWY_ATTR {
+    uint64_t bits = 0;
+    hn::StoreMaskBits(d, mask, reinterpret_cast<uint8_t*>(&bits));
+    return bits;
+  };
+  for (size_t step = 0; step * 64 < size; ++step) {
+    words[step] = digits[step] = 0;
+    for (size_t lane = 0; lane < 64; lane += hn::Lanes(d)) {
+      const auto c = hn::LoadU(d, text + step * 64 + lane);
+      const auto digit = hn::Lt(hn::Sub(c, hn::Set(d, '0')), hn::Set(d, 10));
+      const auto letter =
+          hn::Lt(hn::Sub(hn::Or(c, hn::Set(d, 0x20)), hn::Set(d, 'a')), hn::Set(d, 26));
+      words[step] |= bits_of(hn::Or(hn::Or(digit, letter), hn::Gt(c, hn::Set(d, 0x7F)))) << lane;
+      digits[step] |= bits_of(digit) << lane;
+    }
+  }
 }
 
 // Gives 0xFF for what is not a digit.
@@ -242,9 +292,12 @@ HWY_EXPORT(Summarize);
 HWY_EXPORT(Greatest16);
 HWY_EXPORT(Greatest8);
 HWY_EXPORT(CountEqualBytes);
+HWY_EXPORT(FlagUnequalBytes);
+HWY_EXPORT(LookUp);
 HWY_EXPORT(FindEqualWord);
 HWY_EXPORT(Divide);
 HWY_EXPORT(MultiplyAsFloat);
+HWY_EXPORT(Classify);
 HWY_EXPORT(ParseHex);
 HWY_EXPORT(FormatHex);
 
@@ -282,6 +335,14 @@ size_t CountEqual(std::span<const uint8_t> values, uint8_t value) {
   return HWY_DYNAMIC_DISPATCH(CountEqualBytes)(values.data(), values.size(), value);
 }
 
+void FlagUnequal(std::span<uint8_t> values, uint8_t value) {
+  HWY_DYNAMIC_DISPATCH(FlagUnequalBytes)(values.data(), values.size(), value);
+}
+
+void LookUpBytes(std::span<const uint16_t> codes, std::span<const uint8_t> table, uint8_t* out) {
+  HWY_DYNAMIC_DISPATCH(LookUp)(codes.data(), codes.size(), table.data(), table.size(), out);
+}
+
 size_t FindEqual(std::span<const uint64_t> values, uint64_t value) {
   return HWY_DYNAMIC_DISPATCH(FindEqualWord)(values.data(), values.size(), value);
 }
@@ -292,6 +353,10 @@ void DivideDigits(std::span<const int64_t> digits, double power, double* out) {
 
 void MultiplyDigitsAsFloat(std::span<const int64_t> digits, double fraction, double* out) {
   HWY_DYNAMIC_DISPATCH(MultiplyAsFloat)(digits.data(), digits.size(), fraction, out);
+}
+
+void ClassifyCharacters(const char* text, size_t size, uint64_t* words, uint64_t* digits) {
+  HWY_DYNAMIC_DISPATCH(Classify)(reinterpret_cast<const uint8_t*>(text), size, words, digits);
 }
 
 bool ParseHexDigits(const char* digits, size_t bytes, char ten, char* out) {

@@ -33,6 +33,12 @@ uint8_t GreatestOf(std::span<const uint8_t> values);
 
 size_t CountEqual(std::span<const uint8_t> values, uint8_t value);
 
+// Replaces each value with 0 if it is `value`, and with 1 otherwise.
+void FlagUnequal(std::span<uint8_t> values, uint8_t value);
+
+// out[i] = table[codes[i]].
+void LookUpBytes(std::span<const uint16_t> codes, std::span<const uint8_t> table, uint8_t* out);
+
 // The index of the first match, or the size.
 size_t FindEqual(std::span<const uint64_t> values, uint64_t value);
 
@@ -40,6 +46,10 @@ size_t FindEqual(std::span<const uint64_t> values, uint64_t value);
 void DivideDigits(std::span<const int64_t> digits, double power, double* out);
 // out[i] = float(digits[i] * fraction), likewise.
 void MultiplyDigitsAsFloat(std::span<const int64_t> digits, double fraction, double* out);
+
+// Sets bit i of `words` if character i is an ASCII letter or digit or is not ASCII, and bit i of
+// `digits` if it is a digit. Works in steps of 64 characters, so `text` must have slack.
+void ClassifyCharacters(const char* text, size_t size, uint64_t* words, uint64_t* digits);
 
 // Two digits make a byte, the high half first. `ten` is 'a' or 'A'. Parsing returns whether every
 // character was a digit.

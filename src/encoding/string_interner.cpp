@@ -12,8 +12,10 @@ constexpr size_t kInitialInternerSlots = 256;
 
 StringInterner::StringInterner() : slots_(kInitialInternerSlots, Slot{}) {}
 
-uint32_t StringInterner::Intern(std::string_view value) {
-  const auto hash = static_cast<uint32_t>(XXH3_64bits(value.data(), value.size()));
+uint32_t StringInterner::Intern(std::string_view value, uint32_t scope) {
+  // The factor is odd, so equal strings have equal hashes only within one scope.
+  const auto hash =
+      static_cast<uint32_t>(XXH3_64bits(value.data(), value.size())) + scope * 0x9E3779B1U;
   const size_t mask = slots_.size() - 1;
   size_t at = hash & mask;
   for (; slots_[at].number_plus_one != 0; at = (at + 1) & mask) {

@@ -12,7 +12,8 @@ class StringInterner {
  public:
   StringInterner();
 
-  uint32_t Intern(std::string_view value);
+  // Equal strings of different scopes get different numbers.
+  uint32_t Intern(std::string_view value, uint32_t scope = 0);
 
   uint32_t size() const { return values_.size(); }
   std::string_view operator[](uint32_t number) const { return values_[number]; }

@@ -1,12 +1,15 @@
 #include "encoding/strings.h"
 
+#include "encoding/digit_strings.h"
 #include "encoding/hex_strings.h"
+#include "encoding/pattern_strings.h"
 #include "encoding/plain_strings.h"
 
 namespace columnar {
 
 void EncodeStrings(StringList values, Encoder& out) {
-  if (TryEncodeHex(values, out)) return;
+  if (TryEncodeDigits(values, out) || TryEncodeHex(values, out)) return;
+  if (!out.writes_pieces() && TryEncodePatterns(values, out)) return;
   EncodePlainStrings(values, out);
 }
 
@@ -17,6 +20,10 @@ void DecodeStrings(ByteReader& in, uint32_t count, Wanted wanted, Column& out) {
       return DecodePlainStrings(in, count, wanted, out);
     case Encoding::kHex:
       return DecodeHex(in, count, wanted, out);
+    case Encoding::kDigits:
+      return DecodeDigits(in, count, wanted, out);
+    case Encoding::kPattern:
+      return DecodePatterns(in, count, wanted, out);
     default:
       ThrowDamaged("Strings have an unknown encoding.");
   }

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "base/byte_reader.h"
@@ -56,11 +57,38 @@ void WriteDocument(Value value, ByteWriter& out);
 // Nothing if `value` is no object, or lacks the key.
 std::optional<Value> FindKey(Value value, std::string_view key);
 
+struct Member {
+  std::string_view key;
+  Value value;
+};
+
+inline bool KeyPrecedes(std::string_view left, std::string_view right) {
+  return left.size() != right.size() ? left.size() < right.size() : left < right;
+}
+
+// Returns false unless `bytes` are an object that WriteObject would write in just that way, as
+// PostgreSQL does.
+bool SplitObject(std::string_view bytes, Buffer<Member>& out);
+
+// `members` are in the order of their keys, and lie in Buffers other than `out`.
+void WriteObject(std::span<const Member> members, Buffer<char>& out);
+
 // The integer that a number's bytes stand for, if WriteInteger would give those very bytes.
 std::optional<int64_t> ToInteger(std::string_view number);
 
-// Writes a number of scale 0, and returns its size.
-inline constexpr size_t kMaxIntegerBytes = 16;
+// digits / 10^scale, shown with `scale` decimals.
+struct Decimal {
+  int64_t digits = 0;
+  int scale = 0;
+};
+inline constexpr int kMaxDecimalScale = 63;
+
+// Likewise, for a number that has decimals.
+std::optional<Decimal> ToDecimal(std::string_view number);
+
+// These return the size that they wrote.
+inline constexpr size_t kMaxNumberBytes = 18;
 size_t WriteInteger(int64_t value, char* out);
+size_t WriteDecimal(Decimal value, char* out);
 
 }  // namespace columnar::jsonb

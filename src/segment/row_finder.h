@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 
+#include "segment/row_locator.h"
 #include "segment/segment_file.h"
 
 namespace columnar {
@@ -14,15 +15,23 @@ class RowFinder {
 
   explicit RowFinder(SegmentFile& file) : file_(file) {}
 
+  uint32_t Find(RowId id);
   // `ids` ascend.
   void Find(std::span<const RowId> ids, std::span<uint32_t> positions);
 
-  size_t MemoryBytes() const { return block_ids_.capacity() * sizeof(RowId); }
+  size_t MemoryBytes() const;
 
  private:
+  // Null if the segment has none.
+  RowLocator* Locator();
+  void Decode(uint32_t block);
+  uint32_t SearchBlock(uint32_t block, RowId id);
+  // Sets the positions of those ids that the block holds, and leaves the others.
   void SearchBlock(uint32_t block, std::span<const RowId> ids, std::span<uint32_t> positions);
+  void FindWithLocator(std::span<const RowId> ids, std::span<uint32_t> positions);
 
   SegmentFile& file_;
+  std::optional<RowLocator> locator_;
   std::optional<uint32_t> decoded_block_;
   Buffer<RowId> block_ids_;
 };

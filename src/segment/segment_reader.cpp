@@ -3,20 +3,44 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/cancel.h"
-#include "base/error.h"
 #include "encoding/column_encoding.h"
 #include "segment/row_finder.h"
 #include "segment/segment_file.h"
+#include "segment/shredded_block.h"
 
 namespace columnar {
 namespace {
 
+// Picking rows out of a block is slower for each of them than decoding them all.
+constexpr uint32_t kMinRowsPerPickedRow = 8;
+
+// Decoding needs no more than the values take, give or take headers and patterns.
+uint32_t MaxDecodedBytes(const ColumnBlock& block) {
+  constexpr uint64_t kAllowance = uint64_t{1} << 20;
+  return std::min<uint64_t>(block.raw_bytes, UINT32_MAX - kAllowance) + kAllowance;
+}
+
+ShreddedBlock OpenShredded(SegmentFile& file, const ColumnBlock& stored, uint32_t rows) {
+  return {file.Read(stored.values), rows, MaxDecodedBytes(stored), [&file, &stored](Chunk chunk) {
+            chunk.offset += stored.values.end();
+            return file.Read(chunk);
+          }};
+}
+
 void DecodeBlock(SegmentFile& file, uint32_t column, uint32_t block, Wanted wanted, Column& out) {
-  const Buffer<char> bytes = file.Read(file.BlocksOf(column)[block].values);
-  ByteReader in(ViewOf(bytes));
-  DecodeColumn(in, file.footer().spec.kinds[column], file.BlockRows(block), wanted, out);
+  const ColumnBlock& stored = file.BlocksOf(column)[block];
+  const uint32_t rows = file.BlockRows(block);
+  if (stored.subcolumn_bytes > 0)
+    return OpenShredded(file, stored, rows).ReadDocuments(wanted, out);
+  const Buffer<char> bytes = file.Read(stored.values);
+  ByteReader in(ViewOf(bytes), MaxDecodedBytes(stored));
+  DecodeColumn(in, file.footer().spec.kinds[column], rows, wanted, out);
   in.ExpectEnd();
+}
+
+// Whether values take so long to build that it pays to build only some, however many.
+bool IsBuiltRowByRow(const ColumnBlock& block) {
+  return block.subcolumn_bytes > 0 || (block.encodings & SetOf(Encoding::kPattern)) != 0;
 }
 
 ColumnSummary SummaryOf(const ColumnEntry& entry) {
@@ -69,8 +93,9 @@ void SegmentReader::ReadColumn(uint32_t column, uint32_t block, Column& out) {
 void SegmentReader::ReadRows(uint32_t column, uint32_t block, std::span<const uint16_t> wanted,
                              Column& out) {
   const uint32_t rows = BlockRows(block);
-  // Numbers and dictionary codes are decoded faster than they could be picked out.
-  if (!IsBytes(kind(column)) || wanted.size() > rows / 8) return ReadColumn(column, block, out);
+  const uint32_t most =
+      IsBuiltRowByRow(file_->BlocksOf(column)[block]) ? rows * 3 / 4 : rows / kMinRowsPerPickedRow;
+  if (!IsBytes(kind(column)) || wanted.size() > most) return ReadColumn(column, block, out);
   DecodeBlock(*file_, column, block, Wanted(wanted), out);
   SpreadRows(wanted, rows, out);
 }
@@ -83,23 +108,40 @@ void SegmentReader::ReadValue(uint32_t column, uint32_t block, uint32_t row, Col
   out.AppendFrom(decoded, 0);
 }
 
+bool SegmentReader::FindSubstringCandidates(uint32_t column, uint32_t block,
+                                            std::string_view needle, Buffer<uint16_t>& rows) {
+  const ColumnBlock& stored = file_->BlocksOf(column)[block];
+  if (kind(column) != ValueKind::kBytes || !IsBuiltRowByRow(stored)) return false;
+  const Buffer<char> bytes = file_->Read(stored.values);
+  ByteReader in(ViewOf(bytes), MaxDecodedBytes(stored));
+  return SearchColumn(in, BlockRows(block), needle, rows);
+}
+
 void SegmentReader::ReadJsonPath(uint32_t column, uint32_t block, JsonPath path, JsonValues& out,
                                  std::span<const uint16_t> wanted) {
-  Column documents;
-  if (wanted.empty()) {
-    ReadColumn(column, block, documents);
+  const ColumnBlock& stored = file_->BlocksOf(column)[block];
+  const uint32_t rows = BlockRows(block);
+  const bool picked = !wanted.empty() && wanted.size() <= rows / kMinRowsPerPickedRow;
+  const Wanted read = picked ? Wanted(wanted) : Wanted::All();
+  if (stored.subcolumn_bytes > 0) {
+    OpenShredded(*file_, stored, rows).ReadPath(path, read, out);
   } else {
-    ReadRows(column, block, wanted, documents);
+    Column documents;
+    DecodeBlock(*file_, column, block, read, documents);
+    ExtractJsonPath(documents, path, out);
   }
-  ExtractJsonPath(documents, path, out);
+  if (picked) SpreadRows(wanted, rows, out.column);
 }
 
 bool SegmentReader::HasOnlyObjects(uint32_t column, uint32_t block) {
   return Statistics(column, block).only_objects;
 }
 
-std::optional<JsonPathStatistics> SegmentReader::PathStatistics(uint32_t, uint32_t, JsonPath) {
-  return std::nullopt;
+std::optional<JsonPathStatistics> SegmentReader::PathStatistics(uint32_t column, uint32_t block,
+                                                                JsonPath path) {
+  const ColumnBlock& stored = file_->BlocksOf(column)[block];
+  if (stored.subcolumn_bytes == 0) return std::nullopt;
+  return OpenShredded(*file_, stored, BlockRows(block)).PathStatistics(path);
 }
 
 void SegmentReader::ReadRowIds(uint32_t block, Buffer<RowId>& out) {
@@ -107,8 +149,7 @@ void SegmentReader::ReadRowIds(uint32_t block, Buffer<RowId>& out) {
 }
 
 std::optional<uint32_t> SegmentReader::FindRow(RowId id) {
-  uint32_t position = kNoPosition;
-  finder_->Find({&id, 1}, {&position, 1});
+  const uint32_t position = finder_->Find(id);
   return position == kNoPosition ? std::nullopt : std::optional(position);
 }
 
@@ -128,29 +169,5 @@ ColumnSummary SegmentReader::RowIdSummary() const {
 
 uint64_t SegmentReader::bytes_read() const { return file_->bytes_read(); }
 size_t SegmentReader::MemoryBytes() const { return file_->MemoryBytes() + finder_->MemoryBytes(); }
-
-std::vector<std::string> SegmentReader::Verify() {
-  std::vector<std::string> problems;
-  Column values;
-  Buffer<RowId> ids;
-  for (uint32_t column = 0; column <= columns(); ++column) {
-    for (uint32_t block = 0; block < blocks(); ++block) {
-      CheckForCancel();
-      try {
-        if (column == columns()) {
-          ReadRowIds(block, ids);
-        } else {
-          ReadColumn(column, block, values);
-          MayContain(column, block, {});
-        }
-      } catch (const Error& error) {
-        if (error.sqlstate() != sqlstate::kDataCorrupted) throw;
-        problems.push_back(
-            Format("column %u, block %u: %s", column + 1, block, error.detail().c_str()));
-      }
-    }
-  }
-  return problems;
-}
 
 }  // namespace columnar

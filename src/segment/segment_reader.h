@@ -72,6 +72,12 @@ class SegmentReader {
   // Decodes one row, as a flat column of one row: the cheapest way to fetch a single row.
   void ReadValue(uint32_t column, uint32_t block, uint32_t row, Column& out);
 
+  // Gives, in order, every row of a bytes column that contains `needle`, and perhaps others.
+  // Returns false if the block's encoding cannot tell them more quickly than ReadColumn would
+  // decode it.
+  bool FindSubstringCandidates(uint32_t column, uint32_t block, std::string_view needle,
+                               Buffer<uint16_t>& rows);
+
   // The value at `path`, which is not empty, in a jsonb column. Reads only that key where it can.
   // `wanted` is as for ReadRows, or empty for all rows.
   void ReadJsonPath(uint32_t column, uint32_t block, JsonPath path, JsonValues& out,

@@ -8,6 +8,8 @@
 #include "encoding/column_encoding.h"
 #include "encoding/integers.h"
 #include "segment/bloom_filter.h"
+#include "segment/json_shredder.h"
+#include "segment/row_locator.h"
 #include "segment/segment_file.h"
 #include "segment/segment_reader.h"
 
@@ -17,6 +19,9 @@ namespace {
 // Blocks are held back up to this size and written column by column, so that a scan of one column
 // reads long stretches of pages, and few that it shares with other columns.
 constexpr size_t kStripeBytes = size_t{8} << 20;
+
+// Documents that repeat this often are smaller whole, and a key is then found once for each.
+constexpr uint32_t kRowsPerWholeDocument = 16;
 
 uint64_t RawBytes(const Column& column) {
   if (!IsBytes(column.kind)) {
@@ -70,6 +75,9 @@ class SegmentWriter::Impl {
 
   void Finish() {
     WriteStripe();
+    const uint64_t locator_start = sink_.size();
+    footer_.row_locator = locator_.Finish(columns_.back().blocks, footer_.first_rows, sink_);
+    const uint64_t locator_bytes = sink_.size() - locator_start;
     Buffer<char> bytes;
     ByteWriter out(bytes);
     for (uint32_t column = 0; column < columns_.size(); ++column) {
@@ -84,6 +92,7 @@ class SegmentWriter::Impl {
         entry.encodings |= block.encodings;
       }
     }
+    footer_.columns.back().stored_bytes += locator_bytes;
     const size_t start = out.size();
     WriteFooter(footer_, out);
     const std::string_view footer = ViewOf(bytes).substr(start);
@@ -116,14 +125,23 @@ class SegmentWriter::Impl {
   void AppendValues(uint32_t column, const Column& values) {
     HeldColumn& held = columns_[column];
     ColumnBlock& block = held.blocks.emplace_back();
-    const StorableColumn storable(values);
+    const bool documents = values.kind == ValueKind::kJsonb;
+    const StorableColumn storable(values, documents ? kRowsPerWholeDocument : 2);
     block.raw_bytes = RawBytes(values);
     block.statistics = ComputeStatistics(storable.get());
 
     const size_t start = held.values.size();
     Encoder out(held.values, spec().compression);
-    storable.Encode(out);
-    block.values = DescribeChunk(start, ViewOf(held.values).substr(start));
+    size_t size = 0;
+    if (documents && !storable.get().IsDictionary()) {
+      size = TryShredDocuments(storable.get(), spec().max_subcolumns, out);
+    }
+    if (size == 0) {
+      storable.Encode(out);
+      size = out.size() - start;
+    }
+    block.values = DescribeChunk(start, ViewOf(held.values).substr(start, size));
+    block.subcolumn_bytes = out.size() - start - size;
     block.encodings = out.used();
 
     if (HasBloomFilterOn(spec(), column)) {
@@ -154,6 +172,8 @@ class SegmentWriter::Impl {
       throw Error(sqlstate::kProgramLimitExceeded, "columnar segment has too many rows");
     }
     footer_.first_rows.push_back(rows() + block_rows);
+    const HeldColumn& ids = columns_.back();
+    locator_.AddBlock(ViewOf(ids.values).substr(ids.blocks.back().values.offset));
     for (const HeldColumn& held : columns_) {
       held_bytes_ += StoredBytes(held.blocks.back());
       raw_bytes_ += held.blocks.back().raw_bytes;
@@ -179,6 +199,7 @@ class SegmentWriter::Impl {
   ByteSink& sink_;
   SegmentFooter footer_;
   std::vector<HeldColumn> columns_;
+  RowLocatorWriter locator_;
   uint32_t written_blocks_ = 0;
   uint64_t held_bytes_ = 0;
   uint64_t raw_bytes_ = 0;

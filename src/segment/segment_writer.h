@@ -11,8 +11,8 @@ namespace columnar {
 
 class SegmentReader;
 
-// Writes one segment, a block at a time, in memory that does not grow with its size. After an
-// exception the writer can only be destroyed.
+// Writes one segment, a block at a time, keeping only each block's metadata and encoded row ids.
+// After an exception the writer can only be destroyed.
 class SegmentWriter {
  public:
   // `sink` must be empty, and outlive the writer.

@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <numeric>
 
+#include "base/checksum.h"
 #include "base/memory_stream.h"
 #include "segment/merger.h"
 #include "segment/row_sorter.h"
+#include "segment/segment_layout.h"
 #include "segment/segment_reader.h"
 #include "segment/segment_writer.h"
 #include "unit/random_columns.h"
+#include "unit/random_documents.h"
 
 namespace columnar::test {
 namespace {
@@ -96,6 +99,137 @@ TEST(Segment, GivesBackWhatWasWrittenOrCopied) {
   }
 }
 
+TEST(Segment, NoticesEveryFlippedByte) {
+  Random random(1);
+  std::vector<RowBatch> blocks = {RandomBatch(random, 40, 0), RandomBatch(random, 3, 100)};
+  SegmentSpec spec = ScalarSpec();
+  spec.kinds.push_back(ValueKind::kJsonb);
+  for (RowBatch& block : blocks) block.columns.push_back(RandomDocuments(random, block.rows(), 0));
+  const auto stream = WriteSegment(spec, blocks);
+  for (size_t at = 0; at < stream->size(); ++at) {
+    const char original = stream->bytes()[at];
+    stream->bytes()[at] = static_cast<char>(original ^ 1 << at % 8);
+    try {
+      EXPECT_FALSE(SegmentReader(stream).Verify().empty()) << at;
+    } catch (const Error& error) {
+      EXPECT_EQ(error.sqlstate(), sqlstate::kDataCorrupted) << at;
+    }
+    stream->bytes()[at] = original;
+  }
+}
+
+TEST(Segment, RefusesALaterVersion) {
+  const auto stream = WriteSegment(ScalarSpec(), {});
+  EXPECT_EQ(SegmentReader(stream).rows(), 0);
+  char* end = stream->bytes().end() - sizeof(SegmentTrailer);
+  auto trailer = LoadUnaligned<SegmentTrailer>(end);
+  trailer.footer_checksum = Checksum({end - trailer.footer_size, end}, ++trailer.version);
+  std::memcpy(end, &trailer, sizeof trailer);
+  try {
+    const SegmentReader reader(stream);
+    FAIL();
+  } catch (const Error& error) {
+    EXPECT_STREQ(error.what(), "columnar segment has format version 2");
+  }
+}
+
+TEST(Segment, FindsRowsWhateverTheOrderOfTheirIds) {
+  for (int seed = 0; seed < 6; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const bool scattered = seed % 2 == 0;
+    const RowId gap = seed < 2 ? 1 : seed < 4 ? 3 : RowId{1} << 40;
+    std::vector<RowId> ids(10000);
+    for (size_t i = 0; i < ids.size(); ++i) ids[i] = 7 + i * gap;
+    std::vector<RowId> stored = ids;
+    std::shuffle(stored.begin(), scattered ? stored.end() : stored.begin() + 700, random);
+    std::vector<RowBatch> blocks(40);
+    for (size_t i = 0; i < stored.size(); ++i) blocks[i / 250].ids.push_back(stored[i]);
+    SegmentReader reader(WriteSegment({}, blocks));
+    EXPECT_EQ(reader.Verify(), std::vector<std::string>());
+
+    std::vector<RowId> sought = {0};
+    for (const RowId id : ids) {
+      if (random() % (1 + 10 * seed) == 0) sought.insert(sought.end(), {id, id + gap / 2});
+    }
+    sought.push_back(ids.back() + gap);
+    Buffer<uint32_t> positions;
+    reader.FindRows(sought, positions);
+    for (size_t i = 0; i < sought.size(); ++i) {
+      if (std::ranges::binary_search(ids, sought[i])) {
+        ASSERT_EQ(stored.at(positions[i]), sought[i]);
+      } else {
+        ASSERT_EQ(positions[i], SegmentReader::kNoPosition);
+      }
+      if (i % 17 != 0) continue;
+      const uint64_t before = reader.bytes_read();
+      ASSERT_EQ(reader.FindRow(sought[i]).value_or(SegmentReader::kNoPosition), positions[i]);
+      ASSERT_TRUE(!scattered ||
+                  reader.bytes_read() - before < reader.RowIdSummary().stored_bytes / 3);
+    }
+  }
+}
+
+TEST(BloomFilter, HoldsItsValuesAndFewOthers) {
+  Column column;
+  for (int64_t value = 0; value < 8000; ++value) column.AppendInteger(value / 2);
+  Buffer<char> filter;
+  BuildBloomFilter(column, filter);
+  EXPECT_LT(filter.size(), 4000 * 2.2);
+  int found = 0;
+  for (int64_t value = 0; value < 54000; ++value) {
+    found += BloomFilterMayContain(ViewOf(filter), BloomHashOfInteger(value)) ? 1 : 0;
+    ASSERT_TRUE(value >= 4000 || found == value + 1);
+  }
+  EXPECT_LT(found, 4000 + 50);
+  EXPECT_EQ(BloomHashOfFloat(-0.0), BloomHashOfFloat(0.0));
+  EXPECT_EQ(BloomHashOfFloat(NAN), BloomHashOfFloat(-NAN));
+}
+
+TEST(Statistics, AreThoseOfTheFirstAndLastRowsInOrder) {
+  for (int seed = 0; seed < 100; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const RowBatch batch = RandomBatch(random, 1 + random() % 60, 0);
+    SegmentReader reader(WriteSegment(ScalarSpec(), {batch}));
+    for (uint32_t i = 0; i < batch.columns.size(); ++i) {
+      const Column& column = batch.columns[i];
+      const BlockStatistics& statistics = reader.Statistics(i, 0);
+      ASSERT_EQ(statistics.null_count, std::ranges::count(column.nulls, 1));
+      ASSERT_EQ(statistics.has_bounds, statistics.null_count < column.rows);
+      if (!statistics.has_bounds) continue;
+      const Buffer<uint32_t> order = SortRows(batch, std::vector{SortKey{i}});
+      const uint32_t first = order[0];
+      const uint32_t last = order[column.rows - statistics.null_count - 1];
+      if (column.kind == ValueKind::kInteger) {
+        EXPECT_EQ(statistics.min_integer, column.IntegerAt(first));
+        EXPECT_EQ(statistics.max_integer, column.IntegerAt(last));
+        __int128 sum = 0;
+        for (const int64_t value : column.integers) sum += value;
+        EXPECT_TRUE(!statistics.has_sum || statistics.sum == sum);
+      } else if (IsFloat(column.kind)) {
+        EXPECT_EQ(BloomHashOfFloat(statistics.min_float), BloomHashOfFloat(column.FloatAt(first)));
+        EXPECT_EQ(BloomHashOfFloat(statistics.max_float), BloomHashOfFloat(column.FloatAt(last)));
+      } else {
+        EXPECT_EQ(statistics.min_bytes.view(), column.BytesAt(first).substr(0, 32));
+        EXPECT_EQ(statistics.max_bytes.view(), column.BytesAt(last).substr(0, 32));
+        EXPECT_EQ(statistics.max_bytes.truncated, column.BytesAt(last).size() > 32);
+      }
+    }
+  }
+}
+
+TEST(RowOrder, PutsNanLastAndBothZerosTogether) {
+  RowBatch batch;
+  batch.columns.emplace_back().kind = ValueKind::kFloat64;
+  for (const double value : {-NAN, 0.0F, INFINITY, -0.0F, -1.0F, 0.0F, -INFINITY}) {
+    batch.ids.push_back(batch.rows());
+    batch.columns[0].AppendFloat(value);
+  }
+  EXPECT_TRUE(std::ranges::equal(SortRows(batch, std::vector{SortKey{}}),
+                                 std::vector<uint32_t>{6, 4, 1, 3, 5, 2, 0}));
+}
+
 std::vector<SortKey> RandomKeys(Random& random) {
   std::vector<SortKey> keys(random() % 4);
   for (SortKey& key : keys) {
@@ -155,6 +289,23 @@ TEST(RowOrder, SortingAndMergingAgreeWithComparison) {
     });
     EXPECT_EQ(next, order.size());
   }
+}
+
+TEST(RowOrder, WideRowsMakeShortBlocks) {
+  RowBatch batch;
+  batch.columns.emplace_back().kind = ValueKind::kBytes;
+  std::vector<uint32_t> rows;
+  for (uint32_t row = 0; row < 7; ++row) {
+    rows.push_back(row);
+    batch.ids.push_back(row);
+    batch.columns[0].AppendBytes(std::string(kBlockBytes * 2 / 5, 'x'));
+  }
+  EXPECT_EQ(RowsInNextBlock(batch, rows), 3);
+  SortedRun run(batch, rows, 2);
+  MergeSource* source = &run;
+  std::vector<uint32_t> sizes;
+  MergeSorted({&source, 1}, {}, [&](const RowBatch& block) { sizes.push_back(block.rows()); });
+  EXPECT_EQ(sizes, (std::vector<uint32_t>{3, 3, 1}));
 }
 
 }  // namespace

@@ -1,0 +1,275 @@
+#include "segment/shredded_block.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <memory>
+#include <utility>
+
+#include "base/cancel.h"
+#include "encoding/column_encoding.h"
+#include "encoding/integers.h"
+#include "encoding/subset.h"
+#include "segment/jsonb.h"
+
+namespace columnar {
+
+struct ShreddedBlock::NodeValues {
+  Buffer<uint8_t> tags;  // for each wanted row
+  std::array<std::unique_ptr<Column>, kJsonTags> columns;
+  Buffer<int64_t> scales;
+};
+
+// Puts the values at one node, and all below it, together as documents.
+class ShreddedBlock::Assembler {
+ public:
+  Assembler(ShreddedBlock& block, const ShreddedNode& top, Wanted wanted)
+      : block_(block), rows_(wanted.CountOf(block.rows_)) {
+    Load(top, wanted, root_);
+  }
+
+  void Run(Column& out) {
+    out.Reset(ValueKind::kJsonb);
+    Buffer<char> document;
+    for (uint32_t row = 0; row < rows_; ++row) {
+      const auto tag = static_cast<JsonTag>(root_.values.tags[row]);
+      if (tag == JsonTag::kAbsent) {
+        out.AppendNull();
+        continue;
+      }
+      // A stored document is not unwrapped and wrapped again, so that even an odd one is kept.
+      const jsonb::Value value = tag == JsonTag::kOther
+                                     ? jsonb::Value{jsonb::Type::kContainer, TakeBytes(root_, tag)}
+                                     : Take(root_, row);
+      if (value.type == jsonb::Type::kContainer) {
+        out.AppendBytes(value.bytes);
+      } else {
+        document.clear();
+        ByteWriter writer(document);
+        jsonb::WriteDocument(value, writer);
+        out.AppendBytes(ViewOf(document));
+      }
+      CheckSize(out.bytes.size());
+    }
+  }
+
+ private:
+  struct Cursor {
+    std::string_view key;
+    NodeValues values;
+    std::array<uint32_t, kJsonTags> taken{};
+    std::vector<Cursor> children;
+    Buffer<jsonb::Member> members;
+    Buffer<char> built;  // the current row's value, unless that is stored as it is
+  };
+
+  void CheckSize(size_t bytes) const {
+    CheckIntact(bytes <= block_.max_decoded_bytes_, "Values are larger than their block.");
+  }
+
+  void Load(const ShreddedNode& node, Wanted wanted, Cursor& cursor) {
+    CheckForCancel();
+    cursor.key = node.key;
+    block_.ReadNode(node, wanted, cursor.values);
+    for (uint32_t i = 0; i < node.children; ++i) {
+      Cursor& child = cursor.children.emplace_back();
+      Load(block_.directory_.nodes[node.first_child + i], wanted, child);
+      if (CountEqual(child.values.tags, 0) == rows_) cursor.children.pop_back();
+    }
+  }
+
+  static std::string_view TakeBytes(Cursor& cursor, JsonTag tag) {
+    const int number = static_cast<int>(tag);
+    return cursor.values.columns[number]->BytesAt(cursor.taken[number]++);
+  }
+
+  static jsonb::Value TakeNumber(Cursor& cursor, JsonTag tag) {
+    const int number = static_cast<int>(tag);
+    const uint32_t index = cursor.taken[number]++;
+    const int64_t digits = cursor.values.columns[number]->integers[index];
+    cursor.built.resize(jsonb::kMaxNumberBytes);
+    char* out = cursor.built.data();
+    if (tag == JsonTag::kInteger)
+      return {jsonb::Type::kNumber, {out, jsonb::WriteInteger(digits, out)}};
+    const int64_t scale = cursor.values.scales[index];
+    CheckIntact(scale > 0 && scale <= jsonb::kMaxDecimalScale, "A number's scale is out of range.");
+    return {jsonb::Type::kNumber,
+            {out, jsonb::WriteDecimal({digits, static_cast<int>(scale)}, out)}};
+  }
+
+  jsonb::Value TakeObject(Cursor& cursor, JsonTag tag, uint32_t row) {
+    Buffer<jsonb::Member>& members = cursor.members;
+    members.clear();
+    if (tag == JsonTag::kObjectWithRest) {
+      CheckIntact(jsonb::SplitObject(TakeBytes(cursor, tag), members), "An object is malformed.");
+    }
+    const size_t rest = members.size();
+    size_t bytes = 0;
+    for (Cursor& child : cursor.children) {
+      if (child.values.tags[row] == 0) continue;
+      members.push_back({child.key, Take(child, row)});
+      bytes += members.back().value.bytes.size();
+    }
+    CheckSize(bytes);
+    if (rest > 0) {
+      std::inplace_merge(members.begin(), members.begin() + rest, members.end(),
+                         [](const jsonb::Member& left, const jsonb::Member& right) {
+                           return jsonb::KeyPrecedes(left.key, right.key);
+                         });
+    }
+    cursor.built.clear();
+    jsonb::WriteObject(members, cursor.built);
+    return {jsonb::Type::kContainer, ViewOf(cursor.built)};
+  }
+
+  jsonb::Value Take(Cursor& cursor, uint32_t row) {
+    switch (const auto tag = static_cast<JsonTag>(cursor.values.tags[row])) {
+      case JsonTag::kString:
+        return {jsonb::Type::kString, TakeBytes(cursor, tag)};
+      case JsonTag::kInteger:
+      case JsonTag::kDecimal:
+        return TakeNumber(cursor, tag);
+      case JsonTag::kFalse:
+        return {jsonb::Type::kFalse, {}};
+      case JsonTag::kTrue:
+        return {jsonb::Type::kTrue, {}};
+      case JsonTag::kOther:
+      case JsonTag::kWholeObject:
+        return jsonb::Root(TakeBytes(cursor, tag));
+      case JsonTag::kObject:
+      case JsonTag::kObjectWithRest:
+        return TakeObject(cursor, tag, row);
+      default:
+        return {jsonb::Type::kNull, {}};
+    }
+  }
+
+  ShreddedBlock& block_;
+  uint32_t rows_;
+  Cursor root_;
+};
+
+ShreddedBlock::ShreddedBlock(Buffer<char> directory, uint32_t rows, uint32_t max_decoded_bytes,
+                             ChunkReader read)
+    : directory_bytes_(std::move(directory)),
+      rows_(rows),
+      max_decoded_bytes_(max_decoded_bytes),
+      read_(std::move(read)) {
+  ByteReader in(ViewOf(directory_bytes_));
+  directory_ = ReadShreddedDirectory(in, rows);
+}
+
+void ShreddedBlock::ReadDocuments(Wanted wanted, Column& out) {
+  Assembler(*this, directory_.nodes[0], wanted).Run(out);
+}
+
+void ShreddedBlock::ReadPath(JsonPath path, Wanted wanted, JsonValues& out) {
+  const ShreddedNode& node = Descend(path);
+  if (path.empty()) {
+    if (node.HasOnly(JsonTag::kString)) {
+      out.form = JsonForm::kStrings;
+      return ReadTagged(node, JsonTag::kString, wanted, out.column);
+    }
+    if (node.HasOnly(JsonTag::kInteger)) {
+      out.form = JsonForm::kIntegers;
+      return ReadTagged(node, JsonTag::kInteger, wanted, out.column);
+    }
+    out.form = JsonForm::kJsonb;
+    return Assembler(*this, node, wanted).Run(out.column);
+  }
+  Column documents;
+  if ((node.tags & BitOf(JsonTag::kWholeObject)) != 0) {
+    Assembler(*this, node, wanted).Run(documents);
+  } else if ((node.tags & BitOf(JsonTag::kObjectWithRest)) != 0) {
+    ReadTagged(node, JsonTag::kObjectWithRest, wanted, documents);
+  } else {
+    out.form = JsonForm::kStrings;
+    return SetAllNull(ValueKind::kBytes, wanted.CountOf(rows_), out.column);
+  }
+  ExtractJsonPath(documents, path, out);
+}
+
+std::optional<JsonPathStatistics> ShreddedBlock::PathStatistics(JsonPath path) const {
+  const ShreddedNode& node = Descend(path);
+  JsonPathStatistics statistics{.form = JsonForm::kStrings, .values = {}};
+  if (!path.empty()) {
+    if ((node.tags & (BitOf(JsonTag::kWholeObject) | BitOf(JsonTag::kObjectWithRest))) != 0) {
+      return std::nullopt;
+    }
+    statistics.values.null_count = rows_;
+    return statistics;
+  }
+  if (node.statistics.empty()) return std::nullopt;
+  if (node.HasOnly(JsonTag::kInteger)) statistics.form = JsonForm::kIntegers;
+  ByteReader in(node.statistics);
+  statistics.values = ReadStatistics(in, KindOfForm(statistics.form), rows_);
+  return statistics;
+}
+
+const ShreddedNode& ShreddedBlock::Descend(JsonPath& path) const {
+  const ShreddedNode* node = directory_.nodes.data();
+  while (!path.empty() && (node->tags & BitOf(JsonTag::kWholeObject)) == 0) {
+    const auto children = std::span(directory_.nodes).subspan(node->first_child, node->children);
+    const auto child = std::ranges::find(children, path.front(), &ShreddedNode::key);
+    if (child == children.end()) break;
+    node = &*child;
+    path = path.subspan(1);
+  }
+  return *node;
+}
+
+void ShreddedBlock::ReadTags(const ShreddedNode& node, ByteReader& in, Buffer<uint8_t>& out) {
+  out.resize(rows_);
+  if (std::has_single_bit(node.tags)) {
+    std::memset(out.data(), std::countr_zero(node.tags), rows_);
+    return;
+  }
+  Buffer<uint8_t> tag_of_shape;
+  DecodeIndexes(in, directory_.shapes, kJsonTags, tag_of_shape);
+  for (const uint8_t tag : tag_of_shape) {
+    CheckIntact((node.tags >> tag & 1) != 0, "A key has a type that it does not announce.");
+  }
+  if (shape_codes_.empty()) {
+    const Buffer<char> bytes = read_(directory_.shape_codes);
+    ByteReader codes(ViewOf(bytes));
+    Buffer<uint16_t> checked;
+    DecodeIndexes(codes, rows_, directory_.shapes, checked);
+    shape_codes_.swap(checked);
+  }
+  LookUpBytes(shape_codes_, tag_of_shape, out.data());
+}
+
+void ShreddedBlock::ReadNode(const ShreddedNode& node, Wanted wanted, NodeValues& out) {
+  const Buffer<char> bytes = read_(node.values);
+  ByteReader in(ViewOf(bytes), max_decoded_bytes_);
+  ReadTags(node, in, out.tags);
+  const auto is_present = [&](uint16_t row) { return out.tags[row] != 0; };
+  if (wanted.all() || std::ranges::any_of(wanted.positions(), is_present)) {
+    for (int number = 0; number < kJsonTags; ++number) {
+      const auto tag = static_cast<JsonTag>(number);
+      if ((node.tags & BitOf(tag)) == 0 || !HasColumn(tag)) continue;
+      const Subset rows(out.tags, number, wanted);
+      out.columns[number] = std::make_unique<Column>();
+      DecodeColumn(in, KindOfTag(tag), rows.count(), rows.wanted(), *out.columns[number]);
+      CheckIntact(out.columns[number]->nulls.empty(), "A subcolumn holds a NULL.");
+      if (tag != JsonTag::kDecimal) continue;
+      DecodeIntegers(in, rows.count(), out.scales);
+      rows.wanted().Keep(out.scales);
+    }
+    in.ExpectEnd();
+  }
+  wanted.Keep(out.tags);
+}
+
+void ShreddedBlock::ReadTagged(const ShreddedNode& node, JsonTag tag, Wanted wanted, Column& out) {
+  NodeValues values;
+  ReadNode(node, wanted, values);
+  const std::unique_ptr<Column>& column = values.columns[static_cast<int>(tag)];
+  if (column == nullptr) return SetAllNull(KindOfTag(tag), values.tags.size(), out);
+  out = std::move(*column);
+  if (out.rows == values.tags.size()) return;
+  FlagUnequal(values.tags, static_cast<uint8_t>(tag));
+  InsertNulls(std::move(values.tags), out);
+}
+
+}  // namespace columnar
