@@ -14,9 +14,11 @@ namespace columnar::pg {
 #if PG_VERSION_NUM >= 160000
 using FileLocator = RelFileLocator;
 inline const FileLocator& LocatorOf(Relation relation) { return relation->rd_locator; }
+inline Oid FileNumberOf(Relation relation) { return relation->rd_locator.relNumber; }
 #else
 using FileLocator = RelFileNode;
 inline const FileLocator& LocatorOf(Relation relation) { return relation->rd_node; }
+inline Oid FileNumberOf(Relation relation) { return relation->rd_node.relNode; }
 #endif
 
 // The full form of an xid that has not been frozen away.

@@ -93,9 +93,8 @@ bool BlobReader::LoadExtents() {
   return true;
 }
 
-bool BlobReader::Reattach(Relation relation) {
+bool BlobReader::Reattach(Relation relation, const Metapage& meta) {
   relation_ = relation;
-  const Metapage meta = ReadMetapage(relation);
   if (meta.incarnation != incarnation_) return false;
   return meta.layout_version == layout_version_ || LoadExtents();
 }
@@ -146,6 +145,15 @@ std::optional<uint64_t> BlobSize(Relation relation, uint64_t id) {
   const std::optional<BlobHeader> header = FindBlobHeader(relation, id);
   if (!header || header->finished == 0) return std::nullopt;
   return header->size;
+}
+
+size_t CountBlobs(Relation relation) {
+  size_t count = 0;
+  TreeCursor cursor(Tree(relation, TreeId::kBlobs));
+  while (const auto entry = cursor.Next()) {
+    if (entry->key == BlobHeaderKey(entry->key.major)) ++count;
+  }
+  return count;
 }
 
 void DropBlob(Relation relation, uint64_t id) {

@@ -11,6 +11,7 @@
 #include "base/buffer.h"
 #include "base/byte_stream.h"
 #include "storage/blob_layout.h"
+#include "storage/metapage.h"
 
 namespace columnar {
 
@@ -42,7 +43,10 @@ class BlobReader : public ByteSource {
 
   // A cached reader needs this in each query, with the relation open and locked. False means that
   // it is stale: the blob is gone, or the relation has been truncated or rewritten.
-  [[nodiscard]] bool Reattach(Relation relation);
+  [[nodiscard]] bool Reattach(Relation relation) {
+    return Reattach(relation, ReadMetapage(relation));
+  }
+  [[nodiscard]] bool Reattach(Relation relation, const Metapage& meta);
 
   void Read(uint64_t offset, std::span<char> out) override;
   uint64_t size() const override { return header_.size; }
@@ -62,6 +66,9 @@ class BlobReader : public ByteSource {
 
 // The size of a finished blob.
 std::optional<uint64_t> BlobSize(Relation relation, uint64_t id);
+
+// Finished or not.
+size_t CountBlobs(Relation relation);
 
 // Frees a blob that nobody can be reading.
 void DropBlob(Relation relation, uint64_t id);

@@ -40,6 +40,10 @@ struct SegmentEntry {
   uint16_t reserved = 0;
 
   bool Has(Flag flag) const { return (flags & flag) != 0; }
+  IdRange ids() const { return {min_row_id, max_row_id + 1}; }
+  // The stamps of its rows. A compaction's must never pass for theirs.
+  Stamp inserted() const { return Has(kCompacted) ? kFrozenStamp : created; }
+  Stamp expired() const { return Has(kExpired) ? removed : Stamp{}; }
 };
 
 // Every entry of a table's directory, whether visible or not, ordered by first row id.

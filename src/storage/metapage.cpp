@@ -62,7 +62,10 @@ LockedPage LockMetapage(Relation relation, PageAccess access) {
 
 Metapage ReadMetapage(Relation relation) {
   if (!HasMetapage(relation)) return {};
-  return MetapageIn(LockMetapage(relation, PageAccess::kShare));
+  Metapage meta = MetapageIn(LockMetapage(relation, PageAccess::kShare));
+  // SET TABLESPACE copies the file, and can be rolled back after the copy has been written to.
+  meta.incarnation += pg::FileNumberOf(relation);
+  return meta;
 }
 
 void WriteMetapage(PageEdit& edit, const LockedPage& page, const Metapage& meta) {

@@ -37,6 +37,8 @@ struct Metapage {
   uint64_t layout_version = 0;
   // The highest horizon, as a full xid, at which anything has been frozen or removed.
   uint64_t reclaimed_before = 0;
+  // Rows that have died since the last VACUUM, and may still have index entries.
+  uint64_t dead_rows = 0;
   uint32_t groups = 0;
   // No earlier group has a free page.
   uint32_t first_free_group = 0;
@@ -45,6 +47,7 @@ struct Metapage {
   std::array<uint64_t, 8> reserved = {};
 
   BlockNumber RootOf(TreeId tree) const { return roots[static_cast<size_t>(tree)]; }
+  bool IsEmpty(TreeId tree) const { return RootOf(tree) == kMetaBlock; }
   void SetRoot(TreeId tree, BlockNumber root) { roots[static_cast<size_t>(tree)] = root; }
 };
 

@@ -18,6 +18,8 @@ struct IdRange {
   RowId end = 0;
 };
 
+inline constexpr IdRange kAllRowIds = {0, kNoRowId};
+
 inline ItemPointerData TidOf(RowId id) {
   const uint64_t index = id % kTidCapacity;
   ItemPointerData tid;

@@ -6,15 +6,26 @@
 namespace columnar {
 namespace {
 
+double EstimateEntriesInLeaf(const TreePage& leaf, const Tree::Filter& counts) {
+  constexpr size_t kSampleSize = 16;
+  const size_t stride = leaf.count() / kSampleSize + 1;
+  size_t estimate = 0;
+  for (size_t i = 0; i < leaf.count(); i += stride) {
+    if (counts(leaf.At(i))) estimate += std::min(stride, leaf.count() - i);
+  }
+  return static_cast<double>(estimate);
+}
+
 // Takes the middle child as typical of all but the last, which is still filling.
-double EstimateEntriesUnder(Relation relation, const LockedPage& page) {
+double EstimateEntriesUnder(Relation relation, const LockedPage& page, const Tree::Filter& counts) {
   const TreePage view(page.data());
-  const auto count = static_cast<double>(view.count());
-  if (view.level() == 0) return count;
+  if (view.level() == 0) return EstimateEntriesInLeaf(view, counts);
   const auto under = [&](size_t index) {
-    return EstimateEntriesUnder(relation, LockChild(relation, page, index, PageAccess::kShare));
+    return EstimateEntriesUnder(relation, LockChild(relation, page, index, PageAccess::kShare),
+                                counts);
   };
-  return (count - 1) * under((view.count() - 1) / 2) + under(view.count() - 1);
+  const size_t last = view.count() - 1;
+  return static_cast<double>(last) * under(last / 2) + under(last);
 }
 
 }  // namespace
@@ -192,9 +203,9 @@ TreeKey Tree::KeyAfterLeaves(TreeKey key, size_t leaves) const {
   return index < view.count() ? view.At(index).key : parent.end;
 }
 
-double Tree::EstimateEntries() const {
+double Tree::EstimateEntries(const Filter& counts) const {
   const Leaf root = Descend({}, PageAccess::kShare, UINT16_MAX);
-  return root.page.IsHeld() ? EstimateEntriesUnder(relation_, root.page) : 0;
+  return root.page.IsHeld() ? EstimateEntriesUnder(relation_, root.page, counts) : 0;
 }
 
 std::optional<TreeEntry> TreeCursor::Next() {

@@ -17,6 +17,7 @@ class Tree {
   enum class Verdict { kKeep, kChanged, kRemove };
   using Updater = std::function<std::optional<std::string_view>(std::optional<std::string_view>)>;
   using Reviser = std::function<Verdict(TreeKey key, std::span<char> value)>;
+  using Filter = std::function<bool(const TreeEntry&)>;
 
   Tree(Relation relation, TreeId id) : relation_(relation), id_(id) {}
 
@@ -36,7 +37,8 @@ class Tree {
 
   // A key above `key` and at most `leaves` leaves on, or kEndKey.
   TreeKey KeyAfterLeaves(TreeKey key, size_t leaves) const;
-  double EstimateEntries() const;
+  // About how many entries `counts` accepts, from a small sample.
+  double EstimateEntries(const Filter& counts) const;
 
  private:
   friend class TreeCursor;

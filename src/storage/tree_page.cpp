@@ -86,8 +86,18 @@ size_t TreePage::LowerBound(TreeKey key) const {
 }
 
 size_t TreePage::ChildIndexFor(TreeKey key) const {
-  const size_t index = LowerBound(key);
-  return index == 0 || HasKeyAt(index, key) ? index : index - 1;
+  // The first key is never looked at: it goes stale when a page inherits a neighbour's range.
+  size_t low = 1;
+  size_t high = count();
+  while (low < high) {
+    const size_t middle = (low + high) / 2;
+    if (At(middle).key <= key) {
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return low - 1;
 }
 
 PageImage BuildTreePage(uint16_t level, std::span<const TreeEntry> entries) {

@@ -119,10 +119,7 @@ bool UnlinkBranch(Relation relation, TreeId tree, std::span<const PathStep> path
   } else {
     const TreePage view(parent.data());
     std::vector<TreeEntry> links = view.Entries();
-    const size_t index = path[top].index_in_parent;
-    // The next child inherits the range, and so keeps the keys in order if it splits lower down.
-    if (index == 0) links[1].key = links[0].key;
-    links.erase(links.begin() + static_cast<ptrdiff_t>(index));
+    links.erase(links.begin() + static_cast<ptrdiff_t>(path[top].index_in_parent));
     edit.Replace(parent, parent_image.emplace(BuildTreePage(view.level(), links)));
   }
   for (const LockedPage& page : branch) edit.Touch(page);

@@ -22,9 +22,7 @@ bool MaintenanceHasWaiters(Relation table);
 struct TableSummary {
   struct Segment {
     SegmentEntry entry;
-    uint64_t deleted_rows = 0;
-    // Deleted for every snapshot, so that a merge would drop them.
-    uint64_t dead_rows = 0;
+    uint64_t deleted_rows = 0;  // a merge would drop them
   };
 
   std::vector<Segment> segments;
@@ -55,8 +53,8 @@ struct MergeResult {
 
 // Replaces the named segments, and the tail rows that `snapshot` sees, with sorted segments of one
 // window each, cut at the goal size, under the table's current options. Memory is bounded however
-// many inputs there are. Segments that are no longer there to merge are left out. Later commands
-// of this transaction see the result. Needs the maintenance lock.
+// many inputs there are. Segments that are no longer there to merge, or that it would only copy,
+// are left out. Later commands of this transaction see the result. Needs the maintenance lock.
 MergeResult Merge(Relation table, Snapshot snapshot, const MergeRequest& request);
 
 struct ExpiredWindow {
@@ -71,9 +69,9 @@ struct ExpiredWindow {
 std::vector<ExpiredWindow> ExpireWindows(Relation table, Snapshot snapshot, int64_t cutoff,
                                          bool dry_run);
 
-// Frees what no snapshot needs any more, for reuse within the file. A merge's inputs can go from
-// the next transaction on. Where a table has indexes that hold TIDs, deleted rows wait for VACUUM.
-// Needs the maintenance lock and an active snapshot, but takes no transaction id.
+// Frees what no snapshot needs any more. A merge's inputs can go from the next transaction on. If
+// the tail is empty, and so no writer is about to fill the gaps, it also shrinks the file. Needs
+// the maintenance lock and an active snapshot.
 void Reclaim(Relation table);
 
 // Reads and checks everything, inverted indexes too. Needs only AccessShareLock and a snapshot.

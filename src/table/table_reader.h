@@ -1,12 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "base/column.h"
 #include "storage/directory.h"
+#include "storage/visibility.h"
 #include "table/column_type.h"
+#include "table/read/row_version.h"
 
 namespace columnar {
 
@@ -29,9 +32,17 @@ class TableReader {
   // A batch of the tail has no more rows than this.
   static constexpr uint32_t kMaxTailRows = 4096;
 
-  TableReader(Relation table, Snapshot snapshot);
+  // Upkeep takes no part in serializable isolation.
+  enum class Purpose { kQuery, kUpkeep };
+
+  TableReader(Relation table, Snapshot snapshot, Purpose purpose = Purpose::kQuery)
+      : TableReader(table, snapshot, CopyRule::For(snapshot), purpose) {}
+  // With a snapshot that is not MVCC, it has every segment that `rule` uses, and the caller judges
+  // each row.
+  TableReader(Relation table, Snapshot snapshot, CopyRule rule, Purpose purpose);
 
   Relation table() const { return table_; }
+  const CopyRule& rule() const { return rule_; }
   const std::vector<ColumnType>& types() const { return types_; }
 
   const std::vector<SegmentEntry>& segments() const { return segments_; }
@@ -45,18 +56,27 @@ class TableReader {
   // Replaces `batch` with the range's visible rows in id order. Columns that are not wanted stay
   // empty. Returns how many rows it left out as deleted.
   uint32_t ReadTail(IdRange range, const std::vector<bool>& wanted, RowBatch& batch) const;
+  // The same as records; `is_moved` tells of a row that a compaction has copied, or is copying.
+  using TailVisitor =
+      std::function<void(const RowVersion& version, std::string_view record, bool is_moved)>;
+  uint32_t VisitTail(IdRange range, const TailVisitor& visit) const;
+
+  // Gives `batch` the table's columns, and no rows.
+  void Reset(RowBatch& batch) const;
 
  private:
   Relation table_;
   Snapshot snapshot_;
+  CopyRule rule_;
+  bool tracks_conflicts_ = false;
   std::vector<ColumnType> types_;
   std::vector<SegmentEntry> segments_;
   RowId tail_end_ = 0;
   bool has_marks_ = false;
 };
 
-// SegmentReader::ReadColumn that also serves a column added after the segment was written, as a
-// dictionary of one entry.
+// SegmentReader::ReadColumn that also serves a column dropped or added after the segment was
+// written, as a dictionary of one entry, and one whose kind a binary-coercible ALTER has changed.
 void ReadTableColumn(TupleDesc descriptor, SegmentReader& segment, int column, uint32_t block,
                      Column& out);
 

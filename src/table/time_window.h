@@ -23,7 +23,8 @@ class TimeWindows {
   TimeWindows(Relation table, const TableOptions& options);
 
   AttrNumber column() const { return column_; }
-  // A row's time in microseconds, unless it is timeless.
+  // A value of the column in microseconds, unless it is timeless.
+  std::optional<int64_t> TimeOf(int64_t value) const;
   std::optional<int64_t> TimeOf(const RowBatch& batch, uint32_t row) const;
   int64_t NumberOf(std::optional<int64_t> time) const;
   // The one window that holds the whole segment, if that is known.

@@ -1,0 +1,76 @@
+#include "storage/row_marks.h"
+
+#include "storage/visibility.h"
+
+namespace columnar {
+namespace {
+
+void EncodeMark(const RowMark& mark, std::string& value) {
+  value = BytesOfRecord(mark.deletion);
+  for (const RowLock& lock : mark.locks) value += BytesOfRecord(lock);
+}
+
+}  // namespace
+
+void RowMark::DropSettled() {
+  if (IsAborted(deletion.stamp)) deletion = {};
+  std::erase_if(locks, [](const RowLock& lock) {
+    const Outcome outcome = OutcomeOf(lock.xid);
+    return outcome == Outcome::kAborted || outcome == Outcome::kCommitted;
+  });
+}
+
+RowMark StoredMark::Load() const {
+  RowMark mark = {LoadRecord<RowDeletion>(value), {}};
+  for (size_t at = sizeof(RowDeletion); at < value.size(); at += sizeof(RowLock)) {
+    const auto lock = LoadRecord<RowLock>(value.substr(at));
+    if (TransactionIdIsValid(lock.xid)) mark.locks.push_back(lock);
+  }
+  return mark;
+}
+
+RowDeletion DeletionOf(Relation table, RowId id) {
+  std::string value;
+  if (!Tree(table, TreeId::kMarks).Find({id}, value)) return {};
+  return LoadRecord<RowDeletion>(value);
+}
+
+void UpdateMark(Relation table, RowId id, const std::function<bool(RowMark&)>& update) {
+  std::string encoded;
+  Tree(table, TreeId::kMarks)
+      .Update({id}, [&](std::optional<std::string_view> value) -> std::optional<std::string_view> {
+        RowMark mark = value ? StoredMark{id, *value}.Load() : RowMark{};
+        mark.DropSettled();
+        if (!update(mark)) return std::nullopt;
+        EncodeMark(mark, encoded);
+        // Keeping the length lets the page be changed in place.
+        if (value && encoded.size() < value->size()) encoded.resize(value->size());
+        return encoded;
+      });
+}
+
+void ReviseMarks(Relation table, IdRange range,
+                 const std::function<void(RowId id, RowMark& mark)>& revise) {
+  std::string encoded;
+  Tree(table, TreeId::kMarks)
+      .Revise({range.begin}, {range.end}, [&](TreeKey key, std::span<char> value) {
+        const std::string_view before(value.data(), value.size());
+        RowMark mark = StoredMark{key.major, before}.Load();
+        mark.DropSettled();
+        revise(key.major, mark);
+        if (mark.IsBlank()) return Tree::Verdict::kRemove;
+        EncodeMark(mark, encoded);
+        encoded.resize(value.size());
+        if (encoded == before) return Tree::Verdict::kKeep;
+        std::copy(encoded.begin(), encoded.end(), value.begin());
+        return Tree::Verdict::kChanged;
+      });
+}
+
+double EstimateDeletedRows(Relation table) {
+  return Tree(table, TreeId::kMarks).EstimateEntries([](const TreeEntry& entry) {
+    return Stands(LoadRecord<Stamp>(entry.value));
+  });
+}
+
+}  // namespace columnar

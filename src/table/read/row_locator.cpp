@@ -1,0 +1,135 @@
+#include "table/read/row_locator.h"
+
+#include "segment/segment_reader.h"
+#include "storage/row_marks.h"
+#include "storage/tail.h"
+#include "table/read/row_slot.h"
+#include "table/read/segment_cache.h"
+#include "table/write/write_buffers.h"
+
+namespace columnar {
+
+void StoredRow::Store(Relation table, TupleTableSlot* slot) const {
+  if (!segment) return StoreRow(table, version, {nullptr, 0, record}, slot);
+  const uint32_t block = segment->BlockOf(position);
+  StoreRow(table, version,
+           {BlockValues::Cached(segment, block), position - segment->FirstRow(block), {}}, slot);
+}
+
+RowLocator::RowLocator(Relation table, const ItemPointerData& tid)
+    : table_(table), meta_(ReadMetapage(table)), id_(RowIdOf(tid, meta_.next_row_id)) {
+  ReadMark();
+}
+
+RowLocator::RowLocator(Relation table, RowId id)
+    : table_(table), meta_(ReadMetapage(table)), id_(id) {
+  ReadMark();
+}
+
+void RowLocator::ReadMark() {
+  if (id_ == kNoRowId) return;
+  if (FlushRow(table_, id_)) meta_ = ReadMetapage(table_);
+  if (!meta_.IsEmpty(TreeId::kMarks)) deleted_ = DeletionOf(table_, id_).stamp;
+}
+
+bool RowLocator::FindInTail(const CopyRule& rule, StoredRow& row) const {
+  if (meta_.IsEmpty(TreeId::kTail)) return false;
+  const std::optional<TailRow> found = FindTailRow(table_, id_, row.record);
+  if (!found || rule.IsDone(found->stamps.moved)) return false;
+  row.record.erase(0, row.record.size() - found->record.size());
+  row.version.inserted = found->stamps.inserted;
+  row.version.speculative_token = found->stamps.token();
+  if (found->stamps.moved.IsSet()) row.expired = Expiry(rule);
+  return true;
+}
+
+bool RowLocator::FindInSegments(const CopyRule& rule, StoredRow& row) const {
+  return Directory::Of(table_, meta_)->AnyCovering(id_, [&](const SegmentEntry& segment) {
+    if (!rule.Uses(segment)) return false;
+    const std::shared_ptr<SegmentReader>& reader = OpenSegment(table_, meta_, segment).reader;
+    const std::optional<uint32_t> position = reader->FindRow(id_);
+    if (!position) return false;
+    row.segment = reader;
+    row.position = *position;
+    row.version.inserted = segment.inserted();
+    if (segment.removed.IsSet()) row.expired = Expiry(rule);
+    return true;
+  });
+}
+
+bool RowLocator::Holds(const SegmentEntry& segment) const {
+  return segment.max_row_id - segment.min_row_id + 1 == segment.rows ||
+         OpenSegment(table_, meta_, segment).reader->FindRow(id_).has_value();
+}
+
+Stamp RowLocator::Expiry(const CopyRule& rule) const {
+  Stamp expiry;
+  Directory::Of(table_, meta_)->AnyCovering(id_, [&](const SegmentEntry& segment) {
+    if (Stands(segment.expired()) && !rule.IsDone(segment.removed) && Holds(segment)) {
+      expiry = segment.removed;
+    }
+    return expiry.IsSet();
+  });
+  return expiry;
+}
+
+std::optional<StoredRow> RowLocator::Find(const CopyRule& rule) const {
+  StoredRow row;
+  // In the direction in which rows move.
+  if (id_ == kNoRowId || (!FindInTail(rule, row) && !FindInSegments(rule, row)))
+    return std::nullopt;
+  row.version.id = id_;
+  row.version.deleted = row.expired.IsSet() && !Stands(deleted_) ? row.expired : deleted_;
+  return row;
+}
+
+std::optional<StoredRow> RowLocator::Fetch(Snapshot snapshot) const {
+  if (IsMVCCSnapshot(snapshot) && Sees(snapshot, deleted_)) return std::nullopt;
+  const CopyRule rule = CopyRule::For(snapshot);
+  std::optional<StoredRow> row = Find(rule);
+  if (!row) return std::nullopt;
+  const bool is_visible = Satisfies(row->version, snapshot);
+  if (TracksConflicts(table_, snapshot)) {
+    NoteIfUnseen(table_, snapshot, row->version.inserted);
+    if (is_visible) {
+      ItemPointerData tid = TidOf(id_);
+      pg::Call([&] { PredicateLockTID(table_, &tid, snapshot, row->version.inserted.xid); });
+      // A writer marks and then looks for locks, so a reader locks and then looks for marks.
+      const RowLocator again(table_, id_);
+      NoteIfUnseen(table_, snapshot, again.deleted_);
+      NoteIfUnseen(table_, snapshot, again.Expiry(rule));
+    }
+  }
+  if (!is_visible) return std::nullopt;
+  return row;
+}
+
+std::optional<TransactionId> RowLocator::DeadSince(
+    const CopyRule& rule, const std::function<bool(TransactionId)>& is_old) const {
+  const auto is_history = [&](Stamp stamp) {
+    return stamp.xid == FrozenTransactionId ||
+           (OutcomeOf(stamp.xid) == Outcome::kCommitted && is_old(stamp.xid));
+  };
+  if (id_ == kNoRowId || deleted_.xid == FrozenTransactionId) return InvalidTransactionId;
+  if (OutcomeOf(deleted_.xid) == Outcome::kCommitted) {
+    return is_history(deleted_) ? std::optional(deleted_.xid) : std::nullopt;
+  }
+
+  TransactionId newest = InvalidTransactionId;
+  const auto is_gone = [&](Stamp removed) {
+    if (!rule.IsDone(removed) || !is_history(removed)) return false;
+    if (TransactionIdFollows(removed.xid, newest)) newest = removed.xid;
+    return true;
+  };
+  std::string storage;
+  const auto row = meta_.IsEmpty(TreeId::kTail) ? std::nullopt : FindTailRow(table_, id_, storage);
+  if (row && Stands(row->stamps.inserted) && !is_gone(row->stamps.moved)) return std::nullopt;
+  const bool has_copy = Directory::Of(table_, meta_)->AnyCovering(id_, [&](const auto& segment) {
+    if (!Stands(segment.created) || is_gone(segment.removed)) return false;
+    // One that this backend has left behind may be reclaimed while it is being read.
+    return rule.IsDone(segment.removed) || Holds(segment);
+  });
+  return has_copy ? std::nullopt : std::optional(newest);
+}
+
+}  // namespace columnar

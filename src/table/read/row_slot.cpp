@@ -1,0 +1,196 @@
+#include "table/read/row_slot.h"
+
+#include "pg/compat_table.h"
+#include "pg/guard.h"
+#include "storage/row_marks.h"
+#include "table/row_record.h"
+
+namespace columnar {
+namespace {
+
+// PostgreSQL allocates it zeroed, and runs no constructor.
+struct RowSlot {
+  VirtualTupleTableSlot base;
+  RowId id;
+  Stamp inserted;
+  // Holds the decoded values. Resetting it, as an abort does too, lets go of `block`.
+  MemoryContext values_context;
+  MemoryContextCallback on_reset;
+  std::shared_ptr<BlockValues>* block;
+  uint32_t row;
+};
+
+RowSlot& AsRowSlot(TupleTableSlot* slot) { return *reinterpret_cast<RowSlot*>(slot); }
+
+// Fills in the values from tts_nvalid up to `end`, or as many as the block has.
+void DecodeBlockRow(BlockValues& block, uint32_t row, TupleTableSlot* slot, int end) {
+  for (int i = slot->tts_nvalid; i < std::min(end, block.columns()); ++i) {
+    const FormData_pg_attribute& attribute = *TupleDescAttr(slot->tts_tupleDescriptor, i);
+    slot->tts_values[i] = 0;
+    slot->tts_isnull[i] = true;
+    if (!attribute.attisdropped) {
+      const auto [column, index] = block.Read(i, row);
+      if (IsBytes(column.kind) == attribute.attbyval) {
+        throw Error(ERRCODE_DATA_CORRUPTED,
+                    "a stored column does not match the table's definition");
+      }
+      if (!column.IsNull(index)) {
+        slot->tts_values[i] =
+            EntryToDatum(column, {column.kind, attribute.attlen}, column.EntryOf(index));
+        slot->tts_isnull[i] = false;
+      }
+    }
+    slot->tts_nvalid = static_cast<AttrNumber>(i + 1);
+  }
+}
+
+void DecodeSlotValues(TupleTableSlot* slot, int end) {
+  const RowSlot& self = AsRowSlot(slot);
+  if (self.block == nullptr) return;
+  MemoryContext caller = MemoryContextSwitchTo(self.values_context);
+  pg::Entry([&] { DecodeBlockRow(**self.block, self.row, slot, end); });
+  MemoryContextSwitchTo(caller);
+}
+
+void ClearRowSlot(TupleTableSlot* slot) {
+  RowSlot& self = AsRowSlot(slot);
+  if (self.values_context != nullptr) MemoryContextReset(self.values_context);
+  self.inserted = {};
+  TTSOpsVirtual.clear(slot);
+}
+
+void ReleaseRowSlot(TupleTableSlot* slot) {
+  RowSlot& self = AsRowSlot(slot);
+  if (self.values_context != nullptr) MemoryContextDelete(self.values_context);
+  self.values_context = nullptr;
+}
+
+Stamp InserterOf(TupleTableSlot* slot) {
+  if (!AsRowSlot(slot).inserted.IsSet()) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("cannot retrieve a system column in this context"));
+  }
+  return AsRowSlot(slot).inserted;
+}
+
+Datum SystemColumnOf(TupleTableSlot* slot, int attribute, bool* is_null) {
+  const Stamp inserted = InserterOf(slot);
+  *is_null = false;
+  if (attribute == MinTransactionIdAttributeNumber) return TransactionIdGetDatum(inserted.xid);
+  Relation table = relation_open(slot->tts_tableOid, NoLock);
+  const Stamp deleted = pg::Entry([&] { return DeletionOf(table, AsRowSlot(slot).id).stamp; });
+  relation_close(table, NoLock);
+  if (attribute == MaxTransactionIdAttributeNumber) return TransactionIdGetDatum(deleted.xid);
+  // A heap tuple has one field for cmin and cmax.
+  return CommandIdGetDatum(deleted.IsSet() ? deleted.cid : inserted.cid);
+}
+
+bool IsOwnRow(TupleTableSlot* slot) {
+  return TransactionIdIsCurrentTransactionId(InserterOf(slot).xid);
+}
+
+void MaterializeRowSlot(TupleTableSlot* slot) {
+  slot_getallattrs(slot);
+  TTSOpsVirtual.materialize(slot);
+}
+
+void CopyIntoRowSlot(TupleTableSlot* target, TupleTableSlot* source) {
+  ClearRowSlot(target);
+  TTSOpsVirtual.copyslot(target, source);
+  if (source->tts_ops != target->tts_ops) return;
+  target->tts_tid = source->tts_tid;
+  target->tts_tableOid = source->tts_tableOid;
+  AsRowSlot(target).id = AsRowSlot(source).id;
+  AsRowSlot(target).inserted = AsRowSlot(source).inserted;
+}
+
+HeapTuple CopyRowAsHeapTuple(TupleTableSlot* slot) {
+  slot_getallattrs(slot);
+  HeapTuple tuple = TTSOpsVirtual.copy_heap_tuple(slot);
+  tuple->t_self = slot->tts_tid;
+  tuple->t_tableOid = slot->tts_tableOid;
+  const Stamp inserted = AsRowSlot(slot).inserted;
+  if (inserted.IsSet()) {
+    HeapTupleHeaderSetXmin(tuple->t_data, inserted.xid);
+    HeapTupleHeaderSetXmax(tuple->t_data, InvalidTransactionId);
+    HeapTupleHeaderSetCmin(tuple->t_data, inserted.cid);
+  }
+  return tuple;
+}
+
+TupleTableSlotOps MakeRowSlotOperations() {
+  TupleTableSlotOps operations = TTSOpsVirtual;
+  operations.base_slot_size = sizeof(RowSlot);
+  operations.release = ReleaseRowSlot;
+  operations.clear = ClearRowSlot;
+  operations.getsomeattrs = DecodeSlotValues;
+  operations.getsysattr = SystemColumnOf;
+  operations.materialize = MaterializeRowSlot;
+  operations.copyslot = CopyIntoRowSlot;
+  operations.copy_heap_tuple = CopyRowAsHeapTuple;
+  operations.copy_minimal_tuple = [](TupleTableSlot* slot, auto... extra) {
+    slot_getallattrs(slot);
+    return TTSOpsVirtual.copy_minimal_tuple(slot, extra...);
+  };
+  pg::SetOwnTupleTest(operations, IsOwnRow);
+  return operations;
+}
+
+const TupleTableSlotOps row_slot_operations = MakeRowSlotOperations();
+
+void StoreInRowSlot(const RowValues& values, TupleTableSlot* slot) {
+  RowSlot& self = AsRowSlot(slot);
+  if (self.values_context == nullptr) {
+    self.values_context =
+        AllocSetContextCreate(slot->tts_mcxt, "columnar row", ALLOCSET_DEFAULT_SIZES);
+  }
+  if (values.block) {
+    self.block = new (MemoryContextAlloc(self.values_context, sizeof values.block))
+        std::shared_ptr<BlockValues>(values.block);
+    self.row = values.row;
+    self.on_reset.arg = &self;
+    self.on_reset.func = [](void* owner) {
+      std::destroy_at(std::exchange(static_cast<RowSlot*>(owner)->block, nullptr));
+    };
+    MemoryContextRegisterResetCallback(self.values_context, &self.on_reset);
+  } else {
+    MemoryContext caller = MemoryContextSwitchTo(self.values_context);
+    slot->tts_nvalid = static_cast<AttrNumber>(DecodeRecord(values.record, slot));
+    MemoryContextSwitchTo(caller);
+  }
+  slot->tts_flags &= ~TTS_FLAG_EMPTY;
+}
+
+void StoreInOtherSlot(const RowValues& values, TupleTableSlot* slot) {
+  TupleTableSlot* own = MakeSingleTupleTableSlot(slot->tts_tupleDescriptor, &row_slot_operations);
+  StoreInRowSlot(values, own);
+  ExecCopySlot(slot, own);
+  ExecDropSingleTupleTableSlot(own);
+}
+
+}  // namespace
+
+const TupleTableSlotOps* RowSlotOperations() { return &row_slot_operations; }
+
+void StoreRow(Relation table, const RowVersion& version, const RowValues& values,
+              TupleTableSlot* slot) {
+  pg::Call([&] {
+    ExecClearTuple(slot);
+    if (slot->tts_ops == &row_slot_operations) {
+      StoreInRowSlot(values, slot);
+    } else {
+      StoreInOtherSlot(values, slot);
+    }
+  });
+  LabelSlot(table, version, slot);
+}
+
+void LabelSlot(Relation table, const RowVersion& version, TupleTableSlot* slot) {
+  slot->tts_tableOid = RelationGetRelid(table);
+  slot->tts_tid = TidOf(version.id);
+  if (slot->tts_ops != &row_slot_operations) return;
+  AsRowSlot(slot).id = version.id;
+  AsRowSlot(slot).inserted = version.inserted;
+}
+
+}  // namespace columnar

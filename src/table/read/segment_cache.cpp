@@ -1,0 +1,79 @@
+#include "table/read/segment_cache.h"
+
+#include <algorithm>
+#include <map>
+
+#include "segment/segment_reader.h"
+#include "table/table_reader.h"
+
+namespace columnar {
+namespace {
+
+constexpr size_t kSegmentCacheBytes = size_t{64} << 20;
+// Readers grow after they are cached, so the cache is measured now and then.
+constexpr uint64_t kMissesBetweenTrims = 32;
+constexpr size_t kBytesPerCachedSegment = 8192;
+
+std::map<std::pair<Oid, uint64_t>, CachedSegment> cached_segments;
+uint64_t segment_uses = 0;
+uint64_t segment_misses = 0;
+
+size_t BytesOf(const CachedSegment& segment) {
+  return kBytesPerCachedSegment + segment.reader->MemoryBytes() +
+         segment.marked_ids.size() * sizeof(RowId) +
+         (segment.marked_rows ? segment.marked_rows->bits.size() * sizeof(uint64_t) : 0);
+}
+
+void TrimSegmentCache() {
+  std::vector<std::pair<uint64_t, size_t>> uses;
+  uses.reserve(cached_segments.size());
+  for (const auto& [key, segment] : cached_segments) {
+    uses.emplace_back(segment.last_use, BytesOf(segment));
+  }
+  std::sort(uses.rbegin(), uses.rend());
+  size_t total = 0;
+  for (const auto& use : uses) {
+    total += use.second;
+    if (total <= kSegmentCacheBytes) continue;
+    std::erase_if(cached_segments,
+                  [&](const auto& item) { return item.second.last_use <= use.first; });
+    return;
+  }
+}
+
+std::shared_ptr<BlobReader> OpenSegmentBlob(Relation table, uint64_t id) {
+  std::shared_ptr<BlobReader> blob = BlobReader::Open(table, id);
+  if (!blob) {
+    throw Error(ERRCODE_DATA_CORRUPTED,
+                Format("segment " UINT64_FORMAT " of table \"%s\" is missing", id,
+                       RelationGetRelationName(table)));
+  }
+  return blob;
+}
+
+}  // namespace
+
+CachedSegment& OpenSegment(Relation table, const Metapage& meta, const SegmentEntry& segment) {
+  const std::pair key(RelationGetRelid(table), segment.id);
+  auto found = cached_segments.find(key);
+  if (found == cached_segments.end() || !found->second.blob->Reattach(table, meta)) {
+    if (++segment_misses % kMissesBetweenTrims == 0) TrimSegmentCache();
+    CachedSegment opened;
+    opened.blob = OpenSegmentBlob(table, segment.id);
+    opened.reader = std::make_shared<SegmentReader>(opened.blob);
+    if (opened.reader->rows() != segment.rows || opened.reader->blocks() != segment.blocks) {
+      throw Error(ERRCODE_DATA_CORRUPTED,
+                  Format("segment " UINT64_FORMAT " of table \"%s\" does not match its entry",
+                         segment.id, RelationGetRelationName(table)));
+    }
+    found = cached_segments.insert_or_assign(key, std::move(opened)).first;
+  }
+  found->second.last_use = ++segment_uses;
+  return found->second;
+}
+
+std::shared_ptr<SegmentReader> OpenSegmentAfresh(Relation table, uint64_t id) {
+  return std::make_shared<SegmentReader>(OpenSegmentBlob(table, id));
+}
+
+}  // namespace columnar

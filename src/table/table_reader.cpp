@@ -1,0 +1,158 @@
+#include "table/table_reader.h"
+
+#include "segment/segment_reader.h"
+#include "storage/row_marks.h"
+#include "storage/tail.h"
+#include "table/read/marked_rows.h"
+#include "table/read/segment_cache.h"
+#include "table/row_record.h"
+#include "table/write/write_buffers.h"
+
+namespace columnar {
+namespace {
+
+static_assert(TableReader::kMaxTailRows == kMaxTailRangeRows);
+
+// Keeps the bits of each value, as a cast without a function does.
+void ChangeKind(Column& column, ColumnType type) {
+  if (IsBytes(column.kind) != IsBytes(type.kind)) {
+    throw Error(ERRCODE_DATA_CORRUPTED, "a stored column does not match the table's definition");
+  }
+  if (!IsBytes(type.kind)) {
+    Column entries;
+    entries.Reset(type.kind);
+    for (uint32_t i = 0; i < column.entries(); ++i) {
+      AppendDatum(entries, type, EntryToDatum(column, {column.kind, type.length}, i));
+    }
+    column.integers.swap(entries.integers);
+    column.floats.swap(entries.floats);
+  }
+  column.kind = type.kind;
+}
+
+}  // namespace
+
+TableReader::TableReader(Relation table, Snapshot snapshot, CopyRule rule, Purpose purpose)
+    : table_(table),
+      snapshot_(snapshot),
+      rule_(rule),
+      tracks_conflicts_(purpose == Purpose::kQuery && TracksConflicts(table, snapshot)),
+      types_(ColumnTypesOf(RelationGetDescr(table))) {
+  FlushForReading(table, snapshot);
+  if (tracks_conflicts_) pg::Call([&] { PredicateLockRelation(table, snapshot); });
+  const Metapage meta = ReadMetapage(table);
+  tail_end_ = meta.IsEmpty(TreeId::kTail) ? 0 : meta.next_row_id;
+  has_marks_ = !meta.IsEmpty(TreeId::kMarks);
+  const auto directory = Directory::Of(table, meta);
+  for (const SegmentEntry& segment : directory->entries()) {
+    if (tracks_conflicts_) {
+      NoteIfUnseen(table, snapshot, segment.inserted());
+      NoteIfUnseen(table, snapshot, segment.expired());
+    }
+    if (rule_.Uses(segment) && (!IsMVCCSnapshot(snapshot) || Sees(snapshot, segment.created))) {
+      segments_.push_back(segment);
+    }
+  }
+}
+
+std::shared_ptr<SegmentReader> TableReader::Open(const SegmentEntry& segment) const {
+  return OpenSegment(table_, ReadMetapage(table_), segment).reader;
+}
+
+std::shared_ptr<const DeletedRows> TableReader::DeletedIn(const SegmentEntry& segment) const {
+  if (!has_marks_) return nullptr;
+  // Marks come in long runs from one command.
+  Stamp last;
+  bool last_is_seen = false;
+  return RowsWithMarks(table_, segment, [&](const StoredMark& mark) {
+    if (mark.deleted() != last) {
+      last = mark.deleted();
+      last_is_seen = Sees(snapshot_, last);
+      if (tracks_conflicts_) NoteIfUnseen(table_, snapshot_, last);
+    }
+    return last_is_seen;
+  });
+}
+
+std::optional<IdRange> TableReader::TailRangeFrom(RowId begin) const {
+  if (begin >= tail_end_) return std::nullopt;
+  return IdRange{begin, std::min(TailRangeEnd(table_, begin), tail_end_)};
+}
+
+uint32_t TableReader::VisitTail(IdRange range, const TailVisitor& visit) const {
+  TailCursor rows(table_, range);
+  const TailDeleters deleters = has_marks_ ? TailDeleters(table_, range) : TailDeleters();
+  const bool is_mvcc = IsMVCCSnapshot(snapshot_);
+  uint32_t deleted = 0;
+  while (const auto row = rows.Next()) {
+    if (rule_.IsDone(row->stamps.moved)) continue;
+    const RowVersion version = {row->id, row->stamps.inserted, deleters.Of(row->id),
+                                row->stamps.token()};
+    if (is_mvcc) {
+      const bool is_inserted = Sees(snapshot_, version.inserted);
+      if (tracks_conflicts_) {
+        NoteIfUnseen(table_, snapshot_, is_inserted ? version.deleted : version.inserted);
+      }
+      if (!is_inserted) continue;
+      if (Sees(snapshot_, version.deleted)) {
+        ++deleted;
+        continue;
+      }
+    } else if (!Stands(version.inserted)) {
+      continue;
+    }
+    visit(version, row->record, Stands(row->stamps.moved));
+  }
+  return deleted;
+}
+
+void TableReader::Reset(RowBatch& batch) const {
+  batch.ids.clear();
+  batch.columns.resize(types_.size());
+  for (size_t i = 0; i < types_.size(); ++i) batch.columns[i].Reset(types_[i].kind);
+}
+
+uint32_t TableReader::ReadTail(IdRange range, const std::vector<bool>& wanted,
+                               RowBatch& batch) const {
+  Reset(batch);
+  return VisitTail(range, [&](const RowVersion& version, std::string_view record, bool) {
+    batch.ids.push_back(version.id);
+    pg::Call([&] { DecodeRecord(record, RelationGetDescr(table_), wanted, batch.columns); });
+  });
+}
+
+void ReadTableColumn(TupleDesc descriptor, SegmentReader& segment, int column, uint32_t block,
+                     Column& out) {
+  const FormData_pg_attribute& attribute = *TupleDescAttr(descriptor, column);
+  const ColumnType type = pg::Call([&] { return ColumnType::Of(attribute); });
+  if (static_cast<uint32_t>(column) < segment.columns() && !attribute.attisdropped) {
+    segment.ReadColumn(column, block, out);
+    if (out.kind != type.kind) ChangeKind(out, type);
+    return;
+  }
+  out.Reset(type.kind);
+  pg::Call([&] { AppendMissingValue(out, descriptor, column); });
+  out.rows = segment.BlockRows(block);
+  out.codes.assign(out.rows, 0);
+  if (!out.nulls.empty()) out.nulls.assign(out.rows, 1);
+}
+
+TableEstimate EstimateTable(Relation table) {
+  TableEstimate estimate;
+  const Metapage meta = ReadMetapage(table);
+  const auto directory = Directory::Of(table, meta);
+  for (const SegmentEntry& segment : directory->entries()) {
+    if (Stands(segment.removed) || !Stands(segment.created)) continue;
+    estimate.segment_rows += segment.rows;
+    estimate.stored_bytes += static_cast<double>(segment.stored_bytes);
+    estimate.segments += 1;
+  }
+  if (!meta.IsEmpty(TreeId::kTail)) estimate.tail_rows = EstimateTailRows(table);
+  if (!meta.IsEmpty(TreeId::kMarks)) {
+    estimate.deleted_rows =
+        std::min(EstimateDeletedRows(table), estimate.segment_rows + estimate.tail_rows);
+  }
+  return estimate;
+}
+
+}  // namespace columnar

@@ -1,0 +1,250 @@
+#include "table/upkeep/reclaim.h"
+
+#include <unordered_set>
+
+#include "pg/compat_storage.h"
+#include "pg/compat_table.h"
+#include "pg/fault_point.h"
+#include "segment/segment_reader.h"
+#include "storage/shrink.h"
+#include "storage/tail.h"
+#include "table/maintenance.h"
+#include "table/read/marked_rows.h"
+#include "table/read/segment_cache.h"
+
+namespace columnar {
+namespace {
+
+constexpr size_t kMarksPerRound = 65536;
+
+// Removes what lies before the horizon: segments, then tail rows, and last their marks.
+class Reclaimer {
+ public:
+  // Without a valid `freeze_before` it freezes nothing, and skips what is unlikely to pay.
+  Reclaimer(Relation table, TransactionId horizon, TransactionId freeze_before)
+      : table_(table), horizon_(horizon), freeze_before_(freeze_before) {}
+
+  void Run() {
+    if (!HasMetapage(table_)) return;
+    ReclaimSegments();
+    pg::FaultPoint("reclaim_segments");
+    ReclaimBlobs();
+    ReclaimTail();
+    pg::FaultPoint("reclaim_tail");
+    ReclaimMarks();
+    if (dead_rows_ > 0)
+      UpdateMetapage(table_, [&](Metapage& meta) { meta.dead_rows += dead_rows_; });
+  }
+
+ private:
+  bool IsOld(Stamp stamp) const { return CommittedBefore(stamp, horizon_); }
+  // Others may still be reading what a younger transaction wrote, having seen it running.
+  bool IsOldAndAborted(Stamp stamp) const {
+    return TransactionIdPrecedes(stamp.xid, horizon_) && !Stands(stamp);
+  }
+  bool NeedsFreezing(Stamp stamp) const {
+    return TransactionIdIsNormal(stamp.xid) && CommittedBefore(stamp, freeze_before_);
+  }
+
+  // Before anything is changed that a snapshot with an xmin below `limit` could need.
+  void Announce(TransactionId limit) {
+    if (!TransactionIdPrecedes(announced_, limit)) return;
+    announced_ = limit;
+    const uint64_t full_limit = pg::Call([&] { return pg::WidenXid(limit).value; });
+    UpdateMetapage(table_, [&](Metapage& meta) {
+      meta.reclaimed_before = std::max(meta.reclaimed_before, full_limit);
+    });
+    TransactionIdRetreat(limit);
+    LogStandbyConflict(table_, limit);
+  }
+
+  void NoteRemoved(IdRange ids) {
+    removed_.begin = std::min(removed_.begin, ids.begin);
+    removed_.end = std::max(removed_.end, ids.end);
+  }
+
+  void ReclaimSegments() {
+    const auto directory = Directory::Of(table_, ReadMetapage(table_));
+    for (const SegmentEntry& segment : directory->entries()) {
+      if (IsOld(segment.removed) || IsOldAndAborted(segment.created)) {
+        if (Stands(segment.created)) Announce(horizon_);
+        RemoveSegmentEntry(table_, segment.id);
+        NoteRemoved(segment.ids());
+        if (Stands(segment.expired())) dead_rows_ += segment.rows;
+        continue;
+      }
+      SegmentEntry settled = segment;
+      if (IsAborted(segment.removed)) {
+        settled.removed = {};
+        settled.flags &= ~SegmentEntry::kExpired;
+      }
+      if (NeedsFreezing(segment.created)) {
+        Announce(freeze_before_);
+        settled.created = kFrozenStamp;
+      }
+      if (BytesOfRecord(settled) != BytesOfRecord(segment)) PutSegmentEntry(table_, settled);
+    }
+  }
+
+  void ReclaimBlobs() {
+    std::unordered_set<uint64_t> listed;
+    const auto directory = Directory::Of(table_, ReadMetapage(table_));
+    for (const SegmentEntry& segment : directory->entries()) listed.insert(segment.id);
+    const auto exists = [&](uint64_t id) { return listed.contains(id); };
+    DropOldBlobs(table_, horizon_, exists);
+    if (segment_observer != nullptr) segment_observer->Reclaim(table_, horizon_, exists);
+  }
+
+  void ReclaimTail() {
+    const RowId end = ReadMetapage(table_).next_row_id;
+    for (IdRange range; range.end < end;) {
+      range = {range.end, TailRangeEnd(table_, range.end)};
+      pg::Call([] { pg::VacuumDelayPoint(); });
+      ReclaimTailRange(range);
+    }
+  }
+
+  void ReclaimTailRange(IdRange range) {
+    const TailDeleters deleters(table_, range);
+    const auto is_obsolete = [&](RowId id, const TailStamps& stamps) {
+      return IsOld(stamps.moved) || IsOld(deleters.Of(id));
+    };
+    // Announce cannot be called with a page locked. What this finds is final, being that old.
+    TailCursor rows(table_, range);
+    while (const auto row = rows.Next()) {
+      if (is_obsolete(row->id, row->stamps)) {
+        Announce(horizon_);
+        NoteRemoved({row->id, row->id + 1});
+      } else if (NeedsFreezing(row->stamps.inserted)) {
+        Announce(freeze_before_);
+      } else if (IsOldAndAborted(row->stamps.inserted)) {
+        ++dead_rows_;
+      }
+    }
+    ReviseTail(table_, range, [&](RowId id, TailStamps& stamps) {
+      if (is_obsolete(id, stamps) || IsOldAndAborted(stamps.inserted)) return false;
+      if (IsAborted(stamps.moved)) stamps.moved = {};
+      if (NeedsFreezing(stamps.inserted)) stamps.inserted = kFrozenStamp;
+      return true;
+    });
+  }
+
+  void ReclaimMarks() {
+    for (IdRange range; range.end != kNoRowId;) {
+      range = {range.end, kNoRowId};
+      std::vector<RowId> orphans = ListDeadRows(range);
+      KeepRowsWithoutCopy(orphans);
+      ReviseMarks(table_, range, [&](RowId id, RowMark& mark) {
+        if (std::binary_search(orphans.begin(), orphans.end(), id)) {
+          mark = {};
+        } else if (IsOld(mark.deletion.stamp)) {
+          mark.deletion.stamp = kFrozenStamp;
+        }
+      });
+      pg::FaultPoint("reclaim_marks");
+    }
+  }
+
+  // The dead rows that may have lost their last copy. Shortens `range` if they are many.
+  std::vector<RowId> ListDeadRows(IdRange& range) {
+    std::vector<RowId> ids;
+    MarkCursor marks(table_, range);
+    while (const auto mark = marks.Next()) {
+      if (!IsOld(mark->deleted())) continue;
+      if (mark->deleted().xid != FrozenTransactionId) {
+        Announce(horizon_);
+        ++dead_rows_;
+      } else if (!TransactionIdIsValid(freeze_before_) &&
+                 (mark->id < removed_.begin || mark->id >= removed_.end)) {
+        continue;
+      }
+      ids.push_back(mark->id);
+      if (ids.size() == kMarksPerRound) {
+        range.end = mark->id + 1;
+        break;
+      }
+    }
+    return ids;
+  }
+
+  // The tail has no dead row left.
+  void KeepRowsWithoutCopy(std::vector<RowId>& ids) {
+    const Metapage meta = ReadMetapage(table_);
+    const auto directory = Directory::Of(table_, meta);
+    Buffer<uint32_t> positions;
+    for (const SegmentEntry& segment : directory->entries()) {
+      const auto first = std::lower_bound(ids.begin(), ids.end(), segment.min_row_id);
+      const auto last = std::upper_bound(first, ids.end(), segment.max_row_id);
+      if (first == last || !Stands(segment.created)) continue;
+      OpenSegment(table_, meta, segment).reader->FindRows({first, last}, positions);
+      auto kept = first;
+      for (auto id = first; id != last; ++id) {
+        if (positions[id - first] == SegmentReader::kNoPosition) *kept++ = *id;
+      }
+      ids.erase(kept, last);
+    }
+  }
+
+  Relation table_;
+  TransactionId horizon_;
+  TransactionId freeze_before_;
+  TransactionId announced_ = InvalidTransactionId;
+  IdRange removed_ = {kNoRowId, 0};
+  uint64_t dead_rows_ = 0;
+};
+
+bool FenceHasPassed(const Metapage& meta, TransactionId horizon) {
+  return meta.row_id_fence_xid <= pg::Call([&] { return pg::WidenXid(horizon).value; });
+}
+
+}  // namespace
+
+TransactionId ReclaimHorizon(Relation table, TransactionId xmin) {
+  // PostgreSQL's horizon leaves out other databases' transactions, which a later xmin will not.
+  return TransactionIdOlder(xmin,
+                            pg::Call([&] { return GetOldestNonRemovableTransactionId(table); }));
+}
+
+void ReclaimAndFreeze(Relation table, TransactionId horizon, TransactionId freeze_before) {
+  Reclaimer(table, horizon, freeze_before).Run();
+}
+
+void Reclaim(Relation table) {
+  Reclaimer(table, ReclaimHorizon(table, CopyRule::Current().horizon()), InvalidTransactionId)
+      .Run();
+  // Any other reference may be a cursor that is reading the table.
+  if (ReadMetapage(table).IsEmpty(TreeId::kTail)) ShrinkTable(table, table->rd_refcnt == 1);
+}
+
+RowId LowestIdInUse(Relation table, TransactionId horizon) {
+  const Metapage meta = ReadMetapage(table);
+  RowId lowest = FenceHasPassed(meta, horizon) ? meta.row_id_fence : meta.row_id_floor;
+  if (const auto row = TailCursor(table, kAllRowIds).Next()) lowest = std::min(lowest, row->id);
+  const auto directory = Directory::Of(table, meta);
+  if (!directory->entries().empty()) lowest = std::min(lowest, directory->entries()[0].min_row_id);
+  return std::max(lowest, meta.row_id_floor);
+}
+
+void FinishVacuum(Relation table, RowId floor, TransactionId horizon) {
+  const Metapage before = ReadMetapage(table);
+  const bool moves_fence = FenceHasPassed(before, horizon);
+  // Whoever has reserved an id below the new fence has an xid below this.
+  const uint64_t next_xid = pg::Call([] { return ReadNextFullTransactionId().value; });
+  UpdateMetapage(table, [&](Metapage& meta) {
+    if (floor != kNoRowId) {
+      meta.row_id_floor = floor;
+      meta.dead_rows = 0;
+    }
+    if (moves_fence) {
+      meta.row_id_fence = before.next_row_id;
+      meta.row_id_fence_xid = next_xid;
+    }
+  });
+}
+
+void ShrinkTable(Relation table, bool truncate) {
+  ShrinkRelation(table, truncate);
+  if (segment_observer != nullptr) segment_observer->Shrink(table, truncate);
+}
+
+}  // namespace columnar

@@ -1,0 +1,47 @@
+#include "storage/blob_store.h"
+#include "storage/row_marks.h"
+#include "storage/tail.h"
+#include "table/maintenance.h"
+#include "table/table_reader.h"
+
+namespace columnar {
+namespace {
+
+bool HasGarbage(Relation table) {
+  const auto directory = Directory::Of(table, ReadMetapage(table));
+  for (const SegmentEntry& segment : directory->entries()) {
+    if (segment.removed.IsSet() || !Stands(segment.created)) return true;
+  }
+  if (CountBlobs(table) > directory->entries().size()) return true;
+  MarkCursor marks(table, kAllRowIds);
+  while (const auto mark = marks.Next()) {
+    if (mark->deleted().xid != FrozenTransactionId) return true;
+  }
+  TailCursor rows(table, kAllRowIds);
+  while (const auto row = rows.Next()) {
+    if (row->stamps.moved.IsSet() || !Stands(row->stamps.inserted)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+TableSummary Summarize(Relation table, Snapshot snapshot) {
+  TableSummary summary;
+  const TableReader reader(table, snapshot, TableReader::Purpose::kUpkeep);
+  for (const SegmentEntry& segment : reader.segments()) {
+    const auto deleted = reader.DeletedIn(segment);
+    summary.segments.push_back({segment, deleted ? deleted->count : 0});
+  }
+  for (auto range = reader.TailRangeFrom(0); range; range = reader.TailRangeFrom(range->end)) {
+    summary.tail_deleted_rows +=
+        reader.VisitTail(*range, [&](const RowVersion&, std::string_view record, bool) {
+          summary.tail_rows += 1;
+          summary.tail_bytes += record.size();
+        });
+  }
+  summary.has_garbage = HasGarbage(table);
+  return summary;
+}
+
+}  // namespace columnar
