@@ -109,12 +109,6 @@ HeapTuple CopyRowAsHeapTuple(TupleTableSlot* slot) {
   HeapTuple tuple = TTSOpsVirtual.copy_heap_tuple(slot);
   tuple->t_self = slot->tts_tid;
   tuple->t_tableOid = slot->tts_tableOid;
-  const Stamp inserted = AsRowSlot(slot).inserted;
-  if (inserted.IsSet()) {
-    HeapTupleHeaderSetXmin(tuple->t_data, inserted.xid);
-    HeapTupleHeaderSetXmax(tuple->t_data, InvalidTransactionId);
-    HeapTupleHeaderSetCmin(tuple->t_data, inserted.cid);
-  }
   return tuple;
 }
 
