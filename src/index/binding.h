@@ -8,8 +8,11 @@ namespace columnar {
 // parser with with_parser(). It is idempotent, and our planner hook does it for every query; call
 // it to compare or store a query's meaning earlier than that. Throws rather than jumps.
 //
-// A predicate that stays bare means the default parser. With `freeze`, those are given it outright,
-// so that an index created later does not change them.
+// A predicate that stays bare means the default parser, and one that means the default parser
+// usually stays bare. With `freeze`, those are given it outright, so that an index created later
+// does not change them.
 void BindMatchPredicates(Query* query, bool freeze = false);
+
+void InstallMatchBinding();
 
 }  // namespace columnar

@@ -2,6 +2,9 @@
 
 namespace columnar {
 
+// The setting columnar.enable_inverted_index.
+inline bool enable_inverted_index = true;
+
 void InitIndex();
 
 }  // namespace columnar

@@ -1,0 +1,156 @@
+#include "index/binding.h"
+
+#include "index/column_origin.h"
+#include "index/match_catalog.h"
+#include "index/searched_text.h"
+#include "pg/compat_search.h"
+#include "pg/guard.h"
+
+namespace columnar {
+namespace {
+
+planner_hook_type planner_hook_before_binding = nullptr;
+
+struct BarePredicates {
+  List* nodes = NIL;
+  List* queries_of_nodes = NIL;
+  // The query being walked, and then those around it.
+  List* queries = NIL;
+  // If set, functions in FROM are looked into, and this gathers what the plan then depends on.
+  PlannerGlobal* dependencies = nullptr;
+};
+
+bool CollectBarePredicates(Node* node, void* context);
+
+// The planner inlines simple set-returning SQL functions after our hook has run. A predicate in one
+// must mean what it would if the function were called, so those that have any are inlined here.
+void InlineSearchingFunction(RangeTblEntry* entry, BarePredicates& found) {
+  if (entry->rtekind != RTE_FUNCTION || list_length(entry->functions) != 1) return;
+  Node* call = linitial_node(RangeTblFunction, entry->functions)->funcexpr;
+  if (!IsA(call, FuncExpr) || !castNode(FuncExpr, call)->funcretset ||
+      castNode(FuncExpr, call)->funcid < FirstNormalObjectId ||
+      !OidIsValid(get_index_am_oid("inverted", /*missing_ok=*/true))) {
+    return;
+  }
+  PlannerInfo* root = makeNode(PlannerInfo);
+  root->glob = found.dependencies;
+  root->parse = linitial_node(Query, found.queries);
+  auto* simplified = static_cast<RangeTblEntry*>(copyObjectImpl(entry));
+  simplified->functions = reinterpret_cast<List*>(
+      eval_const_expressions(root, reinterpret_cast<Node*>(simplified->functions)));
+  Query* body = inline_set_returning_function(root, simplified);
+  const int count = list_length(found.nodes);
+  CollectBarePredicates(reinterpret_cast<Node*>(body), &found);
+  if (list_length(found.nodes) == count) return;
+  entry->rtekind = RTE_SUBQUERY;
+  entry->subquery = body;
+  entry->functions = NIL;
+}
+
+bool CollectBarePredicates(Node* node, void* context) {
+  auto& found = *static_cast<BarePredicates*>(context);
+  if (node == nullptr) return false;
+  if (IsA(node, Query)) {
+    found.queries = lcons(node, found.queries);
+    WalkQuery(castNode(Query, node), CollectBarePredicates, context,
+              found.dependencies != nullptr ? QTW_EXAMINE_RTES_AFTER : 0);
+    found.queries = list_delete_first(found.queries);
+    return false;
+  }
+  if (IsA(node, RangeTblEntry)) {
+    InlineSearchingFunction(castNode(RangeTblEntry, node), found);
+    return false;
+  }
+  if (const auto predicate = AsMatchPredicate(node); predicate && predicate->function.kind) {
+    found.nodes = lappend(found.nodes, node);
+    found.queries_of_nodes = lappend(found.queries_of_nodes, list_copy(found.queries));
+  }
+  return WalkExpression(node, CollectBarePredicates, context);
+}
+
+Const* MakeParserArgument(std::string_view text) {
+  return makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, MakeVarlena(text), false, false);
+}
+
+// with_parser's arguments after the first.
+List* MakeParserArguments(const Analysis& analysis) {
+  const std::string stopwords = analysis.StopwordsOption();
+  const std::string char_filter = analysis.CharFilterOption();
+  return pg::Call([&] {
+    return list_make4(MakeParserArgument(NameOfParser(analysis.parser())),
+                      makeBoolConst(analysis.lower_case(), false), MakeParserArgument(stopwords),
+                      MakeParserArgument(char_filter));
+  });
+}
+
+void AddParser(Node* node, const MatchPredicate& predicate, List* parser_arguments) {
+  const Oid schema = predicate.function.schema;
+  const bool is_array = IsA(node, ScalarArrayOpExpr);
+  const Oid query_type = MatchType(schema, predicate.function.kind);
+  const Oid bound_type = MatchType(schema, std::nullopt);
+  void* query = predicate.query;
+  if (exprType(static_cast<Node*>(query)) == TEXTOID) {
+    query = makeRelabelType(predicate.query, query_type, -1, InvalidOid, COERCE_EXPLICIT_CAST);
+  }
+  FuncExpr* bound =
+      makeFuncExpr(WithParserFunction(schema, is_array ? ANYARRAYOID : query_type),
+                   is_array ? get_array_type(bound_type) : bound_type,
+                   lcons(query, parser_arguments), InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+
+  List* arguments = list_make2(predicate.operand, bound);
+  const Oid operator_oid = MatchOperator(schema, predicate.function.operand_type, std::nullopt);
+  const auto retarget = [&](auto* operation) {
+    operation->opno = operator_oid;
+    operation->opfuncid = get_opcode(operator_oid);
+    operation->args = arguments;
+  };
+  if (is_array) {
+    retarget(castNode(ScalarArrayOpExpr, node));
+  } else if (IsA(node, OpExpr)) {
+    retarget(castNode(OpExpr, node));
+  } else {
+    castNode(FuncExpr, node)->funcid = get_opcode(operator_oid);
+    castNode(FuncExpr, node)->args = arguments;
+  }
+}
+
+void BindQuery(Query* query, bool freeze, PlannerGlobal* dependencies) {
+  BarePredicates found = {.dependencies = dependencies};
+  // The walk calls nothing that throws.
+  pg::Call([&] { CollectBarePredicates(reinterpret_cast<Node*>(query), &found); });
+  for (int i = 0; i < list_length(found.nodes); ++i) {
+    auto* node = static_cast<Node*>(list_nth(found.nodes, i));
+    const std::optional<MatchPredicate> predicate = pg::Call([&] { return AsMatchPredicate(node); });
+    // A node that is in the tree twice is bound already.
+    if (!predicate || !predicate->function.kind) continue;
+    const ColumnOrigin origin =
+        TraceColumn(predicate->operand, static_cast<List*>(list_nth(found.queries_of_nodes, i)));
+    const Analysis analysis = origin.analysis.value_or(Analysis());
+    // Another server would bind a bare predicate to its own index, but only if the plan sends it.
+    if (analysis == Analysis() && !freeze && !origin.may_be_remote) continue;
+    List* parser_arguments = MakeParserArguments(analysis);
+    pg::Call([&] { AddParser(node, *predicate, parser_arguments); });
+  }
+}
+
+PlannedStmt* PlanWithBinding(Query* query, const char* text, int options, ParamListInfo parameters) {
+  PlannerGlobal* dependencies = makeNode(PlannerGlobal);
+  pg::Entry([&] { BindQuery(query, /*freeze=*/false, dependencies); });
+  PlannedStmt* plan = (planner_hook_before_binding != nullptr ? planner_hook_before_binding
+                                                              : standard_planner)(query, text,
+                                                                                  options, parameters);
+  plan->invalItems = list_concat(plan->invalItems, dependencies->invalItems);
+  plan->dependsOnRole |= dependencies->dependsOnRole;
+  return plan;
+}
+
+}  // namespace
+
+void BindMatchPredicates(Query* query, bool freeze) { BindQuery(query, freeze, nullptr); }
+
+void InstallMatchBinding() {
+  planner_hook_before_binding = planner_hook;
+  planner_hook = PlanWithBinding;
+}
+
+}  // namespace columnar

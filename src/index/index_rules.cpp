@@ -1,0 +1,125 @@
+#include "index/index_rules.h"
+
+#include <cstring>
+
+#include "index/indexed_column.h"
+#include "index/searched_text.h"
+#include "pg/guard.h"
+#include "table/access_method.h"
+
+namespace columnar {
+namespace {
+
+ProcessUtility_hook_type utility_hook_before_index = nullptr;
+
+// The statement has locked the relation, if it exists.
+Oid FindChangedRelation(const RangeVar* name) {
+  return pg::Call([&] {
+    CommandCounterIncrement();
+    return RangeVarGetRelid(name, NoLock, /*missing_ok=*/true);
+  });
+}
+
+// A partitioned index is never built.
+void CheckCreatedIndex(const IndexStmt* statement) {
+  const Oid oid = FindChangedRelation(statement->relation);
+  if (pg::Call([&] { return get_rel_relkind(oid); }) != RELKIND_PARTITIONED_TABLE) return;
+  Relation table = pg::Call([&] { return table_open(oid, AccessShareLock); });
+  for (const Oid index : LockInvertedIndexes(table, IndexState::kLive, AccessShareLock)) {
+    const IndexHandle handle(index);
+    CheckIndexDefinition(table, handle.get());
+    CheckIndexesAgree(table, handle.get());
+  }
+  pg::Call([&] { table_close(table, NoLock); });
+}
+
+void CheckAlteredIndex(const AlterTableStmt* statement) {
+  const Oid index = FindChangedRelation(statement->relation);
+  if (!IsInvertedIndex(index)) return;
+  const IndexHandle handle(index);
+  Relation table =
+      pg::Call([&] { return table_open(handle.get()->rd_index->indrelid, AccessShareLock); });
+  CheckIndexesAgree(table, handle.get());
+  pg::Call([&] {
+    // Cached plans are bound to the old parser, and depend only on the table.
+    CacheInvalidateRelcache(table);
+    table_close(table, NoLock);
+  });
+}
+
+bool ChangesRelationOptions(const AlterTableStmt* statement) {
+  for (int i = 0; i < list_length(statement->cmds); ++i) {
+    const AlterTableType change = list_nth_node(AlterTableCmd, statement->cmds, i)->subtype;
+    if (change == AT_SetRelOptions || change == AT_ResetRelOptions) return true;
+  }
+  return false;
+}
+
+void RunUtilityUnderIndexRules(PlannedStmt* plan, const char* text, bool read_only_tree,
+                               ProcessUtilityContext context, ParamListInfo parameters,
+                               QueryEnvironment* environment, DestReceiver* receiver,
+                               QueryCompletion* completion) {
+  // Other statements, such as COMMIT, may free their own tree.
+  Node* statement = plan->utilityStmt;
+  const bool creates = IsA(statement, IndexStmt) &&
+                       std::strcmp(castNode(IndexStmt, statement)->accessMethod, "inverted") == 0;
+  const bool alters =
+      IsA(statement, AlterTableStmt) && ChangesRelationOptions(castNode(AlterTableStmt, statement));
+  (utility_hook_before_index != nullptr ? utility_hook_before_index : standard_ProcessUtility)(
+      plan, text, read_only_tree, context, parameters, environment, receiver, completion);
+  pg::Entry([&] {
+    if (creates) CheckCreatedIndex(castNode(IndexStmt, statement));
+    if (alters) CheckAlteredIndex(castNode(AlterTableStmt, statement));
+  });
+}
+
+}  // namespace
+
+void CheckIndexDefinition(Relation table, Relation index) {
+  // A heap partition may have the index that its parent demands, which then holds nothing.
+  if (!IsColumnar(table) && table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE &&
+      !table->rd_rel->relispartition) {
+    throw Error(ERRCODE_FEATURE_NOT_SUPPORTED,
+                Format("inverted index \"%s\" needs a columnar table", RelationGetRelationName(index)))
+        .Hint("Make the table USING columnar, or replace the index with one "
+              "USING gin (column match_ops).");
+  }
+  if (pg::Call([&] { return RelationGetIndexPredicate(index); }) != NIL) {
+    throw Error(ERRCODE_FEATURE_NOT_SUPPORTED, "an inverted index cannot have a WHERE clause");
+  }
+  const std::vector<IndexedColumn> columns = ColumnsOfIndex(table, index);
+  if (std::ssize(columns) != index->rd_index->indnkeyatts) {
+    throw Error(ERRCODE_FEATURE_NOT_SUPPORTED,
+                "an inverted index can only cover columns and keys of jsonb columns")
+        .Hint("Write a key as (attributes->>'key'). Put any other expression in a stored "
+              "generated column.");
+  }
+  for (const IndexedColumn& column : columns) {
+    if (column.spec.analysis) RequireSearchableEncoding();
+  }
+}
+
+void CheckIndexesAgree(Relation table, Relation index) {
+  const std::vector<IndexedColumn> all = IndexedColumnsOf(table, IndexState::kValid, AccessShareLock);
+  for (const IndexedColumn& column : ColumnsOfIndex(table, index)) {
+    for (const IndexedColumn& other : all) {
+      if (other.path != column.path || !other.spec.analysis || !column.spec.analysis ||
+          other.spec.analysis == column.spec.analysis) {
+        continue;
+      }
+      throw Error(ERRCODE_INVALID_OBJECT_DEFINITION,
+                  Format("inverted indexes \"%s\" and \"%s\" tokenize the same column differently",
+                         other.index_name.c_str(), column.index_name.c_str()))
+          .Detail("One has " + other.spec.analysis->ToString() + ", and the other " +
+                  column.spec.analysis->ToString() + ".")
+          .Hint("Keep one index, and change its options with ALTER INDEX.");
+    }
+  }
+}
+
+void InstallIndexRules() {
+  utility_hook_before_index = ProcessUtility_hook;
+  ProcessUtility_hook = RunUtilityUnderIndexRules;
+}
+
+}  // namespace columnar

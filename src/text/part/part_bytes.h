@@ -1,0 +1,88 @@
+#pragma once
+
+// The integers of an index part: little-endian words, varints and packed bits.
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <span>
+#include <string_view>
+
+#include "base/buffer.h"
+
+namespace columnar::part {
+
+static_assert(std::endian::native == std::endian::little);
+
+[[noreturn]] void ThrowDamaged(const char* what);
+
+inline std::string_view ViewOf(const Buffer<char>& bytes) { return {bytes.data(), bytes.size()}; }
+
+template <typename T>
+T Load(const char* at) {
+  T value;
+  std::memcpy(&value, at, sizeof value);
+  return value;
+}
+
+template <typename T>
+void Put(Buffer<char>& out, const T& value) {
+  out.append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+inline void PutVarint(Buffer<char>& out, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) out.push_back(static_cast<char>(value | 0x80));
+  out.push_back(static_cast<char>(value));
+}
+
+// A byte with the width of the largest value, then each value in that many bits, lowest bit first.
+void PutPacked(Buffer<char>& out, std::span<const uint32_t> values);
+
+// Values that PutPacked wrote, read in place.
+struct Packed {
+  const char* bits = nullptr;
+  uint32_t width = 0;
+
+  uint32_t operator[](size_t index) const {
+    const size_t bit = index * width;
+    return Load<uint64_t>(bits + bit / 8) >> (bit % 8) & ((uint64_t{1} << width) - 1);
+  }
+};
+
+// Reads bytes that lie in a Buffer, whose slack it relies on. Throws at their end.
+class Input {
+ public:
+  Input() = default;
+  explicit Input(std::string_view bytes) : at_(bytes.data()), end_(at_ + bytes.size()) {}
+
+  bool empty() const { return at_ == end_; }
+  std::string_view rest() const { return {at_, static_cast<size_t>(end_ - at_)}; }
+
+  const char* Take(uint64_t bytes) {
+    if (bytes > static_cast<size_t>(end_ - at_)) ThrowDamaged("a field runs past its end");
+    return std::exchange(at_, at_ + bytes);
+  }
+  uint8_t TakeByte() { return *Take(1); }
+
+  uint64_t TakeVarint() {
+    uint64_t value = 0;
+    for (int shift = 0; shift < 64; shift += 7) {
+      const uint64_t byte = TakeByte();
+      value |= (byte & 0x7F) << shift;
+      if (byte < 0x80) return value;
+    }
+    ThrowDamaged("a number is too long");
+  }
+
+  Packed TakePacked(uint64_t count) {
+    const uint32_t width = TakeByte();
+    if (width > 32) ThrowDamaged("a bit width is too large");
+    return {Take((count * width + 7) / 8), width};
+  }
+
+ private:
+  const char* at_ = nullptr;
+  const char* end_ = nullptr;
+};
+
+}  // namespace columnar::part

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "base/byte_stream.h"
+#include "text/part/checked_stream.h"
+#include "text/part/layout.h"
+#include "text/part/posting_list.h"
+#include "text/part/term_cursor.h"
+#include "text/row_set.h"
+
+namespace columnar {
+
+// One run of a part. It and what it makes must not outlive the PartReader.
+class RunReader {
+ public:
+  RunReader(part::CheckedSource& source, const part::RunEntry& entry, bool has_positions)
+      : source_(source), entry_(entry), has_positions_(has_positions) {}
+
+  uint32_t first_row() const { return entry_.first_row; }
+  uint32_t rows() const { return entry_.rows; }
+  bool has_positions() const { return has_positions_; }
+  bool has_unindexed_rows() const { return entry_.unindexed.rows > 0; }
+
+  part::TermCursor Terms() const { return {source_, entry_, has_positions_}; }
+  part::PostingList Postings() const { return {source_, entry_.rows}; }
+  void AddNullRowsTo(RowSet& rows) const { AddListTo(entry_.offset, entry_.nulls, rows); }
+  void AddUnindexedRowsTo(RowSet& rows) const {
+    AddListTo(entry_.offset + entry_.nulls.bytes, entry_.unindexed, rows);
+  }
+
+ private:
+  void AddListTo(uint64_t offset, part::RowListEntry list, RowSet& rows) const;
+
+  part::CheckedSource& source_;
+  const part::RunEntry& entry_;
+  bool has_positions_;
+};
+
+// Reads a part. Opening reads only its end. Damage raises an Error with kIndexCorrupted.
+class PartReader {
+ public:
+  PartReader(std::shared_ptr<ByteSource> source, uint64_t seed);
+
+  // False for a part from another tokenizer or a later format, of which nothing else may be asked.
+  bool IsUsable(uint64_t fingerprint) const {
+    return footer_.version == part::kFormatVersion && footer_.fingerprint == fingerprint;
+  }
+
+  uint32_t rows() const { return footer_.rows; }
+  uint32_t runs() const { return runs_.size(); }
+  bool has_positions() const { return (footer_.flags & part::kHasPositions) != 0; }
+  uint32_t RunOfRow(uint32_t row) const;
+  RunReader Run(uint32_t run) { return {checked_, runs_[run], has_positions()}; }
+
+  uint64_t bytes_read() const { return checked_.bytes_read(); }
+
+  // Reads and decodes everything. Throws at the first damage.
+  void Verify();
+
+ private:
+  std::shared_ptr<ByteSource> source_;
+  part::CheckedSource checked_;
+  part::Footer footer_{};
+  std::vector<part::RunEntry> runs_;
+};
+
+}  // namespace columnar

@@ -1,0 +1,53 @@
+#include "text/token_regexp.h"
+
+#include <re2/filtered_re2.h>
+#include <re2/re2.h>
+
+#include "base/error.h"
+
+namespace columnar {
+
+TokenRegexp::TokenRegexp(std::string_view pattern, bool ignore_case)
+    : regexp_(std::make_unique<re2::FilteredRE2>()) {
+  if (pattern.size() > kMaxPatternBytes) {
+    throw Error(sqlstate::kProgramLimitExceeded, "regular expression is too long")
+        .Detail(Format("It has %zu bytes, and the limit is %zu.", pattern.size(), kMaxPatternBytes));
+  }
+  RE2::Options options;
+  options.set_log_errors(false);
+  options.set_never_capture(true);
+  options.set_case_sensitive(!ignore_case);
+  const re2::StringPiece source(pattern.data(), pattern.size());
+  int id = 0;
+  if (regexp_->Add(source, options, &id) != RE2::NoError) {
+    throw Error(sqlstate::kInvalidRegularExpression,
+                "invalid regular expression: " + RE2(source, options).error());
+  }
+  std::vector<std::string> literals;
+  regexp_->Compile(&literals);
+  for (const std::string& literal : literals) {
+    // Ignoring case, a letter beyond ASCII may stand for one in it, such as the long s.
+    literals_.push_back(CharactersOf(literal) & ~kNonAsciiCharacters);
+  }
+}
+
+TokenRegexp::~TokenRegexp() = default;
+
+const std::string& TokenRegexp::pattern() const { return regexp_->GetRE2(0).pattern(); }
+
+bool TokenRegexp::Matches(std::string_view token) const {
+  return RE2::PartialMatch(re2::StringPiece(token.data(), token.size()), regexp_->GetRE2(0));
+}
+
+bool TokenRegexp::MayMatchWithin(CharacterSet characters) const {
+  if ((characters & kNonAsciiCharacters) != 0) return true;
+  std::vector<int> possible_literals;
+  for (size_t i = 0; i < literals_.size(); ++i) {
+    if (HasAllCharacters(characters, literals_[i])) possible_literals.push_back(static_cast<int>(i));
+  }
+  std::vector<int> possible_patterns;
+  regexp_->AllPotentials(possible_literals, &possible_patterns);
+  return !possible_patterns.empty();
+}
+
+}  // namespace columnar

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "text/character_set.h"
+
+namespace re2 {
+class FilteredRE2;
+}
+
+namespace columnar {
+
+// A regular expression in RE2's syntax, which matches in time linear in the token.
+class TokenRegexp {
+ public:
+  static constexpr size_t kMaxPatternBytes = 4096;
+
+  // Throws if the pattern is invalid or too large.
+  TokenRegexp(std::string_view pattern, bool ignore_case);
+  ~TokenRegexp();
+
+  const std::string& pattern() const;
+  // Whether it matches anywhere in the token.
+  bool Matches(std::string_view token) const;
+  // False only if no token made of these characters can match.
+  bool MayMatchWithin(CharacterSet characters) const;
+
+ private:
+  std::unique_ptr<re2::FilteredRE2> regexp_;
+  // For each literal that RE2 finds a match must hold, its characters.
+  std::vector<CharacterSet> literals_;
+};
+
+}  // namespace columnar

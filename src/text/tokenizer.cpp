@@ -1,0 +1,98 @@
+#include "text/tokenizer.h"
+
+#include <algorithm>
+
+#include "base/cancel.h"
+#include "text/characters.h"
+#include "text/log_splitter.h"
+#include "text/word_splitter.h"
+
+namespace columnar {
+
+std::span<const Token> Tokenizer::Tokenize(std::string_view text) {
+  Split(analysis_.has_char_filter() ? ApplyCharFilter(text) : text);
+  if (!analysis_.stopwords().empty()) {
+    const Token* end = std::remove_if(tokens_.begin(), tokens_.end(), [this](Token token) {
+      return analysis_.IsStopword(TextOf(token));
+    });
+    tokens_.resize(end - tokens_.begin());
+  }
+  return {tokens_.data(), tokens_.size()};
+}
+
+std::vector<std::string> Tokenizer::TokenizeToStrings(std::string_view text) {
+  std::vector<std::string> strings;
+  for (const Token token : Tokenize(text)) strings.emplace_back(TextOf(token));
+  return strings;
+}
+
+std::string_view Tokenizer::ApplyCharFilter(std::string_view text) {
+  filtered_.resize(text.size());
+  char* out = filtered_.data();
+  for (size_t at = 0, characters = 1; at < text.size(); ++characters) {
+    if (characters % kCharactersBetweenCancelChecks == 0) CheckForCancel();
+    size_t begin = at;
+    if (analysis_.Filters(NextCharacter(text, at))) {
+      *out++ = ' ';
+    } else {
+      while (begin < at) *out++ = text[begin++];
+    }
+  }
+  return {filtered_.data(), static_cast<size_t>(out - filtered_.data())};
+}
+
+void Tokenizer::Split(std::string_view text) {
+  const Parser parser = analysis_.parser();
+  if (parser == Parser::kLog || parser == Parser::kEnglish) {
+    const bool is_ascii = ascii_.Classify(text, analysis_.lower_case(), bytes_);
+    if (is_ascii || parser == Parser::kEnglish) {
+      ascii_.Split(bytes_, /*join_numbers=*/parser == Parser::kLog, tokens_);
+      return;
+    }
+  }
+  tokens_.clear();
+  if (parser == Parser::kLog) {
+    SplitLogText(text, tokens_);
+  } else if (parser != Parser::kNone) {
+    SplitWords(text, /*use_dictionary=*/parser == Parser::kChinese, tokens_);
+  } else if (!text.empty()) {
+    tokens_.push_back(TokenBetween(0, text.size()));
+  }
+  CopyTokensFrom(text);
+}
+
+// Makes the tokens, which point into `text`, point at their final form in bytes_.
+void Tokenizer::CopyTokensFrom(std::string_view text) {
+  bytes_.clear();
+  if (!analysis_.lower_case()) {
+    bytes_.append(text.data(), text.size());
+    return;
+  }
+  // At worst, lower-casing turns two bytes into three.
+  bytes_.resize(text.size() + text.size() / 2);
+  char* const base = bytes_.data();
+  size_t size = 0;
+  size_t characters = 0;
+  for (Token& token : tokens_) {
+    const size_t begin = size;
+    const std::string_view word = text.substr(token.offset, token.size);
+    bool recased = false;
+    for (size_t at = 0; at < word.size();) {
+      if (static_cast<uint8_t>(word[at]) < 0x80) {
+        recased |= IsAsciiUpper(word[at]);
+        base[size++] = AsciiLower(word[at++]);
+        continue;
+      }
+      if (++characters % kCharactersBetweenCancelChecks == 0) CheckForCancel();
+      const size_t from = at;
+      const char32_t character = NextMultibyteCharacter(word, at);
+      const char32_t lower = LowerCased(character);
+      recased |= lower != character;
+      size += lower == character ? word.copy(base + size, at - from, from)
+                                 : Utf8Character(lower).view().copy(base + size, 4);
+    }
+    token = TokenBetween(begin, size, recased);
+  }
+}
+
+}  // namespace columnar
