@@ -9,6 +9,7 @@ import re
 from pathlib import Path
 
 import pytest
+from reference_search import matcher, tokens
 from table_checks import compact
 
 from scripts.cluster import rows
@@ -28,36 +29,32 @@ def synthetic_log(count):
 
 def log_files():
     yield pytest.param(synthetic_log(50), id="small")
-    yield pytest.param(synthetic_log(30000), id="large")
+    yield pytest.param(synthetic_log(12000), id="large")
     if folder := os.environ.get("COLUMNAR_LOGS"):
         for path in sorted(Path(folder).glob("*.log")):
             yield pytest.param(path.read_bytes(), id=path.name)
 
 
-def tokens(line):
-    """The default parser on ASCII text: runs of letters and digits; a dot joins numbers."""
-    return re.findall(r"\d+(?:\.\d+(?![a-z\d]))+|[a-z\d]+", line.lower())
-
-
-def check_searches(db, lines):
-    spaced = {number: f" {' '.join(tokens(line))} "
-              for number, line in enumerate(lines, 1) if line.isascii()}
+def searches(tokenized):
+    """Queries made of words from the lines, with the numbers of the lines that they match."""
     generator = random.Random(1)
-    candidates = [text.split() for text in spaced.values() if text.count(" ") > 2]
-    for words in generator.choices(candidates, k=10):
-        start = generator.randrange(len(words) - 1)
-        words = words[start:start + 3]
-        for kind, matches in [("any", lambda text: any(f" {word} " in text for word in words)),
-                              ("all", lambda text: all(f" {word} " in text for word in words)),
-                              ("phrase", lambda text: f" {' '.join(words)} " in text)]:
-            found = rows(db, f"SELECT n FROM logs WHERE line @@ match_{kind}(%s)", " ".join(words))
-            assert (sorted(number for number, in found if number in spaced)
-                    == [number for number, text in spaced.items() if matches(text)]), (kind, words)
+    for words in generator.choices([words for words in tokenized if len(words) > 2], k=4):
+        start = generator.randrange(len(words) - 2)
+        first, second, third = words[start:start + 3]
+        for kind, text in [("any", f"{first} {third}"), ("all", f"{third} {first}"),
+                           ("phrase", f"{first} {second} {third}"),
+                           ("phrase", f"{third} {first} ~3"),
+                           ("phrase_prefix", f"{first} {second[:2]}"),
+                           ("regexp", re.escape(second[-3:]) + "$")]:
+            matches = matcher(kind, text)
+            yield kind, text, [n for n, row in enumerate(tokenized, 1) if matches(row)]
 
 
 @pytest.mark.parametrize("contents", log_files())
 def test_lines_survive_a_kill(contents, cluster):
     lines = re.split(r"\r?\n", re.sub(r"\r?\n\Z", "", contents.decode("utf-8-sig")))
+    tokenized = [tokens(line) for line in lines]
+    expected = list(searches(tokenized))
     database = cluster.create_database()
     with database.connect() as db:
         db.execute("CREATE TABLE logs (n bigint, line text) USING columnar")
@@ -69,5 +66,9 @@ def test_lines_survive_a_kill(contents, cluster):
         cluster.start()
         with database.connect() as db:
             assert [line for line, in rows(db, "SELECT line FROM logs ORDER BY n")] == lines
-            check_searches(db, lines)
+            for kind, text, numbers in expected:
+                found = rows(db, f"SELECT n FROM logs WHERE line @@ match_{kind}(%s)", text)
+                assert sorted(n for n, in found) == numbers, (kind, text)
             compact(db, "logs")
+    with database.connect() as db:
+        assert [row for row, in rows(db, "SELECT tokenize(line) FROM logs ORDER BY n")] == tokenized

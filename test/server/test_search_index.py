@@ -1,0 +1,200 @@
+"""An inverted index through the life of its table."""
+
+import psycopg
+import pytest
+from table_checks import assert_sound, compact, file_size, run_beside
+
+from scripts.cluster import rows, value, wait_until
+
+NEEDLES = "SELECT count(*) FROM logs WHERE body @@ MATCH_PHRASE 'rare needle'"
+
+
+def create_logs(db, count=0):
+    db.execute("CREATE TABLE logs (at timestamptz, k int, body text) USING columnar "
+               "WITH (group_commit_mode = off)")
+    add_lines(db, 0, count)
+
+
+def add_lines(db, first, count):
+    """One in a hundred has the needle."""
+    db.execute("INSERT INTO logs SELECT '2026-03-01Z'::timestamptz + g * interval '1 s', g, "
+               "CASE WHEN g %% 100 = 0 THEN 'a rare needle ' ELSE 'needle not rare ' END "
+               "|| md5(g::text) FROM generate_series(%s::int, %s) g", [first, first + count - 1])
+
+
+def scan_of(db, query, options="ANALYZE"):
+    node = value(db, f"EXPLAIN ({options}, FORMAT JSON) {query.replace('%', '%%')}")[0]["Plan"]
+    while "Plans" in node:
+        node = node["Plans"][-1]
+    return node
+
+
+def assert_fully_indexed(db, needles):
+    assert value(db, NEEDLES) == needles
+    scan = scan_of(db, NEEDLES)
+    assert scan["Rows Filtered"] == 0
+    assert scan["Rows Skipped by Inverted Index"] > 0
+
+
+@pytest.mark.parametrize("predicate, kept", [
+    ("body @@ MATCH_PHRASE 'rare needle'", 50), ("NOT body @@ MATCH_ANY 'not'", 50),
+    ("body @@ MATCH_PHRASE_PREFIX 'rare nee'", 50), ("body @@ MATCH_REGEXP '^a$'", 50),
+    ("body @@ MATCH_ALL 'a rare' OR k = 1", 51), ("k IN (1, 2, 4999)", 3),
+    ("body LIKE '%a4238a0b9%'", 1), ("body ILIKE '%A4238A0B9%'", 1)])
+def test_index_answers_without_reading_other_rows(db, predicate, kept):
+    create_logs(db, 5000)
+    db.execute("CREATE INDEX words ON logs USING inverted (body, k)")
+    scan = scan_of(db, f"SELECT * FROM logs WHERE {predicate}")
+    assert scan["Inverted Index"] == ["words"]
+    assert (scan["Rows Kept"], scan["Rows Filtered"]) == (kept, 0)
+
+
+def test_estimates_and_tokens(db):
+    create_logs(db, 5000)
+    db.execute("CREATE INDEX ON logs USING inverted (body)")
+    query = "SELECT * FROM logs WHERE body @@ MATCH_ALL '{}'"
+    for words, expected in [("A rare", 50), ("not", 4950), ("absent", 1)]:
+        assert scan_of(db, query.format(words), "COSTS")["Plan Rows"] == expected
+    assert scan_of(db, query.format("Rare, A"), "COSTS")["Search Tokens"] == ["all(a rare)"]
+
+
+@pytest.mark.parametrize("statement", [
+    "REINDEX INDEX words", "REINDEX TABLE CONCURRENTLY logs", "VACUUM FULL logs", "VACUUM logs",
+    "ALTER TABLE logs ALTER body TYPE varchar", "ALTER TABLE logs ALTER k TYPE bigint",
+    "ALTER TABLE logs SET UNLOGGED", "BEGIN; TRUNCATE logs; ROLLBACK",
+    "ALTER INDEX words SET (parser = 'english'); SELECT columnar.compact('logs')"])
+def test_index_survives(db, statement):
+    create_logs(db, 2000)
+    db.execute("CREATE INDEX words ON logs USING inverted (body)")
+    for part in statement.split("; "):
+        db.execute(part)
+    add_lines(db, 2000, 1000)
+    assert_fully_indexed(db, 30)
+    assert_sound(db, "logs")
+
+
+def test_column_added_later(db):
+    create_logs(db, 1000)
+    db.execute("""ALTER TABLE logs ADD note text DEFAULT 'old', ADD doc jsonb DEFAULT '{"m": 7}'""")
+    db.execute("CREATE INDEX ON logs USING inverted (note, (doc->>'m'))")
+    assert value(db, "SELECT count(*) FROM logs "
+                     "WHERE note @@ MATCH_ANY 'old' AND doc['m'] @@ MATCH_ANY '7'") == 1000
+
+
+def test_built_while_writers_go_on(db, connect):
+    create_logs(db, 5000)
+    writer, compactor = connect(), connect()
+    loads = []
+
+    def write():
+        add_lines(writer, 0, 100)
+        loads.append(100)
+        assert value(writer, NEEDLES) == 50 + len(loads)
+
+    run_beside([lambda: db.execute("CREATE INDEX CONCURRENTLY ON logs USING inverted (body)")],
+               [write, lambda: compact(compactor, "logs")])
+    assert_fully_indexed(db, 50 + len(loads))
+    assert_sound(db, "logs")
+
+
+def test_parts_go_with_their_segments(db):
+    create_logs(db)
+    db.execute("CREATE INDEX words ON logs USING inverted (body)")
+    add_lines(db, 0, 20000)
+    full = file_size(db, "words")
+    db.execute("BEGIN")
+    add_lines(db, 0, 20000)
+    db.execute("ROLLBACK")
+    db.execute("DELETE FROM logs WHERE k >= 1000")
+
+    def shrunk():
+        compact(db, "logs")
+        db.execute("VACUUM logs")
+        return file_size(db, "words") < full / 4
+
+    wait_until(shrunk, "the index to shrink", timeout=20)
+    assert_fully_indexed(db, 10)
+
+
+def test_crash_standby_and_damage(cluster, new_standby):
+    database = cluster.create_database()
+    with database.connect() as db:
+        create_logs(db, 5000)
+        db.execute("CREATE INDEX words ON logs USING inverted (body)")
+        db.execute("SET columnar.fault_point = 'index_part_built:kill'")
+        with pytest.raises(psycopg.OperationalError):
+            add_lines(db, 5000, 1000)
+    cluster.wait_until_ready()
+    standby = new_standby(cluster)
+    with database.connect() as db:
+        add_lines(db, 5000, 1000)
+        assert_fully_indexed(db, 60)
+        assert_sound(db, "logs")
+        path = value(db, "SELECT current_setting('data_directory') || '/' "
+                         "|| pg_relation_filepath('words')")
+    standby.catch_up_with(cluster)
+    with database.on(standby).connect() as db:
+        assert_fully_indexed(db, 60)
+
+    cluster.stop()
+    with open(path, "r+b") as file:
+        file.seek(file.read().index(b"needle"))
+        file.write(b"N")
+    cluster.start()
+    with database.connect() as db:
+        with pytest.raises((psycopg.errors.IndexCorrupted, psycopg.errors.DataCorrupted)):
+            db.execute(NEEDLES)
+        assert "words" in str(rows(db, "SELECT * FROM columnar.verify('logs')"))
+        db.execute("REINDEX INDEX words")
+        assert_fully_indexed(db, 60)
+
+
+def test_dump_keeps_options_and_bound_queries(db, database, server):
+    create_logs(db, 1000)
+    db.execute("CREATE INDEX ON logs USING inverted (body) WITH (stopwords = 'not, a')")
+    db.execute("CREATE VIEW v AS SELECT k FROM logs WHERE body @@ MATCH_PHRASE 'needle rare' "
+               "AND body @@ with_parser(MATCH_REGEXP '^not', 'english')")
+    copy = server.create_database(extension=False)
+    copy.psql(server.run("pg_dump", database.name))
+    with copy.connect() as restored:
+        assert value(restored, "SELECT count(*) FROM v") == 990
+    copy.drop()
+
+
+def test_postgres_fdw_ships_match(db, database):
+    create_logs(db, 1000)
+    db.execute("""ALTER TABLE logs ADD doc jsonb DEFAULT '{"m": "x y"}'""")
+    db.execute("CREATE INDEX ON logs USING inverted (body) WITH (stopwords = 'not')")
+    options = psycopg.conninfo.conninfo_to_dict(database.conninfo())
+    db.execute(f"""
+        CREATE EXTENSION postgres_fdw;
+        CREATE SERVER shard FOREIGN DATA WRAPPER postgres_fdw
+        OPTIONS (host '{options["host"]}', dbname '{database.name}', extensions 'columnar');
+        CREATE USER MAPPING FOR CURRENT_USER SERVER shard;
+        CREATE FOREIGN TABLE remote (body text, doc jsonb) SERVER shard OPTIONS (table_name 'logs');
+        SET plan_cache_mode = force_generic_plan""")
+    for predicate, expected in [
+            ("body @@ MATCH_PHRASE 'rare needle'", 10), ("match_all(body, $1)", 990),
+            ("body @@ match_any($1)", 990), ("doc['m'] @@ MATCH_ANY 'y'", 1000),
+            ("body @@ with_parser(match_any($1), stopwords => 'not')", 0)]:
+        db.execute(f"DEALLOCATE ALL; PREPARE p (text) AS SELECT body FROM remote WHERE {predicate}")
+        scan = scan_of(db, "EXECUTE p ('not')", "ANALYZE, VERBOSE")
+        assert "@@" in scan["Remote SQL"] and "Filter" not in scan, predicate
+        assert scan["Actual Rows"] == expected, predicate
+    db.execute("SELECT postgres_fdw_disconnect_all()")
+
+
+def test_other_encodings(db, server):
+    for encoding in ("LATIN1", "SQL_ASCII"):
+        db.execute(f"CREATE DATABASE {encoding} TEMPLATE template0 ENCODING {encoding} LOCALE 'C'")
+    with server.connect("latin1") as latin:
+        latin.execute("CREATE EXTENSION columnar; CREATE TABLE t (body text) USING columnar")
+        for statement in ("SELECT tokenize('a')", "SELECT 'a' @@ MATCH_ANY 'a'",
+                          "CREATE INDEX ON t USING inverted (body)"):
+            with pytest.raises(psycopg.errors.FeatureNotSupported, match="LATIN1"):
+                latin.execute(statement)
+    with server.connect("sql_ascii") as raw:
+        raw.execute("CREATE EXTENSION columnar")
+        assert value(raw, r"SELECT E'Z\xC3\x9CRICH\xFFa' @@ MATCH_PHRASE E'z\xC3\xBCrich a'")
+    for name in ("latin1", "sql_ascii"):
+        db.execute(f"DROP DATABASE {name} WITH (FORCE)")
