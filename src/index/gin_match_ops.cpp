@@ -81,7 +81,7 @@ COLUMNAR_SQL_FUNCTION(columnar_gin_extract_query) {
   std::fill_n(extra_data, key_count, search);
   for (size_t i = 0; i < search->whole_keys; ++i) keys[i] = MakeGinKey(query.terms()[i]);
   if (search->has_partial_key) {
-    keys[key_count - 1] = query.prefix() != nullptr ? MakeGinKey(*query.prefix()) : MakeGinKey("");
+    keys[key_count - 1] = MakeGinKey(query.prefix() != nullptr ? *query.prefix() : query.regexp()->token_prefix());
     is_partial[key_count - 1] = true;
   }
   PG_RETURN_POINTER(keys);
@@ -94,8 +94,9 @@ COLUMNAR_SQL_FUNCTION(columnar_gin_compare_partial) {
   const std::string_view prefix = VarlenaBytes(PG_GETARG_DATUM(0));
   const std::string_view key = VarlenaBytes(PG_GETARG_DATUM(1));
   const TokenRegexp* regexp = reinterpret_cast<GinSearch*>(PG_GETARG_POINTER(3))->query.regexp();
-  if (regexp == nullptr) PG_RETURN_INT32(key.starts_with(prefix) ? kTake : kStop);
-  PG_RETURN_INT32(key.size() == kMaxGinKeyBytes || regexp->Matches(key) ? kTake : kSkip);
+  if (!key.starts_with(prefix)) PG_RETURN_INT32(kStop);
+  const bool may_match = regexp == nullptr || key.size() == kMaxGinKeyBytes || regexp->Matches(key);
+  PG_RETURN_INT32(may_match ? kTake : kSkip);
 }
 
 COLUMNAR_SQL_FUNCTION(columnar_gin_consistent) {

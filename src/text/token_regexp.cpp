@@ -4,11 +4,30 @@
 #include <re2/re2.h>
 
 #include "base/error.h"
+#include "text/characters.h"
 
 namespace columnar {
+namespace {
+
+// The plain letters and digits after a leading ^.
+std::string AnchoredPrefixOf(std::string_view pattern, bool ignore_case) {
+  if (!pattern.starts_with('^') || pattern.find('|') != std::string_view::npos) return {};
+  size_t end = 1;
+  while (end < pattern.size() && IsAsciiAlphanumeric(pattern[end])) ++end;
+  std::string prefix(pattern.substr(1, end - 1));
+  // What follows may make the last one optional.
+  if (end < pattern.size() && !prefix.empty()) prefix.pop_back();
+  if (!ignore_case) return prefix;
+  prefix = LowerCased(prefix);
+  // The long s is lower-case, and matches too.
+  return prefix.substr(0, prefix.find('s'));
+}
+
+}  // namespace
 
 TokenRegexp::TokenRegexp(std::string_view pattern, bool ignore_case)
-    : regexp_(std::make_unique<re2::FilteredRE2>()) {
+    : regexp_(std::make_unique<re2::FilteredRE2>()),
+ token_prefix_(AnchoredPrefixOf(pattern, ignore_case)) {
   if (pattern.size() > kMaxPatternBytes) {
     throw Error(sqlstate::kProgramLimitExceeded, "regular expression is too long")
         .Detail(Format("It has %zu bytes, and the limit is %zu.", pattern.size(), kMaxPatternBytes));

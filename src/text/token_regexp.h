@@ -23,6 +23,8 @@ class TokenRegexp {
   ~TokenRegexp();
 
   const std::string& pattern() const;
+  // What every matching token starts with, if tokens are lower-cased when case is ignored.
+  const std::string& token_prefix() const { return token_prefix_; }
   // Whether it matches anywhere in the token.
   bool Matches(std::string_view token) const;
   // False only if no token made of these characters can match.
@@ -30,6 +32,7 @@ class TokenRegexp {
 
  private:
   std::unique_ptr<re2::FilteredRE2> regexp_;
+  std::string token_prefix_;
   // For each literal that RE2 finds a match must hold, its characters.
   std::vector<CharacterSet> literals_;
 };

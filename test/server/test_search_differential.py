@@ -21,7 +21,7 @@ WORDS = ["disk", "Disk", "DISK", "full", "no", "not", "the", "net", "network", "
          "10", "v1.2", "a_b", "it's", "java.io.IOException", "100%", "a\\b", "🙂", "e\u0301t\u00e9",
          "x" * 300, "x" * 300 + "y"]
 SEPARATORS = [" ", " ", " ", ", ", ".", "-", "_", "/", "", "\n"]
-PATTERNS = ["^net", "k$", "^[0-9.]+$", "dis|ful", "rich", "x{300}y", "^.$", "订", "(?:work)?$", ""]
+PATTERNS = ["^net", "^NETWORKS?$", "^disk|ull", "k$", "^[0-9.]+$", "dis|ful", "rich", "x{300}y", "^.$", "订", "(?:work)?$", ""]
 SETTINGS = [{}, {"support_phrase": False, "stopwords": "english"},
             {"parser": "unicode", "lower_case": False}, {"parser": "english", "char_filter": "x."},
             {"parser": "chinese"}, {"parser": "none"}]

@@ -2,6 +2,7 @@
 
 // The fixed-size structures of an index part. docs/index-format.md describes the whole.
 
+#include <compare>
 #include <cstdint>
 
 namespace columnar::part {
@@ -63,6 +64,8 @@ static_assert(sizeof(PageEntry) == 16);
 struct Occurrence {
   uint32_t row;  // from the start of the run
   uint32_t position;
+
+  auto operator<=>(const Occurrence&) const = default;
 };
 
 // What the dictionary says about a term.

@@ -17,7 +17,7 @@ void VerifyRun(const RunReader& run) {
   std::string previous;
   bool is_first = true;
   Buffer<uint32_t> rows;
-  Buffer<uint32_t> positions;
+  Buffer<part::Occurrence> occurrences;
   for (bool more = terms.Seek({}); more; more = terms.Next(), is_first = false) {
     if (!is_first && terms.term() <= previous) part::ThrowDamaged("terms are out of order");
     previous = terms.term();
@@ -26,9 +26,9 @@ void VerifyRun(const RunReader& run) {
     postings.AppendRowsTo(rows);
     for (const uint32_t row : rows) {
       if (listed.Contains(row)) part::ThrowDamaged("a row without a value has a term");
-      positions.clear();
-      if (run.has_positions()) postings.AppendPositions(row, positions);
     }
+    occurrences.clear();
+    if (run.has_positions()) postings.AppendOccurrencesTo(occurrences);
   }
 }
 

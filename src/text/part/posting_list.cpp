@@ -20,6 +20,9 @@ Input InputFrom(std::string_view bytes, uint32_t offset) {
   return input;
 }
 
+uint32_t RowOfItem(uint32_t row) { return row; }
+uint32_t RowOfItem(Occurrence occurrence) { return occurrence.row; }
+
 }  // namespace
 
 void PostingList::Open(const TermInfo& term, bool with_positions) {
@@ -29,9 +32,13 @@ void PostingList::Open(const TermInfo& term, bool with_positions) {
   block_ = position_block_ = kNoBlock;
   if (term.is_single) {
     if (term.single.row >= run_rows_) ThrowDamaged("a row is out of range");
-    block_ = 0;
+    static constexpr std::array<char, sizeof(uint64_t)> kNoBits = {};
+    block_ = position_block_ = 0;
     block_size_ = 1;
     block_rows_[0] = term.single.row;
+    has_repeats_ = false;
+    least_position_ = term.single.position;
+    positions_ = {kNoBits.data(), 0};
     return;
   }
   const std::string_view bytes = window_.Read(
@@ -69,6 +76,7 @@ void PostingList::DecodeRows(uint32_t block) {
   if (next_row > run_rows_ || (block + 1 < blocks_ && next_row != BlockStart(block + 1))) {
     ThrowDamaged("a row is out of range");
   }
+  std::fill(rows + size, rows + kRowsPerPostingBlock, rows[size - 1]);
   block_ = block;
   block_size_ = size;
 }
@@ -87,39 +95,49 @@ void PostingList::AppendRowsTo(Buffer<uint32_t>& rows) {
   }
 }
 
-void PostingList::Intersect(Buffer<uint32_t>& rows) {
-  uint32_t* kept = rows.begin();
-  const uint32_t* wanted = rows.begin();
-  const uint32_t* const wanted_end = rows.end();
-  for (uint32_t block = 0; wanted != wanted_end && block < blocks_; ++block) {
-    block = SkipTo(block, *wanted);
-    DecodeRows(block);
-    const uint32_t* const present = block_rows_.data();
-    const uint32_t last = present[block_size_ - 1];
-    std::fill(block_rows_.begin() + block_size_, block_rows_.end(), last);
-    for (; wanted != wanted_end && *wanted <= last; ++wanted) {
-      // A binary search without branches; one row's search does not wait for another's.
-      const uint32_t row = *wanted;
-      uint32_t at = 0;
+// A binary search without branches, so one row's search does not wait for another's.
+inline uint32_t PostingList::PlaceOf(uint32_t row) const {
+  if (block_size_ == 1) return 0;
+  uint32_t place = 0;
 #pragma GCC unroll 7
-      for (uint32_t step = kRowsPerPostingBlock / 2; step > 0; step /= 2) {
-        at += step & -static_cast<uint32_t>(present[at + step - 1] < row);
-      }
-      *kept = row;
-      kept += present[at] == row;
+  for (uint32_t step = kRowsPerPostingBlock / 2; step > 0; step /= 2) {
+    place += step & -static_cast<uint32_t>(block_rows_[place + step - 1] < row);
+  }
+  return place;
+}
+
+template <typename Item, typename Test>
+void PostingList::Filter(Buffer<Item>& items, Test passes) {
+  Item* kept = items.begin();
+  const Item* next = items.begin();
+  const Item* const end = items.end();
+  for (uint32_t block = 0; next != end && block < blocks_; ++block) {
+    block = SkipTo(block, RowOfItem(*next));
+    DecodeRows(block);
+    const uint32_t last_row = block_rows_[block_size_ - 1];
+    for (; next != end && RowOfItem(*next) <= last_row; ++next) {
+      const Item item = *next;
+      *kept = item;
+      kept += passes(item, PlaceOf(RowOfItem(item)));
     }
   }
-  rows.resize(kept - rows.begin());
+  items.resize(kept - items.begin());
+}
+
+void PostingList::Intersect(Buffer<uint32_t>& rows) {
+  Filter(rows, [this](uint32_t row, uint32_t place) { return block_rows_[place] == row; });
 }
 
 void PostingList::DecodePositions() {
+  position_block_ = kNoBlock;
   const uint32_t offset =
       block_ == 0 ? 0 : Load<uint32_t>(position_skips_ + (block_ - 1) * sizeof(uint32_t));
   Input input = InputFrom(position_bytes_, offset);
   const Packed repeats = input.TakePacked(block_size_);
-  uint64_t total = 0;
-  for (uint32_t i = 0; i < block_size_; ++i) {
-    total += repeats.width == 0 ? 1 : uint64_t{repeats[i]} + 1;
+  has_repeats_ = repeats.width != 0;
+  uint64_t total = has_repeats_ ? 0 : block_size_;
+  for (uint32_t i = 0; has_repeats_ && i < block_size_; ++i) {
+    total += uint64_t{repeats[i]} + 1;
     first_position_[i + 1] = total;
   }
   least_position_ = input.TakeVarint();
@@ -129,20 +147,46 @@ void PostingList::DecodePositions() {
     ThrowDamaged("a position count is out of range");
   }
   position_block_ = block_;
-  position_cursor_ = 0;
+}
+
+inline bool PostingList::HasPosition(uint32_t place, uint32_t position) const {
+  const uint32_t wanted = position - least_position_;
+  uint32_t first = FirstPosition(place);
+  for (uint32_t end = FirstPosition(place + 1); end - first > 1;) {
+    const uint32_t middle = first + (end - first) / 2;
+    (positions_[middle] <= wanted ? first : end) = middle;
+  }
+  return positions_[first] == wanted;
+}
+
+void PostingList::AppendOccurrencesTo(Buffer<Occurrence>& occurrences) {
+  for (uint32_t block = 0; block < blocks_; ++block) {
+    DecodeRows(block);
+    if (position_block_ != block) DecodePositions();
+    occurrences.resize(occurrences.size() + FirstPosition(block_size_));
+    Occurrence* out = occurrences.end() - FirstPosition(block_size_);
+    for (uint32_t place = 0, i = 0; place < block_size_; ++place) {
+      for (const uint32_t end = FirstPosition(place + 1); i < end; ++i) {
+        out[i] = {block_rows_[place], least_position_ + positions_[i]};
+      }
+    }
+  }
+}
+
+// A position before the row's start wraps around to one that no row has.
+void PostingList::IntersectShifted(Buffer<Occurrence>& anchors, int32_t shift) {
+  Filter(anchors, [this, shift](Occurrence anchor, uint32_t place) {
+    if (position_block_ != block_) DecodePositions();
+    const bool has_position = HasPosition(place, anchor.position + shift);
+    return has_position & (block_rows_[place] == anchor.row);
+  });
 }
 
 void PostingList::AppendPositions(uint32_t row, Buffer<uint32_t>& positions) {
-  if (term_.is_single) {
-    positions.push_back(term_.single.position);
-    return;
-  }
   DecodeRows(SkipTo(position_block_ == kNoBlock ? 0 : position_block_, row));
   if (position_block_ != block_) DecodePositions();
-  uint32_t at = position_cursor_;
-  while (at + 1 < block_size_ && block_rows_[at] < row) ++at;
-  position_cursor_ = at;
-  for (uint32_t i = first_position_[at], end = first_position_[at + 1]; i < end; ++i) {
+  const uint32_t place = std::min(PlaceOf(row), block_size_ - 1);
+  for (uint32_t i = FirstPosition(place), end = FirstPosition(place + 1); i < end; ++i) {
     positions.push_back(least_position_ + positions_[i]);
   }
 }

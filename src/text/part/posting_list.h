@@ -22,6 +22,11 @@ class PostingList {
   void AppendRowsTo(Buffer<uint32_t>& rows);
   // Removes from the ascending `rows` those that lack the term.
   void Intersect(Buffer<uint32_t>& rows);
+
+  // These need the positions.
+  void AppendOccurrencesTo(Buffer<Occurrence>& occurrences);
+  // Removes from the ascending `anchors` those that do not have the term `shift` positions on.
+  void IntersectShifted(Buffer<Occurrence>& anchors, int32_t shift);
   // The term is in `row`. After Open, rows are asked for in ascending order.
   void AppendPositions(uint32_t row, Buffer<uint32_t>& positions);
 
@@ -34,6 +39,13 @@ class PostingList {
   uint32_t SkipTo(uint32_t block, uint32_t row) const;
   void DecodeRows(uint32_t block);
   void DecodePositions();
+  // Where `row` would be in the decoded block, whose last row is not below it.
+  uint32_t PlaceOf(uint32_t row) const;
+  // The positions of the block's row i are [FirstPosition(i), FirstPosition(i + 1)).
+  uint32_t FirstPosition(uint32_t place) const { return has_repeats_ ? first_position_[place] : place; }
+  bool HasPosition(uint32_t place, uint32_t position) const;
+  template <typename Item, typename Test>
+  void Filter(Buffer<Item>& items, Test passes);
 
   Window window_;
   uint32_t run_rows_;
@@ -46,11 +58,11 @@ class PostingList {
 
   uint32_t block_ = kNoBlock;
   uint32_t block_size_ = 0;
+  // Padded with the last row, unless the term is single.
   std::array<uint32_t, kRowsPerPostingBlock> block_rows_{};
 
   uint32_t position_block_ = kNoBlock;
-  uint32_t position_cursor_ = 0;
-  // The positions of the block's row i are [first_position_[i], first_position_[i + 1]).
+  bool has_repeats_ = false;
   std::array<uint32_t, kRowsPerPostingBlock + 1> first_position_{};
   uint32_t least_position_ = 0;
   Packed positions_;

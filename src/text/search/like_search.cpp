@@ -13,7 +13,7 @@ bool LikeSearch::TermHolds(std::string_view term, const LikePiece& piece) {
   }
   if (piece.starts_token) return piece.ends_token ? term == piece.text : term.starts_with(piece.text);
   if (piece.ends_token) return term.ends_with(piece.text);
-  return memmem(term.data(), term.size(), piece.text.data(), piece.text.size()) != nullptr;
+  return term.find(piece.text) != std::string_view::npos;
 }
 
 bool LikeSearch::FindPiece(const RunReader& run, part::TermCursor& cursor, const LikePiece& piece,

@@ -1,6 +1,7 @@
 #include "text/search/match_search.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/cancel.h"
 #include "text/part/value_term.h"
@@ -45,13 +46,17 @@ void MatchSearch::ForEachWantedTerm(part::TermCursor& cursor, Visitor visit) con
     if (HasWholeValues()) ForEachTermStartingWith(cursor, term + '\0', visit);
   }
   if (query_.prefix() != nullptr) ForEachTermStartingWith(cursor, *query_.prefix(), visit);
-  if (const TokenRegexp* regexp = query_.regexp()) {
+  const TokenRegexp* regexp = query_.regexp();
+  if (regexp == nullptr) return;
+  const auto visit_if_matching = [&](const part::TermInfo& term) {
+    const std::string_view token = HasWholeValues() ? TokenOfTextTerm(cursor.term()) : cursor.term();
+    if (!token.empty() && regexp->Matches(token)) visit(term);
+  };
+  if (!regexp->token_prefix().empty()) {
+    ForEachTermStartingWith(cursor, regexp->token_prefix(), visit_if_matching);
+  } else {
     cursor.Scan([regexp](CharacterSet characters) { return regexp->MayMatchWithin(characters); },
-                [&] {
-                  const std::string_view token =
-                      HasWholeValues() ? TokenOfTextTerm(cursor.term()) : cursor.term();
-                  if (!token.empty() && regexp->Matches(token)) visit(cursor.info());
-                });
+                [&] { visit_if_matching(cursor.info()); });
   }
 }
 
@@ -75,77 +80,91 @@ bool MatchSearch::Find(const RunReader& run, RowSet& rows) {
 
   const std::optional<std::vector<part::TermInfo>> terms = LookUpAll(cursor);
   if (!terms) return true;
-  Buffer<uint32_t> candidates = RowsWithAllTerms(run, *terms);
-  const bool check_positions = query_.NeedsPositions() && run.has_positions();
-  Buffer<uint64_t> prefix_occurrences;
-  if (query_.prefix() != nullptr && !candidates.empty()) {
-    prefix_occurrences = IntersectWithPrefix(run, cursor, check_positions, candidates);
+  if (!query_.NeedsPositions() || !run.has_positions()) {
+    FindAllWords(run, cursor, *terms, rows);
+    return !query_.NeedsPositions();
   }
-  if (check_positions && !candidates.empty()) {
-    KeepPhrases(run, *terms, prefix_occurrences, candidates);
+  if (query_.phrase().slop == 0) {
+    FindExactPhrase(run, cursor, *terms, rows);
+  } else {
+    FindLoosePhrase(run, *terms, rows);
   }
-  for (const uint32_t row : candidates) rows.Add(row);
-  return check_positions || !query_.NeedsPositions();
+  return true;
 }
 
-Buffer<uint64_t> MatchSearch::IntersectWithPrefix(const RunReader& run, part::TermCursor& cursor,
-                                                  bool with_positions,
-                                                  Buffer<uint32_t>& candidates) const {
-  RowSet wanted;
-  RowSet found;
-  wanted.Reset(run.rows());
-  found.Reset(run.rows());
-  for (const uint32_t row : candidates) wanted.Add(row);
+void MatchSearch::FindAllWords(const RunReader& run, part::TermCursor& cursor,
+                               const std::vector<part::TermInfo>& terms, RowSet& rows) const {
+  const Buffer<uint32_t> found = RowsWithAllTerms(run, terms);
+  for (const uint32_t row : found) rows.Add(row);
+  if (query_.prefix() == nullptr || found.empty()) return;
+  RowSet with_prefix;
+  with_prefix.Reset(run.rows());
+  RowCollector collector(run, with_prefix);
+  ForEachTermStartingWith(cursor, *query_.prefix(),
+                          [&](const part::TermInfo& term) { collector.Add(term); });
+  rows.IntersectWith(with_prefix);
+}
 
-  Buffer<uint64_t> occurrences;
-  Buffer<uint32_t> rows;
-  Buffer<uint32_t> positions;
+// Starts from the occurrences of the rarest word, and keeps those that have each other word at the
+// right distance.
+void MatchSearch::FindExactPhrase(const RunReader& run, part::TermCursor& cursor,
+                                  const std::vector<part::TermInfo>& terms, RowSet& rows) const {
+  const std::vector<uint32_t>& words = query_.phrase().words;
+  std::vector<int32_t> places(words.size() - (query_.prefix() != nullptr ? 1 : 0));
+  std::iota(places.begin(), places.end(), 0);
+  std::sort(places.begin(), places.end(),
+            [&](int32_t a, int32_t b) { return terms[words[a]].rows < terms[words[b]].rows; });
+
+  Buffer<part::Occurrence> anchors;
   part::PostingList postings = run.Postings();
+  postings.Open(terms[words[places[0]]], /*with_positions=*/true);
+  postings.AppendOccurrencesTo(anchors);
+  for (size_t i = 1; i < places.size() && !anchors.empty(); ++i) {
+    CheckForCancel();
+    postings.Open(terms[words[places[i]]], /*with_positions=*/true);
+    postings.IntersectShifted(anchors, places[i] - places[0]);
+  }
+  if (query_.prefix() == nullptr || anchors.empty()) {
+    for (const part::Occurrence& anchor : anchors) rows.Add(anchor.row);
+    return;
+  }
+
+  RowSet anchor_rows;
+  anchor_rows.Reset(run.rows());
+  for (const part::Occurrence& anchor : anchors) anchor_rows.Add(anchor.row);
+  const uint32_t shift = places.size() - places[0];
+  Buffer<part::Occurrence> endings;
   ForEachTermStartingWith(cursor, *query_.prefix(), [&](const part::TermInfo& term) {
-    postings.Open(term, with_positions);
-    rows.clear();
-    postings.AppendRowsTo(rows);
-    for (const uint32_t row : rows) {
-      if (!wanted.Contains(row)) continue;
-      found.Add(row);
-      if (!with_positions) continue;
-      positions.clear();
-      postings.AppendPositions(row, positions);
-      for (const uint32_t position : positions) {
-        occurrences.push_back(uint64_t{row} << 32 | position);
+    postings.Open(term, /*with_positions=*/true);
+    endings.clear();
+    postings.AppendOccurrencesTo(endings);
+    for (const auto [row, position] : endings) {
+      if (anchor_rows.Contains(row) && std::binary_search(anchors.begin(), anchors.end(),
+                                                          part::Occurrence{row, position - shift})) {
+        rows.Add(row);
       }
     }
   });
-  std::sort(occurrences.begin(), occurrences.end());
-  candidates.clear();
-  found.ForEach([&](uint32_t row) { candidates.push_back(row); });
-  return occurrences;
 }
 
-void MatchSearch::KeepPhrases(const RunReader& run, const std::vector<part::TermInfo>& terms,
-                              const Buffer<uint64_t>& prefix_occurrences,
-                              Buffer<uint32_t>& candidates) const {
+void MatchSearch::FindLoosePhrase(const RunReader& run, const std::vector<part::TermInfo>& terms,
+                                  RowSet& rows) const {
+  const Buffer<uint32_t> candidates = RowsWithAllTerms(run, terms);
+  if (candidates.empty()) return;
   std::vector<part::PostingList> lists;
   lists.reserve(terms.size());
   for (const part::TermInfo& term : terms) {
     lists.emplace_back(run.Postings()).Open(term, /*with_positions=*/true);
   }
   PhraseFinder phrase(query_.phrase());
-  const uint64_t* prefix = prefix_occurrences.begin();
-  size_t kept = 0;
   for (size_t i = 0; i < candidates.size(); ++i) {
     if (i % 256 == 0) CheckForCancel();
-    const uint32_t row = candidates[i];
     phrase.ClearPositions();
     for (uint32_t word = 0; word < lists.size(); ++word) {
-      lists[word].AppendPositions(row, phrase.positions(word));
+      lists[word].AppendPositions(candidates[i], phrase.positions(word));
     }
-    for (; prefix != prefix_occurrences.end() && *prefix >> 32 == row; ++prefix) {
-      phrase.positions(lists.size()).push_back(static_cast<uint32_t>(*prefix));
-    }
-    if (phrase.Occurs()) candidates[kept++] = row;
+    if (phrase.Occurs()) rows.Add(candidates[i]);
   }
-  candidates.resize(kept);
 }
 
 double MatchSearch::EstimateShare(const RunReader& run) const {

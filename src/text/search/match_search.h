@@ -29,11 +29,13 @@ class MatchSearch : public RunSearch {
   // The query's whole tokens, or nothing if the run lacks one.
   std::optional<std::vector<part::TermInfo>> LookUpAll(part::TermCursor& cursor) const;
 
-  // Keeps the rows that have the prefix. Returns their row << 32 | position, sorted, if wanted.
-  Buffer<uint64_t> IntersectWithPrefix(const RunReader& run, part::TermCursor& cursor,
-                                       bool with_positions, Buffer<uint32_t>& candidates) const;
-  void KeepPhrases(const RunReader& run, const std::vector<part::TermInfo>& terms,
-                   const Buffer<uint64_t>& prefix_occurrences, Buffer<uint32_t>& candidates) const;
+  // `terms` are what LookUpAll found.
+  void FindAllWords(const RunReader& run, part::TermCursor& cursor,
+                    const std::vector<part::TermInfo>& terms, RowSet& rows) const;
+  void FindExactPhrase(const RunReader& run, part::TermCursor& cursor,
+                       const std::vector<part::TermInfo>& terms, RowSet& rows) const;
+  void FindLoosePhrase(const RunReader& run, const std::vector<part::TermInfo>& terms,
+                       RowSet& rows) const;
 
   MatchQuery query_;
 };
