@@ -120,7 +120,8 @@ void BindQuery(Query* query, bool freeze, PlannerGlobal* dependencies) {
   pg::Call([&] { CollectBarePredicates(reinterpret_cast<Node*>(query), &found); });
   for (int i = 0; i < list_length(found.nodes); ++i) {
     auto* node = static_cast<Node*>(list_nth(found.nodes, i));
-    const std::optional<MatchPredicate> predicate = pg::Call([&] { return AsMatchPredicate(node); });
+    const std::optional<MatchPredicate> predicate =
+        pg::Call([&] { return AsMatchPredicate(node); });
     // A node that is in the tree twice is bound already.
     if (!predicate || !predicate->function.kind) continue;
     const ColumnOrigin origin =
@@ -133,12 +134,13 @@ void BindQuery(Query* query, bool freeze, PlannerGlobal* dependencies) {
   }
 }
 
-PlannedStmt* PlanWithBinding(Query* query, const char* text, int options, ParamListInfo parameters) {
+PlannedStmt* PlanWithBinding(Query* query, const char* text, int options,
+                             ParamListInfo parameters) {
   PlannerGlobal* dependencies = makeNode(PlannerGlobal);
   pg::Entry([&] { BindQuery(query, /*freeze=*/false, dependencies); });
-  PlannedStmt* plan = (planner_hook_before_binding != nullptr ? planner_hook_before_binding
-                                                              : standard_planner)(query, text,
-                                                                                  options, parameters);
+  PlannedStmt* plan =
+      (planner_hook_before_binding != nullptr ? planner_hook_before_binding : standard_planner)(
+          query, text, options, parameters);
   plan->invalItems = list_concat(plan->invalItems, dependencies->invalItems);
   plan->dependsOnRole |= dependencies->dependsOnRole;
   return plan;

@@ -85,7 +85,8 @@ Expr* PeelJsonKeys(Expr* expression, List*& keys) {
       if (taken != NIL) expression = castNode(SubscriptingRef, expression)->refexpr;
     } else if (IsA(expression, OpExpr)) {
       taken = KeysOfOperator(castNode(OpExpr, expression));
-      if (taken != NIL) expression = static_cast<Expr*>(linitial(castNode(OpExpr, expression)->args));
+      if (taken != NIL)
+        expression = static_cast<Expr*>(linitial(castNode(OpExpr, expression)->args));
     }
     if (taken == NIL) return expression;
     keys = list_concat(taken, keys);

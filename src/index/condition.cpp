@@ -40,8 +40,12 @@ Condition SearchCondition(const IndexedColumn& column, std::unique_ptr<RunSearch
                           bool negated, bool settles = true) {
   // Rows that only may pass say nothing about those that fail.
   if (negated && !settles) return {};
-  return {Condition::Kind::kSearch, settles ? IndexAnswer::kSettles : IndexAnswer::kNarrows, {},
-          &column, std::move(search), negated};
+  return {Condition::Kind::kSearch,
+          settles ? IndexAnswer::kSettles : IndexAnswer::kNarrows,
+          {},
+          &column,
+          std::move(search),
+          negated};
 }
 
 // operand OPERATOR value, or operand OPERATOR ANY (value), or the same with ALL.
@@ -93,7 +97,8 @@ std::optional<Operation> AsOperation(Expr* qual, bool negated) {
     std::swap(operation.operand, operation.value);
     operation.operator_oid = get_commutator(operation.operator_oid);
   }
-  if (!OidIsValid(operation.operator_oid) || !IsSameForEveryRow(operation.value)) return std::nullopt;
+  if (!OidIsValid(operation.operator_oid) || !IsSameForEveryRow(operation.value))
+    return std::nullopt;
   const Oid negator = get_negator(operation.operator_oid);
   if (IsLikeOperator(negator) || (OidIsValid(negator) && get_oprrest(negator) == F_EQSEL)) {
     operation.UseNegator();
@@ -203,7 +208,8 @@ class QualTranslator {
     const Comparison comparison =
         Comparison::Of(operation.operator_oid, operation.collation, operation.operand, value_type);
     // Any other operator might fail on a value that only deleted rows have.
-    if (comparison.strategy == InvalidStrategy && !IsLikeOperator(operation.operator_oid)) return {};
+    if (comparison.strategy == InvalidStrategy && !IsLikeOperator(operation.operator_oid))
+      return {};
     if (operation.needs_all) return {};
     if (parent_ == nullptr) return SearchCondition(column, nullptr, operation.negated);
 

@@ -81,7 +81,8 @@ COLUMNAR_SQL_FUNCTION(columnar_gin_extract_query) {
   std::fill_n(extra_data, key_count, search);
   for (size_t i = 0; i < search->whole_keys; ++i) keys[i] = MakeGinKey(query.terms()[i]);
   if (search->has_partial_key) {
-    keys[key_count - 1] = MakeGinKey(query.prefix() != nullptr ? *query.prefix() : query.regexp()->token_prefix());
+    keys[key_count - 1] =
+        MakeGinKey(query.prefix() != nullptr ? *query.prefix() : query.regexp()->token_prefix());
     is_partial[key_count - 1] = true;
   }
   PG_RETURN_POINTER(keys);
@@ -100,7 +101,8 @@ COLUMNAR_SQL_FUNCTION(columnar_gin_compare_partial) {
 }
 
 COLUMNAR_SQL_FUNCTION(columnar_gin_consistent) {
-  const std::span keys(reinterpret_cast<GinTernaryValue*>(PG_GETARG_POINTER(0)), PG_GETARG_INT32(3));
+  const std::span keys(reinterpret_cast<GinTernaryValue*>(PG_GETARG_POINTER(0)),
+                       PG_GETARG_INT32(3));
   if (keys.empty()) PG_RETURN_GIN_TERNARY_VALUE(GIN_MAYBE);
   const GinSearch& search = **reinterpret_cast<GinSearch**>(PG_GETARG_POINTER(4));
 

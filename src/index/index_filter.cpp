@@ -53,7 +53,8 @@ class QualsSearch : public SegmentSearch {
   QualsSearch(const std::vector<Condition>& quals, PartsByColumn parts)
       : parts_(std::move(parts)), settled_(quals.size()) {
     for (size_t qual = 0; qual < quals.size(); ++qual) {
-      if (quals[qual].answer != IndexAnswer::kNone) searches_.try_emplace(qual, quals[qual], parts_);
+      if (quals[qual].answer != IndexAnswer::kNone)
+        searches_.try_emplace(qual, quals[qual], parts_);
     }
   }
 

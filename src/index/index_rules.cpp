@@ -79,10 +79,12 @@ void CheckIndexDefinition(Relation table, Relation index) {
   // A heap partition may have the index that its parent demands, which then holds nothing.
   if (!IsColumnar(table) && table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE &&
       !table->rd_rel->relispartition) {
-    throw Error(ERRCODE_FEATURE_NOT_SUPPORTED,
-                Format("inverted index \"%s\" needs a columnar table", RelationGetRelationName(index)))
-        .Hint("Make the table USING columnar, or replace the index with one "
-              "USING gin (column match_ops).");
+    throw Error(
+        ERRCODE_FEATURE_NOT_SUPPORTED,
+        Format("inverted index \"%s\" needs a columnar table", RelationGetRelationName(index)))
+        .Hint(
+            "Make the table USING columnar, or replace the index with one "
+            "USING gin (column match_ops).");
   }
   if (pg::Call([&] { return RelationGetIndexPredicate(index); }) != NIL) {
     throw Error(ERRCODE_FEATURE_NOT_SUPPORTED, "an inverted index cannot have a WHERE clause");
@@ -91,8 +93,9 @@ void CheckIndexDefinition(Relation table, Relation index) {
   if (std::ssize(columns) != index->rd_index->indnkeyatts) {
     throw Error(ERRCODE_FEATURE_NOT_SUPPORTED,
                 "an inverted index can only cover columns and keys of jsonb columns")
-        .Hint("Write a key as (attributes->>'key'). Put any other expression in a stored "
-              "generated column.");
+        .Hint(
+            "Write a key as (attributes->>'key'). Put any other expression in a stored "
+            "generated column.");
   }
   for (const IndexedColumn& column : columns) {
     if (column.spec.analysis) RequireSearchableEncoding();
@@ -100,7 +103,8 @@ void CheckIndexDefinition(Relation table, Relation index) {
 }
 
 void CheckIndexesAgree(Relation table, Relation index) {
-  const std::vector<IndexedColumn> all = IndexedColumnsOf(table, IndexState::kValid, AccessShareLock);
+  const std::vector<IndexedColumn> all =
+      IndexedColumnsOf(table, IndexState::kValid, AccessShareLock);
   for (const IndexedColumn& column : ColumnsOfIndex(table, index)) {
     for (const IndexedColumn& other : all) {
       if (other.path != column.path || !other.spec.analysis || !column.spec.analysis ||

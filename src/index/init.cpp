@@ -8,10 +8,9 @@
 namespace columnar {
 
 void InitIndex() {
-  DefineCustomBoolVariable("columnar.enable_inverted_index",
-                           "Lets scans of columnar tables use inverted indexes.", nullptr,
-                           &enable_inverted_index, true, PGC_USERSET, GUC_EXPLAIN, nullptr, nullptr,
-                           nullptr);
+  DefineCustomBoolVariable(
+      "columnar.enable_inverted_index", "Lets scans of columnar tables use inverted indexes.",
+      nullptr, &enable_inverted_index, true, PGC_USERSET, GUC_EXPLAIN, nullptr, nullptr, nullptr);
   DefineIndexOptions();
   InstallIndexRules();
   InstallMatchBinding();

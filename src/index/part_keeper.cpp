@@ -72,10 +72,12 @@ void PartKeeper::Verify(Relation table, const ProblemReporter& report) {
     for (const SegmentEntry& segment : reader.segments()) {
       try {
         uint64_t bytes_read = 0;
-        if (const auto part = OpenPart(column, segment.id, segment.rows, bytes_read)) part->Verify();
+        if (const auto part = OpenPart(column, segment.id, segment.rows, bytes_read))
+          part->Verify();
       } catch (const Error& error) {
-        report(Format("index \"%s\", segment " UINT64_FORMAT, column.index_name.c_str(), segment.id),
-               error.what());
+        report(
+            Format("index \"%s\", segment " UINT64_FORMAT, column.index_name.c_str(), segment.id),
+            error.what());
       }
     }
   }

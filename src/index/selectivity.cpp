@@ -98,8 +98,8 @@ COLUMNAR_SQL_FUNCTION(columnar_match_selectivity) {
     PG_RETURN_FLOAT8(*share);
   }
   // Tries the query on the values that ANALYZE kept.
-  PG_RETURN_FLOAT8(generic_restriction_selectivity(root, operator_oid, PG_GET_COLLATION(), arguments,
-                                                   relation, kDefaultMatchShare));
+  PG_RETURN_FLOAT8(generic_restriction_selectivity(root, operator_oid, PG_GET_COLLATION(),
+                                                   arguments, relation, kDefaultMatchShare));
 }
 
 }  // namespace columnar

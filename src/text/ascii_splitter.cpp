@@ -17,13 +17,12 @@ bool ClassifyAsciiBytes(uint8_t* bytes, size_t words, bool lower_case, uint64_t*
                         uint64_t* letters, uint64_t* recased) {
   namespace hn = hwy::HWY_NAMESPACE;
   const hn::CappedTag<uint8_t, 64> tag;
-  const auto between = [&](const uint8_t* at, uint8_t set_bits, uint8_t first, uint8_t last)
-                           HWY_ATTR {
-                             const auto shifted =
-                                 hn::Sub(hn::Or(hn::LoadU(tag, at), hn::Set(tag, set_bits)),
-                                         hn::Set(tag, first));
-                             return hn::Lt(shifted, hn::Set(tag, last - first + 1));
-                           };
+  const auto between = [&](const uint8_t* at, uint8_t set_bits, uint8_t first,
+                           uint8_t last) HWY_ATTR {
+    const auto shifted =
+        hn::Sub(hn::Or(hn::LoadU(tag, at), hn::Set(tag, set_bits)), hn::Set(tag, first));
+    return hn::Lt(shifted, hn::Set(tag, last - first + 1));
+  };
   uint64_t beyond_ascii = 0;
   for (size_t word = 0; word < words; ++word) {
     uint64_t digit_bits = 0;
@@ -85,8 +84,8 @@ bool AsciiSplitter::Classify(std::string_view text, bool lower_case, Buffer<char
     mask->back() = 0;
   }
   return HWY_DYNAMIC_DISPATCH(ClassifyAsciiBytes)(reinterpret_cast<uint8_t*>(copy.data()), words,
-                                                  lower_case, alphanumeric_.data(),
-                                                  letters_.data(), recased_.data());
+                                                  lower_case, alphanumeric_.data(), letters_.data(),
+                                                  recased_.data());
 }
 
 void AsciiSplitter::Split(const Buffer<char>& copy, bool join_numbers, Buffer<Token>& tokens) {

@@ -14,7 +14,8 @@
 namespace columnar {
 
 enum class MatchKind : uint8_t { kAny, kAll, kPhrase, kPhrasePrefix, kRegexp };
-inline constexpr std::array kAllMatchKinds = {MatchKind::kAny, MatchKind::kAll, MatchKind::kPhrase, MatchKind::kPhrasePrefix, MatchKind::kRegexp};
+inline constexpr std::array kAllMatchKinds = {MatchKind::kAny, MatchKind::kAll, MatchKind::kPhrase,
+                                              MatchKind::kPhrasePrefix, MatchKind::kRegexp};
 
 // "any", "all", "phrase", "phrase_prefix" or "regexp".
 std::string_view NameOfMatchKind(MatchKind kind);

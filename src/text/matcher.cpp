@@ -12,18 +12,33 @@ size_t SieveHash(std::string_view token) {
          static_cast<uint8_t>(token.back()) * size_t{13} + token.size();
 }
 
+// A token is a stretch of the text, unless characters in it have become spaces.
+SubstringSieve SieveFor(const MatchQuery& query) {
+  if (query.analysis().has_char_filter()) return {};
+  if (query.kind() == MatchKind::kAny) return SubstringSieve(query.terms());
+  if (const TokenRegexp* regexp = query.regexp()) {
+    return regexp->NeedsALiteral() ? SubstringSieve(regexp->literals()) : SubstringSieve();
+  }
+  std::string longest = query.prefix() != nullptr ? *query.prefix() : "";
+  for (const std::string& term : query.terms()) {
+    if (term.size() > longest.size()) longest = term;
+  }
+  return SubstringSieve(std::vector{longest});
+}
+
 }  // namespace
 
 Matcher::Matcher(const BoundQuery& query)
     : query_(query),
+      text_sieve_(SieveFor(query_)),
       tokenizer_(query.analysis),
       phrase_(query_.phrase()),
       seen_in_value_(query_.terms().size()) {
-  for (const std::string& term : query_.terms()) sieve_[SieveHash(term) % kSieveBits] = true;
+  for (const std::string& term : query_.terms()) token_sieve_[SieveHash(term) % kSieveBits] = true;
 }
 
 bool Matcher::Matches(std::string_view text) {
-  if (query_.MatchesNothing()) return false;
+  if (query_.MatchesNothing() || !text_sieve_.MayHold(text)) return false;
   const std::span<const Token> tokens = tokenizer_.Tokenize(text);
   switch (query_.kind()) {
     case MatchKind::kAny:
@@ -46,7 +61,7 @@ bool Matcher::Matches(std::string_view text) {
 }
 
 inline uint32_t Matcher::FindTerm(std::string_view token) const {
-  if (!sieve_[SieveHash(token) % kSieveBits]) return kNoTerm;
+  if (!token_sieve_[SieveHash(token) % kSieveBits]) return kNoTerm;
   const std::vector<std::string>& terms = query_.terms();
   const auto found = std::lower_bound(terms.begin(), terms.end(), token);
   return found != terms.end() && *found == token ? found - terms.begin() : kNoTerm;

@@ -7,6 +7,7 @@
 
 #include "text/match_query.h"
 #include "text/phrase.h"
+#include "text/substring_sieve.h"
 #include "text/tokenizer.h"
 
 namespace columnar {
@@ -30,10 +31,11 @@ class Matcher {
   bool HasPhrase(std::span<const Token> tokens);
 
   MatchQuery query_;
+  SubstringSieve text_sieve_;
   Tokenizer tokenizer_;
   PhraseFinder phrase_;
   // Turns most tokens away by their length and their ends, before any comparison.
-  std::bitset<kSieveBits> sieve_;
+  std::bitset<kSieveBits> token_sieve_;
   // For each term, the last value that held it.
   std::vector<uint64_t> seen_in_value_;
   uint64_t value_number_ = 0;

@@ -31,7 +31,8 @@ bool PhraseFinder::Occurs() {
   for (int64_t index = 0; index < slot_count;) {
     Slot& slot = slots_[index];
     int64_t first_allowed = start + index;
-    if (slot.after >= 0) first_allowed = std::max(first_allowed, PositionOf(slots_[slot.after]) + 1);
+    if (slot.after >= 0)
+      first_allowed = std::max(first_allowed, PositionOf(slots_[slot.after]) + 1);
     const Buffer<uint32_t>& positions = positions_[slot.word];
     while (slot.cursor < positions.size() && positions[slot.cursor] < first_allowed) ++slot.cursor;
     if (slot.cursor == positions.size()) return false;

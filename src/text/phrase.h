@@ -16,7 +16,8 @@ struct Phrase {
   bool ordered = true;
 };
 
-// Decides whether a phrase occurs in a row. One token of the row never stands for two of the phrase.
+// Decides whether a phrase occurs in a row. One token of the row never stands for two of the
+// phrase.
 class PhraseFinder {
  public:
   explicit PhraseFinder(const Phrase& phrase);

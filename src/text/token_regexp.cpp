@@ -27,10 +27,11 @@ std::string AnchoredPrefixOf(std::string_view pattern, bool ignore_case) {
 
 TokenRegexp::TokenRegexp(std::string_view pattern, bool ignore_case)
     : regexp_(std::make_unique<re2::FilteredRE2>()),
- token_prefix_(AnchoredPrefixOf(pattern, ignore_case)) {
+      token_prefix_(AnchoredPrefixOf(pattern, ignore_case)) {
   if (pattern.size() > kMaxPatternBytes) {
     throw Error(sqlstate::kProgramLimitExceeded, "regular expression is too long")
-        .Detail(Format("It has %zu bytes, and the limit is %zu.", pattern.size(), kMaxPatternBytes));
+        .Detail(
+            Format("It has %zu bytes, and the limit is %zu.", pattern.size(), kMaxPatternBytes));
   }
   RE2::Options options;
   options.set_log_errors(false);
@@ -42,11 +43,10 @@ TokenRegexp::TokenRegexp(std::string_view pattern, bool ignore_case)
     throw Error(sqlstate::kInvalidRegularExpression,
                 "invalid regular expression: " + RE2(source, options).error());
   }
-  std::vector<std::string> literals;
-  regexp_->Compile(&literals);
-  for (const std::string& literal : literals) {
+  regexp_->Compile(&literals_);
+  for (const std::string& literal : literals_) {
     // Ignoring case, a letter beyond ASCII may stand for one in it, such as the long s.
-    literals_.push_back(CharactersOf(literal) & ~kNonAsciiCharacters);
+    literal_characters_.push_back(CharactersOf(literal) & ~kNonAsciiCharacters);
   }
 }
 
@@ -62,10 +62,15 @@ bool TokenRegexp::MayMatchWithin(CharacterSet characters) const {
   if ((characters & kNonAsciiCharacters) != 0) return true;
   std::vector<int> possible_literals;
   for (size_t i = 0; i < literals_.size(); ++i) {
-    if (HasAllCharacters(characters, literals_[i])) possible_literals.push_back(static_cast<int>(i));
+    if (HasAllCharacters(characters, literal_characters_[i]))
+      possible_literals.push_back(static_cast<int>(i));
   }
+  return MayMatchWith(possible_literals);
+}
+
+bool TokenRegexp::MayMatchWith(const std::vector<int>& literals) const {
   std::vector<int> possible_patterns;
-  regexp_->AllPotentials(possible_literals, &possible_patterns);
+  regexp_->AllPotentials(literals, &possible_patterns);
   return !possible_patterns.empty();
 }
 

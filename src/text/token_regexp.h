@@ -30,11 +30,17 @@ class TokenRegexp {
   // False only if no token made of these characters can match.
   bool MayMatchWithin(CharacterSet characters) const;
 
+  // The lower-cased strings that RE2 finds a match may hold, and whether it must hold one.
+  const std::vector<std::string>& literals() const { return literals_; }
+  bool NeedsALiteral() const { return !MayMatchWith({}); }
+
  private:
+  bool MayMatchWith(const std::vector<int>& literals) const;
+
   std::unique_ptr<re2::FilteredRE2> regexp_;
   std::string token_prefix_;
-  // For each literal that RE2 finds a match must hold, its characters.
-  std::vector<CharacterSet> literals_;
+  std::vector<std::string> literals_;
+  std::vector<CharacterSet> literal_characters_;
 };
 
 }  // namespace columnar

@@ -49,7 +49,8 @@ bool JoinAcross(WordClass left, WordClass middle, WordClass right) {
 
 void CheckIcuStatus(UErrorCode status) {
   if (U_SUCCESS(status)) return;
-  throw Error(sqlstate::kInternalError, Format("ICU could not split text: %s", u_errorName(status)));
+  throw Error(sqlstate::kInternalError,
+              Format("ICU could not split text: %s", u_errorName(status)));
 }
 
 UBreakIterator* OpenDictionaryIterator() {

@@ -55,10 +55,11 @@ void Exercise(uint8_t choice, std::string_view input) {
   const std::string_view query_text = input.substr(0, input.find('\n'));
   const std::string_view text = input.substr(query_text.size());
   const BoundQuery query =
-      choice >= 250 ? BoundQuery::Parse(query_text)
-                    : BoundQuery{kAllMatchKinds[choice % 5],
-                                 Analysis(static_cast<Parser>(choice / 5 % 5), choice / 25 % 2 == 0),
-                                 query_text};
+      choice >= 250
+          ? BoundQuery::Parse(query_text)
+          : BoundQuery{kAllMatchKinds[choice % 5],
+                       Analysis(static_cast<Parser>(choice / 5 % 5), choice / 25 % 2 == 0),
+                       query_text};
   Matcher matcher(query);
   MatchSearch search(query);
 

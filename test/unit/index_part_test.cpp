@@ -17,11 +17,12 @@ namespace {
 constexpr uint64_t kPartSeed = 7;
 
 std::string RandomWords(std::mt19937& random, int most) {
-  static const std::vector<std::string> words = {
-      "disk", "Disk", "full", "no", "net", "network", "1.5", "Zürich", "订单", "a_b", "the", "-"};
+  static const std::vector<std::string> words = {"disk", "Disk",   "full", "no",  "net", "network",
+                                                 "1.5",  "Zürich", "订单", "a_b", "the", "-"};
   std::string text;
   for (int count = random() % (most + 1); count > 0; --count) {
-    text += random() % 5 == 0 ? "id" + std::to_string(random() % 5000) : words[random() % words.size()];
+    text +=
+        random() % 5 == 0 ? "id" + std::to_string(random() % 5000) : words[random() % words.size()];
     if (count > 1) text += " ./"[random() % 8 % 3];
   }
   return text;
@@ -90,9 +91,8 @@ TEST(IndexPart, MatchesWhatTokenizingMatches) {
       SCOPED_TRACE(query.Serialize());
       Matcher matcher(query);
       MatchSearch search(query);
-      const bool exact = ExpectFinds(part, search, lines, [&](uint32_t row) {
-        return matcher.Matches(lines.BytesAt(row));
-      });
+      const bool exact = ExpectFinds(
+          part, search, lines, [&](uint32_t row) { return matcher.Matches(lines.BytesAt(row)); });
       EXPECT_TRUE(exact || !spec.support_phrase);
     }
   }
@@ -104,7 +104,8 @@ TEST(IndexPart, NarrowsLike) {
     const Analysis analysis = spec.analysis.value_or(Analysis());
     const Column lines = RandomLines(random, 1000);
     PartReader part(PartOf(spec, lines), kPartSeed);
-    for (const std::string text : {"isk", "Disk", "etwor", "t full", "1.5 ", "ürich", "订", "d12"}) {
+    for (const std::string text :
+         {"isk", "Disk", "etwor", "t full", "1.5 ", "ürich", "订", "d12"}) {
       SCOPED_TRACE(text);
       std::vector<LikePiece> pieces = FindLikePieces('%' + text + '%', false, analysis);
       EXPECT_TRUE(!pieces.empty() || text != "etwor");

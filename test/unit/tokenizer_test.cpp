@@ -58,8 +58,8 @@ TEST(Tokenizer, OtherParsersAndOptions) {
 TEST(Tokenizer, VectorPathAgreesWithScalarPath) {
   std::mt19937 random(1);
   Tokenizer tokenizer(Analysis(Parser::kLog, /*lower_case=*/false));
-  const std::vector<std::string> pieces = {
-      "a", "Z", "0", "9", ".", ".", " ", "@", "[", "`", "{", "/", ":", std::string(60, '7')};
+  const std::vector<std::string> pieces = {"a", "Z", "0", "9", ".", ".", " ",
+                                           "@", "[", "`", "{", "/", ":", std::string(60, '7')};
   for (int round = 0; round < 3000; ++round) {
     const std::string text = RandomPieces(random, pieces, 60);
     Buffer<Token> tokens;
@@ -74,7 +74,7 @@ TEST(Tokenizer, VectorPathAgreesWithScalarPath) {
 TEST(Tokenizer, UnicodeParserAgreesWithIcu) {
   std::mt19937 random(2);
   Tokenizer tokenizer(Analysis(Parser::kUnicode, /*lower_case=*/false));
-  const std::vector<std::string> pieces = {"a", "Ü", "я", "א", "1", "٣",      ".", ",", ";",
+  const std::vector<std::string> pieces = {"a", "Ü", "я", "א",  "1", "٣",       ".", ",", ";",
                                            "'", "’", "·", "\"", "_", "e\u0301", " ", "-", "🙂"};
   UErrorCode status = U_ZERO_ERROR;
   const icu::LocalUBreakIteratorPointer words(ubrk_open(UBRK_WORD, "", nullptr, 0, &status));

@@ -13,8 +13,9 @@ constexpr size_t kDictionaryPageBytes = 4000;
 }  // namespace
 
 void DictionaryWriter::Add(std::string_view term, const TermInfo& info) {
-  size_t shared = std::mismatch(term.begin(), term.end(), previous_.begin(), previous_.end()).first -
-                  term.begin();
+  size_t shared =
+      std::mismatch(term.begin(), term.end(), previous_.begin(), previous_.end()).first -
+      term.begin();
   if (pages_.size() - page_begin_ >= kDictionaryPageBytes) EndPage();
   if (pages_.size() == page_begin_) {
     // The shortest string that is above the last page's terms and not above this one.

@@ -65,8 +65,9 @@ PartReader::PartReader(std::shared_ptr<ByteSource> source, uint64_t seed)
 }
 
 uint32_t PartReader::RunOfRow(uint32_t row) const {
-  const auto after = std::partition_point(
-      runs_.begin(), runs_.end(), [row](const part::RunEntry& run) { return run.first_row <= row; });
+  const auto after =
+      std::partition_point(runs_.begin(), runs_.end(),
+                           [row](const part::RunEntry& run) { return run.first_row <= row; });
   return after - runs_.begin() - 1;
 }
 

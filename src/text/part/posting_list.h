@@ -42,7 +42,9 @@ class PostingList {
   // Where `row` would be in the decoded block, whose last row is not below it.
   uint32_t PlaceOf(uint32_t row) const;
   // The positions of the block's row i are [FirstPosition(i), FirstPosition(i + 1)).
-  uint32_t FirstPosition(uint32_t place) const { return has_repeats_ ? first_position_[place] : place; }
+  uint32_t FirstPosition(uint32_t place) const {
+    return has_repeats_ ? first_position_[place] : place;
+  }
   bool HasPosition(uint32_t place, uint32_t position) const;
   template <typename Item, typename Test>
   void Filter(Buffer<Item>& items, Test passes);

@@ -27,7 +27,8 @@ void RunBuilder::AddTokens(const Tokenizer& tokenizer, std::span<const Token> to
     const size_t count = std::min(tokens.size(), keys.size());
     for (size_t i = 0; i < count; ++i) keys[i] = terms_.Prepare(tokenizer.TextOf(tokens[i]));
     for (size_t i = 0; i < count; ++i) {
-      *ids++ = terms_.Intern(tokenizer.TextOf(tokens[i]), keys[i]) | tokens[i].recased * kRecasedBit;
+      *ids++ =
+          terms_.Intern(tokenizer.TextOf(tokens[i]), keys[i]) | tokens[i].recased * kRecasedBit;
     }
     tokens = tokens.subspan(count);
   }

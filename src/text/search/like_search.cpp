@@ -11,7 +11,8 @@ bool LikeSearch::TermHolds(std::string_view term, const LikePiece& piece) {
     for (char& c : folded_) c = AsciiLower(c);
     term = folded_;
   }
-  if (piece.starts_token) return piece.ends_token ? term == piece.text : term.starts_with(piece.text);
+  if (piece.starts_token)
+    return piece.ends_token ? term == piece.text : term.starts_with(piece.text);
   if (piece.ends_token) return term.ends_with(piece.text);
   return term.find(piece.text) != std::string_view::npos;
 }

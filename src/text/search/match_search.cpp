@@ -49,7 +49,8 @@ void MatchSearch::ForEachWantedTerm(part::TermCursor& cursor, Visitor visit) con
   const TokenRegexp* regexp = query_.regexp();
   if (regexp == nullptr) return;
   const auto visit_if_matching = [&](const part::TermInfo& term) {
-    const std::string_view token = HasWholeValues() ? TokenOfTextTerm(cursor.term()) : cursor.term();
+    const std::string_view token =
+        HasWholeValues() ? TokenOfTextTerm(cursor.term()) : cursor.term();
     if (!token.empty() && regexp->Matches(token)) visit(term);
   };
   if (!regexp->token_prefix().empty()) {
@@ -139,8 +140,9 @@ void MatchSearch::FindExactPhrase(const RunReader& run, part::TermCursor& cursor
     endings.clear();
     postings.AppendOccurrencesTo(endings);
     for (const auto [row, position] : endings) {
-      if (anchor_rows.Contains(row) && std::binary_search(anchors.begin(), anchors.end(),
-                                                          part::Occurrence{row, position - shift})) {
+      if (anchor_rows.Contains(row) &&
+          std::binary_search(anchors.begin(), anchors.end(),
+                             part::Occurrence{row, position - shift})) {
         rows.Add(row);
       }
     }
