@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "worker/compaction_policy.h"
+#include "worker/maintained_table.h"
+#include "worker/relation_state.h"
+
+namespace columnar {
+
+// A worker's look at one table, and the tasks that follow from it. Each step is a transaction of
+// its own that never waits for a lock on the table.
+class TableVisit {
+ public:
+  // Inspects the table. Nothing is due if that fails.
+  explicit TableVisit(Oid table);
+
+  // Retention, group commit and reclaiming, as far as they are due.
+  void RunQuickTasks();
+  bool HasLongTaskDue() const { return IsDue(Task::kIndex) || IsDue(Task::kMerge); }
+  // One merge, or the missing parts of inverted indexes.
+  void RunLongTask();
+
+  TimestampTz NextDue() const;
+
+ private:
+  bool Inspect();
+  void Assess(Relation table);
+  void ScheduleGroupCommit(const TableSummary& summary, const TableOptions& options);
+  bool IsDue(Task task) const;
+  bool Perform(Task task, const std::function<void(const MaintainedTable&)>& job);
+  // After a job that may have left work behind, as old snapshots and row locks can make it do.
+  void BackOff(Task task) const;
+  // After a job that has replaced or dropped rows.
+  void ExpectGarbage();
+
+  Oid table_;
+  // From when each task is needed, pauses aside.
+  ByTask<TimestampTz> needed_from_;
+  uint64_t tail_rows_ = 0;
+  std::vector<PlannedMerge> merges_;
+};
+
+}  // namespace columnar
