@@ -102,7 +102,8 @@ void MaintainedTable::ReclaimSpace() const {
 void MaintainedTable::CompleteIndexes() const {
   RecordJob(RelationGetRelid(table_), Task::kIndex, [&](const ProgressReporter& report) {
     const FreshSnapshot snapshot;
-    report({.input_segments = static_cast<uint64_t>(0)});
+    report(
+        {.input_segments = static_cast<uint64_t>(BuildMissingIndexParts(table_, snapshot.get()))});
   });
 }
 

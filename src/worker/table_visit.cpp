@@ -75,6 +75,7 @@ void TableVisit::Assess(Relation table) {
   ScheduleGroupCommit(summary, options);
   needed_from_[Task::kRetention] = RetentionDue(summary, options, windows);
   if (summary.has_garbage) needed_from_[Task::kReclaim] = DT_NOBEGIN;
+  if (HasMissingIndexParts(table, snapshot.get())) needed_from_[Task::kIndex] = DT_NOBEGIN;
   merges_ = PlanByPolicy(summary, options, windows);
   if (!merges_.empty()) needed_from_[Task::kMerge] = merges_.front().due;
 }
