@@ -59,7 +59,7 @@ Attempt AttemptTask(Oid relation, Task task, const std::function<bool()>& body) 
       ErrorContextCallback context{error_context_stack, AddTaskToError,
                                    const_cast<char*>(description)};
       error_context_stack = &context;
-      return body();
+      return pg::Entry(body);
     });
   });
   if (attempt.is_done()) return attempt;
