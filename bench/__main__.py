@@ -26,6 +26,7 @@ SETTINGS = {
 }
 FIRST_SECTIONS = ["load", "queries", "parallel", "growth"]
 LAST_SECTIONS = ["cold"]  # It empties the caches that the others rely on.
+ONLY_BY_NAME = ["soak"]
 
 
 def section_names() -> list[str]:
@@ -37,11 +38,14 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__,
                                      formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     add = parser.add_argument
-    add("sections", nargs="*", default=section_names(), help="the sections to run")
+    add("sections", nargs="*", help=f"the sections to run; also {', '.join(ONLY_BY_NAME)}",
+        default=[name for name in section_names() if name not in ONLY_BY_NAME])
     add("--rows", type=int, default=5_000_000, help="log lines; the other tables are in proportion")
     add("--runs", type=int, default=5, help="warm runs of each query")
     add("--heap-runs", type=int, default=5, help="the same for heap; 0 times its first run")
     add("--duration", type=int, default=5, help="seconds for each throughput test")
+    add("--soak-seconds", type=int, default=900, help="the length of the soak")
+    add("--soak-rate", type=int, default=2000, help="its inserts a second")
     add("--cache", type=Path, default=ROOT / "build/bench", help="where generated data is kept")
     add("--duckdb", default="duckdb", help="DuckDB's command-line program")
     add("--output", type=Path, default=ROOT / "build/bench/report.md", help="a copy of the report")
@@ -82,7 +86,8 @@ def run_section(bench: Bench, name: str) -> None:
 def main() -> int:
     arguments = parse_arguments()
     options = Options(arguments.rows, arguments.runs, arguments.heap_runs, arguments.duration,
-                      arguments.cache.resolve(), arguments.duckdb)
+                      arguments.cache.resolve(), arguments.duckdb, arguments.soak_seconds,
+                      arguments.soak_rate)
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
     with contextlib.ExitStack() as stack:
         folder = stack.enter_context(temporary_folder())

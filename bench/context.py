@@ -23,6 +23,8 @@ class Options:
     duration: int  # Seconds for each throughput test.
     cache: Path
     duckdb: str
+    soak_seconds: int
+    soak_rate: int  # Inserts a second.
 
 
 class Bench:
