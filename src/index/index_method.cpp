@@ -16,7 +16,7 @@ double BuildAllParts(Relation table, Relation index) {
   // Segments that only older snapshots see can do without parts. Those that a concurrent build
   // does not see get theirs from their writers.
   Snapshot snapshot = pg::Call([] { return RegisterSnapshot(GetLatestSnapshot()); });
-  const TableReader reader(table, snapshot);
+  const TableReader reader(table, snapshot, TableReader::Purpose::kUpkeep);
   const std::vector<IndexedColumn> columns = ColumnsOfIndex(table, index);
   int64_t total_rows = 0;
   for (const SegmentEntry& segment : reader.segments()) total_rows += segment.rows;

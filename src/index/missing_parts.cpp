@@ -8,7 +8,7 @@ bool HasMissingIndexParts(Relation table, Snapshot snapshot) {
   const std::vector<IndexedColumn> columns =
       IndexedColumnsOf(table, IndexState::kValid, AccessShareLock);
   if (columns.empty()) return false;
-  const TableReader reader(table, snapshot);
+  const TableReader reader(table, snapshot, TableReader::Purpose::kUpkeep);
   for (const IndexedColumn& column : columns) {
     for (const SegmentEntry& segment : reader.segments()) {
       if (!HasPart(column, segment.id)) return true;
@@ -21,7 +21,7 @@ int BuildMissingIndexParts(Relation table, Snapshot snapshot) {
   const std::vector<IndexedColumn> columns =
       IndexedColumnsOf(table, IndexState::kValid, RowExclusiveLock);
   if (columns.empty()) return 0;
-  const TableReader reader(table, snapshot);
+  const TableReader reader(table, snapshot, TableReader::Purpose::kUpkeep);
   int built = 0;
   for (const IndexedColumn& column : columns) {
     for (const SegmentEntry& segment : reader.segments()) {

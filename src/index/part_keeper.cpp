@@ -67,7 +67,7 @@ void PartKeeper::Verify(Relation table, const ProblemReporter& report) {
   const std::vector<IndexedColumn> columns =
       IndexedColumnsOf(table, IndexState::kValid, AccessShareLock);
   if (columns.empty()) return;
-  const TableReader reader(table, GetActiveSnapshot());
+  const TableReader reader(table, GetActiveSnapshot(), TableReader::Purpose::kUpkeep);
   for (const IndexedColumn& column : columns) {
     for (const SegmentEntry& segment : reader.segments()) {
       try {

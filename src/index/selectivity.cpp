@@ -22,7 +22,7 @@ constexpr int kSampledRuns = 3;
 // Looks the query up at evenly spaced rows of the table.
 std::optional<double> SampleIndex(Relation table, const IndexedColumn& column,
                                   const MatchSearch& search) {
-  const TableReader reader(table, GetActiveSnapshot());
+  const TableReader reader(table, GetActiveSnapshot(), TableReader::Purpose::kUpkeep);
   uint64_t total_rows = 0;
   for (const SegmentEntry& segment : reader.segments()) total_rows += segment.rows;
 
