@@ -3,39 +3,47 @@
 
 #include "index/column_path.h"
 #include "index/match_catalog.h"
-#include "index/searched_text.h"
 #include "pg/guard.h"
 
 namespace columnar {
 namespace {
 
-Expr* ApplyJsonOperator(const char* name, Expr* document, Const* key) {
-  const Oid oid =
-      OpernameGetOprid(list_make2(makeString(pstrdup("pg_catalog")), makeString(pstrdup(name))),
-                       JSONBOID, key->consttype);
+Expr* ApplyJsonOperator(const char* name, Expr* document, Oid key_type, Datum key, Oid collation) {
+  const Oid oid = OpernameGetOprid(
+      list_make2(makeString(pstrdup("pg_catalog")), makeString(pstrdup(name))), JSONBOID, key_type);
   const Oid result = get_op_rettype(oid);
+  Const* constant = makeConst(key_type, -1, DEFAULT_COLLATION_OID, -1, key, false, false);
   Expr* operation =
-      make_opclause(oid, result, /*opretset=*/false, document, &key->xpr,
-                    result == TEXTOID ? DEFAULT_COLLATION_OID : InvalidOid, DEFAULT_COLLATION_OID);
+      make_opclause(oid, result, /*opretset=*/false, document, &constant->xpr,
+                    result == TEXTOID ? DEFAULT_COLLATION_OID : InvalidOid, collation);
   set_opfuncid(castNode(OpExpr, operation));
   return operation;
 }
 
-Const* MakeTextualConstant(Oid type, Datum value) {
-  return makeConst(type, -1, DEFAULT_COLLATION_OID, -1, value, false, false);
+bool IsForeignColumn(Expr* expression, const PlannerInfo* root) {
+  if (!IsA(expression, Var) || root == nullptr || root->parse == nullptr) return false;
+  const int table = castNode(Var, expression)->varno;
+  return table > 0 && table <= list_length(root->parse->rtable) &&
+         rt_fetch(table, root->parse->rtable)->relkind == RELKIND_FOREIGN_TABLE;
 }
 
-Expr* JsonOperandAsText(Expr* operand) {
+Expr* OperandAsText(const MatchPredicate& predicate, const PlannerInfo* root) {
   List* keys = NIL;
-  Expr* result = PeelJsonKeys(operand, keys);
+  Expr* result = PeelJsonKeys(predicate.operand, keys);
+  // Locally, the operators must equal those in an index's expression.
+  const bool is_foreign = IsForeignColumn(result, root);
+  const Oid collation = is_foreign ? InvalidOid : DEFAULT_COLLATION_OID;
+  if (predicate.function.operand_type == TEXTOID && (keys == NIL || !is_foreign)) {
+    return predicate.operand;
+  }
   if (keys == NIL) {
     const Datum no_keys = PointerGetDatum(construct_empty_array(TEXTOID));
-    return ApplyJsonOperator("#>>", result, MakeTextualConstant(TEXTARRAYOID, no_keys));
+    return ApplyJsonOperator("#>>", result, TEXTARRAYOID, no_keys, collation);
   }
   for (int i = 0; i < list_length(keys); ++i) {
     const Datum key = CStringGetTextDatum(static_cast<const char*>(list_nth(keys, i)));
-    result = ApplyJsonOperator(i + 1 < list_length(keys) ? "->" : "->>", result,
-                               MakeTextualConstant(TEXTOID, key));
+    result = ApplyJsonOperator(i + 1 < list_length(keys) ? "->" : "->>", result, TEXTOID, key,
+                               collation);
   }
   return result;
 }
@@ -51,7 +59,8 @@ Expr* QueryWithoutCast(Expr* query, Oid type) {
 
 // The results have no input collation. None is used, and postgres_fdw would not ship one that does
 // not come from a column.
-Expr* SimplifyMatchCall(FuncExpr* call) {
+Expr* SimplifyMatchCall(const SupportRequestSimplify* request) {
+  FuncExpr* call = request->fcall;
   const std::optional<MatchPredicate> predicate = AsMatchPredicate(reinterpret_cast<Node*>(call));
   if (!predicate) {
     auto* with_parser = static_cast<FuncExpr*>(copyObjectImpl(call));
@@ -61,11 +70,11 @@ Expr* SimplifyMatchCall(FuncExpr* call) {
     return &with_parser->xpr;
   }
   const MatchFunction& function = predicate->function;
-  Expr* operation = make_opclause(
-      MatchOperator(function.schema, TEXTOID, function.kind), BOOLOID, /*opretset=*/false,
-      function.operand_type == TEXTOID ? predicate->operand : JsonOperandAsText(predicate->operand),
-      QueryWithoutCast(predicate->query, MatchType(function.schema, function.kind)), InvalidOid,
-      InvalidOid);
+  Expr* operation =
+      make_opclause(MatchOperator(function.schema, TEXTOID, function.kind), BOOLOID,
+                    /*opretset=*/false, OperandAsText(*predicate, request->root),
+                    QueryWithoutCast(predicate->query, MatchType(function.schema, function.kind)),
+                    InvalidOid, InvalidOid);
   set_opfuncid(castNode(OpExpr, operation));
   return operation;
 }
@@ -88,7 +97,7 @@ List* GinConditionFor(SupportRequestIndexCondition* request) {
 COLUMNAR_SQL_FUNCTION(columnar_match_support) {
   auto* request = reinterpret_cast<Node*>(PG_GETARG_POINTER(0));
   if (IsA(request, SupportRequestSimplify)) {
-    PG_RETURN_POINTER(SimplifyMatchCall(castNode(SupportRequestSimplify, request)->fcall));
+    PG_RETURN_POINTER(SimplifyMatchCall(castNode(SupportRequestSimplify, request)));
   }
   if (IsA(request, SupportRequestIndexCondition)) {
     PG_RETURN_POINTER(GinConditionFor(castNode(SupportRequestIndexCondition, request)));

@@ -172,12 +172,15 @@ def test_postgres_fdw_ships_match(db, database):
         OPTIONS (host '{options["host"]}', dbname '{database.name}', extensions 'columnar');
         CREATE USER MAPPING FOR CURRENT_USER SERVER shard;
         CREATE FOREIGN TABLE remote (body text, doc jsonb) SERVER shard OPTIONS (table_name 'logs');
+        CREATE TABLE shards (LIKE remote) PARTITION BY HASH (body);
+        ALTER TABLE shards ATTACH PARTITION remote FOR VALUES WITH (MODULUS 1, REMAINDER 0);
         SET plan_cache_mode = force_generic_plan""")
     for predicate, expected in [
             ("body @@ MATCH_PHRASE 'rare needle'", 10), ("match_all(body, $1)", 990),
             ("body @@ match_any($1)", 990), ("doc['m'] @@ MATCH_ANY 'y'", 1000),
+            ("doc->>'m' @@ MATCH_ANY 'z'", 0),
             ("body @@ with_parser(match_any($1), stopwords => 'not')", 0)]:
-        db.execute(f"DEALLOCATE ALL; PREPARE p (text) AS SELECT body FROM remote WHERE {predicate}")
+        db.execute(f"DEALLOCATE ALL; PREPARE p (text) AS SELECT body FROM shards WHERE {predicate}")
         scan = scan_of(db, "EXECUTE p ('not')", "ANALYZE, VERBOSE")
         assert "@@" in scan["Remote SQL"] and "Filter" not in scan, predicate
         assert scan["Actual Rows"] == expected, predicate
