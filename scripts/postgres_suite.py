@@ -1,4 +1,4 @@
-"""Runs PostgreSQL's own regression suite with columnar as the default table access method.
+"""Runs PostgreSQL's own regression or isolation suite with columnar as the default access method.
 
 Prints how many tests are unchanged, the errors that the expected files do not have, and crashes.
 The source must be that of the server which PG_CONFIG names, and need not have been built.
@@ -18,11 +18,14 @@ from scripts.installation import ROOT, Installation, pg_config, run, temporary_f
 # The suite's C functions, by the name under which it loads them.
 LIBRARIES = {"regress": "src/test/regress/regress.c", "autoinc": "contrib/spi/autoinc.c",
              "refint": "contrib/spi/refint.c"}
+# Each suite's driver, schedule and database.
+DRIVERS = {"regress": ("pg_regress", "parallel_schedule", "regression"),
+           "isolation": ("pg_isolation_regress", "isolation_schedule", "isolation_regression")}
 
 
-def prepare_suite(source: Path, suite: Path) -> None:
+def prepare_suite(source: Path, kind: str, suite: Path) -> None:
     """Copies the suite to where the server may read its data and write its results."""
-    shutil.copytree(source / "src/test/regress", suite, dirs_exist_ok=True)
+    shutil.copytree(source / "src/test" / kind, suite, dirs_exist_ok=True)
     for name, path in LIBRARIES.items():
         run(["gcc", "-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{pg_config('--includedir-server')}",
              source / path, "-o", suite / f"{name}.so"])
@@ -30,20 +33,21 @@ def prepare_suite(source: Path, suite: Path) -> None:
     (suite / "results").chmod(0o777)  # The cluster's folder around it keeps other users out.
 
 
-def run_suite(cluster: Cluster, suite: Path, connections: int) -> None:
+def run_suite(cluster: Cluster, kind: str, suite: Path, connections: int) -> None:
+    driver, schedule, database = DRIVERS[kind]
     # A schema of its own keeps the extension's functions and operators out of the tests' way.
-    cluster.create_database("regression", extension=False).psql("""
+    cluster.create_database(database, extension=False).psql(f"""
         CREATE SCHEMA extensions;
         CREATE EXTENSION columnar SCHEMA extensions;
-        ALTER DATABASE regression SET default_table_access_method = columnar;
-        ALTER DATABASE regression SET lc_messages = 'C';
-        ALTER DATABASE regression SET lc_monetary = 'C';
-        ALTER DATABASE regression SET lc_numeric = 'C';
-        ALTER DATABASE regression SET lc_time = 'C';""")
+        ALTER DATABASE {database} SET default_table_access_method = columnar;
+        ALTER DATABASE {database} SET lc_messages = 'C';
+        ALTER DATABASE {database} SET lc_monetary = 'C';
+        ALTER DATABASE {database} SET lc_numeric = 'C';
+        ALTER DATABASE {database} SET lc_time = 'C';""")
     subprocess.run(
-        [Path(pg_config("--pgxs")).parents[1] / "test/regress/pg_regress", "--use-existing",
-         f"--bindir={pg_config('--bindir')}", "--dlpath=.", "--schedule=parallel_schedule",
-         f"--max-connections={connections}"],
+        [Path(pg_config("--pgxs")).parents[1] / "test" / kind / driver, "--use-existing",
+         f"--bindir={pg_config('--bindir')}", "--dlpath=.",
+         f"--schedule={schedule}", f"--max-connections={connections}"],
         cwd=suite, env=cluster.environment(), stdout=sys.stderr)
 
 
@@ -78,6 +82,7 @@ def summarize(suite: Path, log: str) -> int:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m scripts.postgres_suite", description=__doc__)
     parser.add_argument("source", type=Path, help="PostgreSQL's source tree")
+    parser.add_argument("--suite", choices=DRIVERS, default="regress")
     parser.add_argument("--connections", type=int, default=1,
                         help="tests at a time; with more than one, a crash takes others with it")
     parser.add_argument("--output", type=Path, default=ROOT / "build/postgres_suite",
@@ -87,11 +92,12 @@ def main() -> int:
         cluster = Cluster(Installation.stage(folder / "install"), folder / "server")
         try:
             suite = cluster.make_folder("suite")
-            prepare_suite(arguments.source, suite)
-            cluster.initdb({"fsync": "off", "max_prepared_transactions": 2}).start()
-            run_suite(cluster, suite, arguments.connections)
-            shutil.copytree(suite, arguments.output, dirs_exist_ok=True)
-            shutil.copy(cluster.log_file, arguments.output)
+            prepare_suite(arguments.source, arguments.suite, suite)
+            cluster.initdb({"fsync": "off", "max_prepared_transactions": 5}).start()
+            run_suite(cluster, arguments.suite, suite, arguments.connections)
+            output = arguments.output / arguments.suite
+            shutil.copytree(suite, output, dirs_exist_ok=True)
+            shutil.copy(cluster.log_file, output)
             return summarize(suite, cluster.log())
         finally:
             cluster.destroy()
