@@ -24,24 +24,29 @@ std::vector<PageUse> ListPageUses(const SpaceLock& lock) {
   return uses;
 }
 
-PageDiscrepancies CompareWithBitmaps(const SpaceLock& lock, const std::vector<PageUse>& uses) {
-  PageDiscrepancies found;
+std::vector<BlockNumber> FindLeakedPages(const SpaceLock& lock, const std::vector<PageUse>& uses) {
   std::vector<bool> unclaimed = ReadUsedPages(lock);
   for (const PageUse& use : uses) {
     for (BlockNumber block = use.run.block; block - use.run.block < use.run.pages; ++block) {
-      if (block < unclaimed.size() && unclaimed[block]) {
-        unclaimed[block] = false;
-      } else {
-        found.contested.push_back(block);
+      if (block >= unclaimed.size() || !unclaimed[block]) {
+        ThrowDamagedPage(lock.relation(), block, "The page is in use twice, or free.");
       }
+      unclaimed[block] = false;
     }
   }
+  std::vector<BlockNumber> leaked;
   for (BlockNumber block = kMetaBlock + 1; block < unclaimed.size(); ++block) {
     if (unclaimed[block] && block % kPagesPerGroup != kBitmapBlockInGroup) {
-      found.leaked.push_back(block);
+      leaked.push_back(block);
     }
   }
-  return found;
+  return leaked;
+}
+
+void CheckFreeSpace(Relation relation) {
+  if (RecoveryInProgress() || !HasMetapage(relation)) return;
+  const SpaceLock lock(relation);
+  FindLeakedPages(lock, ListPageUses(lock));
 }
 
 }  // namespace columnar

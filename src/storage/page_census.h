@@ -18,11 +18,11 @@ struct PageUse {
 // All of them, in block order.
 std::vector<PageUse> ListPageUses(const SpaceLock& lock);
 
-// Where the bitmaps and `uses` disagree.
-struct PageDiscrepancies {
-  std::vector<BlockNumber> leaked;     // marked as used, but nothing refers to it
-  std::vector<BlockNumber> contested;  // referred to twice, or marked as free
-};
-PageDiscrepancies CompareWithBitmaps(const SpaceLock& lock, const std::vector<PageUse>& uses);
+// The pages that are marked as used although nothing refers to them. Throws if one is referred to
+// twice, or is marked as free.
+std::vector<BlockNumber> FindLeakedPages(const SpaceLock& lock, const std::vector<PageUse>& uses);
+
+// Throws likewise. Does nothing on a standby, where replay does not respect the lock.
+void CheckFreeSpace(Relation relation);
 
 }  // namespace columnar

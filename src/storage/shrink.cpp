@@ -17,11 +17,7 @@ constexpr uint32_t kToleratedGapDivisor = 50;
 std::vector<PageUse> FreeLeakedPages(Relation relation) {
   const SpaceLock lock(relation);
   std::vector<PageUse> uses = ListPageUses(lock);
-  const PageDiscrepancies found = CompareWithBitmaps(lock, uses);
-  if (!found.contested.empty()) {
-    ThrowDamagedPage(relation, found.contested.front(), "The page is in use twice, or free.");
-  }
-  for (const BlockNumber block : found.leaked) FreePages(lock, {block, 1});
+  for (const BlockNumber block : FindLeakedPages(lock, uses)) FreePages(lock, {block, 1});
   return uses;
 }
 

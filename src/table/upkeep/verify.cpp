@@ -58,16 +58,6 @@ void CheckMarks(Relation table) {
   while (const auto mark = marks.Next()) mark->Load();
 }
 
-void CheckFreeSpace(Relation table) {
-  // Replay does not respect the lock.
-  if (RecoveryInProgress() || !HasMetapage(table)) return;
-  const SpaceLock lock(table);
-  const PageDiscrepancies found = CompareWithBitmaps(lock, ListPageUses(lock));
-  if (!found.contested.empty()) {
-    ThrowDamagedPage(table, found.contested.front(), "The page is in use twice, or free.");
-  }
-}
-
 }  // namespace
 
 void VerifyTable(Relation table, const ProblemReporter& report) {
