@@ -49,7 +49,8 @@ def prepare(connection: Connection, length: float) -> None:
     connection.execute(f"""
         ALTER TABLE otel_logs SET (
             partition_interval = '{max(1, length / 30)} s', retention = '{length / 10} s',
-            group_commit_interval = '{length / 180} s', compaction_time_threshold = '{length / 45} s');
+            group_commit_interval = '{length / 180} s',
+            compaction_time_threshold = '{length / 45} s');
         CREATE INDEX ON otel_logs USING inverted (body);
         CREATE VIEW lines WITH (CONTINUOUS) AS
         SELECT date_trunc('minute', timestamp), count(*) FROM otel_logs GROUP BY 1""")
@@ -65,7 +66,8 @@ def run(bench: Bench) -> None:
         start = time.monotonic()
         writing = pool.submit(
             bench.cluster.run, "pgbench", "--no-vacuum", "--protocol=prepared", "--file=-",
-            "--client=4", f"--rate={rate}", f"--time={length}", database.name, stdin=INSERT_ONE_LINE)
+            "--client=4", f"--rate={rate}", f"--time={length}", database.name,
+            stdin=INSERT_ONE_LINE)
         # Sampling ends early, since the writers' memory goes with them.
         while not wait([writing], length / SAMPLES).done:
             if (progress := (time.monotonic() - start) / length) < 0.97:

@@ -115,9 +115,9 @@ def test_late_rows_end_up_in_their_windows(db):
     create(db, "group_commit_mode = off, compaction_time_threshold = '1ms', "
                "partition_interval = '1 hour'")
     for batch in range(3):
-        db.execute("INSERT INTO t SELECT '2026-03-01Z'::timestamptz + g * 7 % 300 * interval '1 min'"
-                   f", {batch} FROM generate_series(1, 300) g")
-    wait_until(lambda: value(db, "SELECT bool_and(window_start IS NOT NULL) FROM columnar.segments"),
+        db.execute("INSERT INTO t SELECT '2026-03-01Z'::timestamptz + "
+                   f"g * 7 % 300 * interval '1 min', {batch} FROM generate_series(1, 300) g")
+    wait_until(lambda: not rows(db, "SELECT 1 FROM columnar.segments WHERE window_start IS NULL"),
                "no segment spans windows")
     assert rows(db, "SELECT extract(hour FROM window_start)::int, sum(rows) FROM columnar.segments "
                     "WHERE min_time >= window_start AND max_time < window_start + '1 hour' "
