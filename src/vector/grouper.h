@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "vector/group_table.h"
+#include "vector/key_combiner.h"
+#include "vector/selection.h"
+
+namespace columnar {
+
+// Neighbours in a selection that are in one group.
+struct GroupRun {
+  GroupId group = 0;
+  uint32_t end = 0;  // a place in the selection
+};
+
+// The group of each selected row, in one of two forms: sorted data comes in runs.
+struct GroupedRows {
+  Rows rows;
+  std::span<const GroupRun> runs;
+  const GroupId* group_of_row = nullptr;  // by row number; set if `runs` is empty
+
+  // Calls `visit(group, rows)` for stretches of rows that together are all of them.
+  template <typename Visit>
+  void ForEachRun(Visit&& visit) const {
+    uint32_t begin = 0;
+    for (const GroupRun& run : runs) {
+      visit(run.group, rows.subspan(begin, run.end - begin));
+      begin = run.end;
+    }
+    if (!runs.empty()) return;
+    for (const uint16_t& row : rows) visit(group_of_row[row], Rows(&row, 1));
+  }
+
+  // The same groups for a `subset` of the rows. The result's runs live in `scratch`.
+  GroupedRows Narrow(Rows subset, Buffer<GroupRun>& scratch) const;
+};
+
+// Finds the groups of a batch's rows. Where the keys are dictionaries or integers in a small range,
+// it searches the table once for each combination of them and not once for each row.
+class Grouper {
+ public:
+  // The result lasts until the next call. There is at least one row.
+  GroupedRows Group(KeyColumns keys, Rows rows, GroupTable& table);
+
+ private:
+  KeyCombiner combiner_;
+  Buffer<uint16_t> changes_;
+  Buffer<GroupId> group_of_combination_;
+  Buffer<GroupId> group_of_row_;
+  Buffer<GroupRun> runs_;
+};
+
+}  // namespace columnar

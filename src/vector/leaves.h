@@ -1,0 +1,15 @@
+#pragma once
+
+#include "vector/expression.h"
+
+namespace columnar {
+
+ExpressionPtr MakeColumnInput(InputId input);
+
+// `value` is a flat column of one row.
+ExpressionPtr MakeConstant(Column value);
+
+// std::nullopt is SQL's NULL.
+PredicatePtr MakeConstantPredicate(std::optional<bool> value);
+
+}  // namespace columnar

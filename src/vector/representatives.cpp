@@ -1,0 +1,40 @@
+#include "vector/representatives.h"
+
+#include "vector/column_access.h"
+
+namespace columnar {
+
+Rows Representatives::Choose(KeyColumns arguments, Rows rows, uint32_t batch_rows) {
+  constexpr uint16_t kUnseen = UINT16_MAX;
+  const uint32_t combinations = combiner_.Combine(arguments, rows);
+  if (combinations == 0 && rows.size() == batch_rows) {
+    codes_.clear();
+    return rows;
+  }
+  codes_.assign(batch_rows, 0);
+  if (combinations == 1) return rows.first(1);
+  uint16_t* codes = codes_.data();
+  if (combinations == 0) {
+    for (uint32_t place = 0; place < rows.size(); ++place) codes[rows[place]] = place;
+    return rows;
+  }
+  chosen_.clear();
+  code_of_combination_.assign(combinations, kUnseen);
+  uint16_t* known = code_of_combination_.data();
+  const uint16_t* combined = combiner_.combined();
+  for (const uint16_t row : rows) {
+    uint16_t& code = known[*combined++];
+    if (code == kUnseen) [[unlikely]] {
+      code = chosen_.size();
+      chosen_.push_back(row);
+    }
+    codes[row] = code;
+  }
+  return chosen_;
+}
+
+void Representatives::Spread(Column& results) {
+  if (!codes_.empty()) SpreadEntries(codes_, results);
+}
+
+}  // namespace columnar
