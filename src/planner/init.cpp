@@ -1,7 +1,38 @@
 #include "planner/init.h"
 
-namespace columnar {
+#include <utility>
 
-void InitPlanner() {}
+#include "executor/switches.h"
+#include "planner/grouping_paths.h"
+#include "planner/table_paths.h"
+
+namespace columnar {
+namespace {
+
+set_rel_pathlist_hook_type next_table_hook = nullptr;
+create_upper_paths_hook_type next_upper_hook = nullptr;
+
+void PlanTable(PlannerInfo* root, RelOptInfo* rel, Index index, RangeTblEntry* entry) {
+  if (next_table_hook != nullptr) next_table_hook(root, rel, index, entry);
+  if (enable_custom_scan) AddTablePaths(root, rel);
+}
+
+void PlanUpperStage(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
+                    RelOptInfo* output, void* extra) {
+  if (next_upper_hook != nullptr) next_upper_hook(root, stage, input, output, extra);
+  if (!enable_custom_scan || !enable_vectorization) return;
+  if (stage == UPPERREL_GROUP_AGG) {
+    AddGroupingPaths(root, input, output, static_cast<GroupPathExtraData*>(extra));
+  } else if (stage == UPPERREL_DISTINCT) {
+    AddDistinctPaths(root, input, output);
+  }
+}
+
+}  // namespace
+
+void InitPlanner() {
+  next_table_hook = std::exchange(set_rel_pathlist_hook, PlanTable);
+  next_upper_hook = std::exchange(create_upper_paths_hook, PlanUpperStage);
+}
 
 }  // namespace columnar

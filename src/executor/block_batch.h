@@ -1,0 +1,81 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "executor/counters.h"
+#include "segment/segment_reader.h"
+#include "table/table_reader.h"
+#include "vector/expression.h"
+
+namespace columnar {
+
+// A segment's block, or a stretch of the tail, as expressions read it.
+class BlockBatch final : public Batch {
+ public:
+  BlockBatch(Relation table, ScanCounters& counters);
+
+  // Names a column (from 0), or a key of a jsonb column.
+  InputId AddInput(int column, std::vector<std::string> path = {});
+  void ClearInputs() { inputs_in_use_ = 0; }
+  // The attribute, if the input is a whole column.
+  AttrNumber AttributeOf(InputId input) const;
+
+  // Both select no row. The argument must last until the next call of either.
+  void SetBlock(SegmentReader& segment, uint32_t block);
+  void SetTail(const RowBatch& tail);
+
+  // The rows that are still of interest; others may be left undecoded. After adding to them, call
+  // ForgetInputs.
+  Selection& selection() { return selection_; }
+  void ForgetInputs() { ++generation_; }
+
+  const Buffer<RowId>& RowIds();
+
+  // While they are off, MayContain only notes that a bloom filter could have answered.
+  void UseBloomFilters(bool use) { use_bloom_filters_ = use; }
+  bool TakeBloomFilterWasWanted() { return std::exchange(bloom_filter_wanted_, false); }
+
+  uint32_t rows() const override { return rows_; }
+  const Column& Read(InputId id) override;
+  const Column* ReadContaining(InputId id, std::string_view needle, Selection& rows) override;
+  const JsonValues& ReadJson(InputId id) override;
+  std::optional<Zone> ZoneOf(InputId id) override;
+  bool MayContain(InputId id, std::span<const uint64_t> hashes) override;
+  bool HasOnlyObjects(InputId id) override;
+
+ private:
+  struct Input {
+    uint32_t column = 0;
+    std::vector<std::string> path;
+    uint64_t generation = 0;  // when `values` was read
+    JsonValues values;
+  };
+  class ReadMeter;
+
+  void Start(uint32_t rows);
+  // False for the tail, and for a column that is younger than the segment or has changed type.
+  bool IsInSegment(const Input& input) const;
+
+  Relation table_;
+  std::vector<ColumnType> types_;
+  ScanCounters& counters_;
+  std::deque<Input> inputs_;  // those past inputs_in_use_ only keep their memory
+  uint32_t inputs_in_use_ = 0;
+
+  SegmentReader* segment_ = nullptr;
+  uint32_t block_ = 0;
+  const RowBatch* tail_ = nullptr;
+  uint32_t rows_ = 0;
+  uint64_t generation_ = 0;
+  Selection selection_;
+  Buffer<RowId> row_ids_;
+  Selection candidates_;
+  Column documents_;
+  bool use_bloom_filters_ = false;
+  bool bloom_filter_wanted_ = false;
+};
+
+}  // namespace columnar

@@ -1,0 +1,94 @@
+// LIKE, ILIKE and MATCH.
+
+#include <algorithm>
+#include <string>
+
+#include "executor/expression_shapes.h"
+#include "executor/kernels.h"
+#include "index/match_filter.h"
+#include "pg/guard.h"
+#include "vector/column_access.h"
+#include "vector/leaves.h"
+#include "vector/like.h"
+#include "vector/logic.h"
+
+namespace columnar {
+namespace {
+
+class MatchPredicate final : public Predicate {
+ public:
+  MatchPredicate(ExpressionPtr operand, Expr* clause, PlanState* node)
+      : operand_(std::move(operand)), filter_(clause, node) {}
+
+  void Select(Batch& batch, bool wanted, Selection& rows) override {
+    if (filter_.query_is_null()) return rows.clear();
+    const Column& text = operand_->Evaluate(batch, rows);
+    DropNulls(text, rows);
+    matches_.resize(batch.rows());
+    filter_.Run(text, rows, matches_.data());
+    KeepRows(rows, [&](uint16_t row) { return (matches_[row] != 0) == wanted; });
+  }
+
+ private:
+  ExpressionPtr operand_;
+  MatchFilter filter_;
+  Buffer<uint8_t> matches_;
+};
+
+// Not so in Turkish, where I has a dotless lower case.
+bool FoldsAsciiPlainly(Oid collation) {
+  return pg::Call([&] {
+    return DatumGetBool(DirectFunctionCall2Coll(texticlike, collation,
+                                                CStringGetTextDatum("ABCDEFGHIJKLMNOPQRSTUVWXYZ"),
+                                                CStringGetTextDatum("abcdefghijklmnopqrstuvwxyz")));
+  });
+}
+
+Expr* AsPositiveIlike(const FunctionCall& call) {
+  return pg::Call([&] {
+    return AsExpr(makeFuncExpr(F_TEXTICLIKE, BOOLOID, call.arguments, InvalidOid, call.collation,
+                               COERCE_EXPLICIT_CALL));
+  });
+}
+
+}  // namespace
+
+PredicatePtr CompileLike(Compiler& compiler, Expr* expression) {
+  const FunctionCall call(expression);
+  const bool ignores_case = call.function == F_TEXTICLIKE || call.function == F_TEXTICNLIKE;
+  const bool negated = call.function == F_TEXTNLIKE || call.function == F_TEXTICNLIKE;
+  if (!ignores_case && !negated && call.function != F_TEXTLIKE) return nullptr;
+  const bool utf8 = GetDatabaseEncoding() == PG_UTF8;
+  if ((!utf8 && pg_database_encoding_max_length() > 1) || !OidIsValid(call.collation) ||
+      pg::Call([&] {
+        return DependsOnRow(call.argument(1)) || !get_collation_isdeterministic(call.collation);
+      })) {
+    return nullptr;
+  }
+  const NullableDatum datum = compiler.Evaluate(call.argument(1));
+  if (datum.isnull) return MakeConstantPredicate(std::nullopt);
+  std::string text(VarlenaBytes(datum.value));
+  if (ignores_case) {
+    const auto beyond_ascii = [](char byte) { return IS_HIGHBIT_SET(byte) != 0; };
+    if (std::ranges::any_of(text, beyond_ascii) || !FoldsAsciiPlainly(call.collation)) {
+      return nullptr;
+    }
+    for (char& byte : text) byte = static_cast<char>(pg_ascii_tolower(byte));
+  }
+  std::optional<LikePattern> pattern = LikePattern::Parse(text, utf8);
+  if (!pattern) return nullptr;
+  ExpressionPtr operand = compiler.Value(call.argument(0));
+  PredicatePtr like = ignores_case
+                          ? MakeAsciiIlike(std::move(operand), std::move(*pattern),
+                                           CompileGeneralCondition(compiler, AsPositiveIlike(call)))
+                          : MakeLike(std::move(operand), std::move(*pattern));
+  return negated ? MakeNot(std::move(like)) : std::move(like);
+}
+
+PredicatePtr CompileMatch(Compiler& compiler, Expr* expression, PlanState* node) {
+  Expr* operand = MatchFilter::OperandOf(expression);
+  if (operand == nullptr) return nullptr;
+  return std::make_unique<MatchPredicate>(compiler.Value(operand), expression, node);
+}
+
+}  // namespace columnar

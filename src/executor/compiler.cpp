@@ -1,0 +1,250 @@
+#include "executor/compiler.h"
+
+#include <utility>
+#include <vector>
+
+#include "executor/expression_shapes.h"
+#include "executor/kernels.h"
+#include "pg/memory.h"
+#include "vector/conditional.h"
+#include "vector/leaves.h"
+#include "vector/logic.h"
+
+namespace columnar {
+namespace {
+
+bool IsLogic(Expr* expression) {
+  return IsA(expression, BoolExpr) || IsA(expression, BooleanTest) ||
+         (IsA(expression, NullTest) && !castNode(NullTest, expression)->argisrow);
+}
+
+// "CASE subject WHEN x" holds each test as "placeholder = x". Returns "subject = x", or null if the
+// test has another shape. Jumps.
+Expr* TestWithSubject(Expr* test, Expr* subject) {
+  if (!IsA(test, OpExpr)) return IsA(test, Const) ? test : nullptr;
+  auto* comparison = static_cast<OpExpr*>(copyObjectImpl(test));
+  if (!IsA(WithoutRelabel(ExprAt(comparison->args, 0)), CaseTestExpr)) return nullptr;
+  linitial(comparison->args) = subject;
+  return &comparison->xpr;
+}
+
+}  // namespace
+
+// Compiles a condition when the first row reaches it, because its constant operand could fail.
+class Compiler::DeferredCondition final : public Predicate {
+ public:
+  DeferredCondition(Compiler& compiler, Expr* expression)
+      : compiler_(compiler), expression_(expression) {}
+
+  void Select(Batch& batch, bool wanted, Selection& rows) override {
+    if (!compiled_) {
+      const pg::ContextScope scope(compiler_.memory());
+      compiled_ = compiler_.SimpleCondition(expression_);
+    }
+    compiled_->Select(batch, wanted, rows);
+  }
+  Outcomes Judge(ZoneSource& source) override {
+    return compiled_ ? compiled_->Judge(source) : Outcomes{};
+  }
+
+ private:
+  Compiler& compiler_;
+  Expr* expression_;
+  PredicatePtr compiled_;
+};
+
+class Compiler::DeferredConstant final : public Expression {
+ public:
+  DeferredConstant(Compiler& compiler, Expr* expression)
+      : compiler_(compiler), expression_(expression) {}
+
+  const Column& Evaluate(Batch& batch, Rows rows) override {
+    if (!value_) value_ = MakeConstant(compiler_.EvaluateToColumn(expression_));
+    return value_->Evaluate(batch, rows);
+  }
+
+ private:
+  Compiler& compiler_;
+  Expr* expression_;
+  ExpressionPtr value_;
+};
+
+Compiler::Compiler(PlanState* node, BlockBatch& batch)
+    : node_(node),
+      batch_(batch),
+      memory_(pg::Call([node] {
+        return AllocSetContextCreate(node->state->es_query_cxt, "columnar expressions",
+                                     ALLOCSET_DEFAULT_SIZES);
+      })),
+      context_(pg::Call([node] { return CreateExprContext(node->state); })) {}
+
+void Compiler::Reset() {
+  pg::Call([&] {
+    ReScanExprContext(context_);
+    MemoryContextReset(memory_);
+  });
+  has_deferred_conditions_ = false;
+}
+
+NullableDatum Compiler::Evaluate(Expr* constant) {
+  if (IsA(constant, Const)) {
+    return {castNode(Const, constant)->constvalue, castNode(Const, constant)->constisnull};
+  }
+  const pg::ContextScope scope(memory_);
+  return pg::Call([&] {
+    NullableDatum result{};
+    result.value = ExecEvalExpr(ExecInitExpr(constant, nullptr), context_, &result.isnull);
+    return result;
+  });
+}
+
+Column Compiler::EvaluateToColumn(Expr* constant) {
+  const pg::ContextScope scope(memory_);
+  const ColumnType type = ColumnTypeOf(constant);
+  const NullableDatum datum = Evaluate(constant);
+  Column column;
+  column.Reset(type.kind);
+  if (datum.isnull) {
+    column.AppendNull();
+  } else {
+    pg::Call([&] { AppendDatum(column, type, datum.value); });
+  }
+  return column;
+}
+
+ExpressionPtr Compiler::Value(Expr* expression) {
+  const pg::ContextScope scope(memory_);
+  expression = WithoutRelabel(expression);
+  if (IsA(expression, Var)) {
+    return MakeColumnInput(batch_.AddInput(castNode(Var, expression)->varattno - 1));
+  }
+  if (!pg::Call([&] { return DependsOnRow(expression); })) {
+    return std::make_unique<DeferredConstant>(*this, expression);
+  }
+  if (ExpressionPtr kernel = ValueKernel(expression)) return kernel;
+  if (exprType(AsNode(expression)) == BOOLOID) return AsBooleans(Condition(expression));
+  return CompileGeneral(*this, expression);
+}
+
+ExpressionPtr Compiler::ValueKernel(Expr* expression) {
+  if (IsA(expression, CaseExpr)) return CaseKernel(castNode(CaseExpr, expression));
+  if (IsA(expression, CoalesceExpr)) {
+    const List* arguments = castNode(CoalesceExpr, expression)->args;
+    std::vector<ExpressionPtr> operands(list_length(arguments));
+    for (size_t i = 0; i < operands.size(); ++i) operands[i] = BranchValue(ExprAt(arguments, i));
+    return MakeCoalesce(ColumnTypeOf(expression).kind, std::move(operands));
+  }
+  for (const auto compile : {CompileBucket, CompileJsonValue, CompileArithmetic}) {
+    if (ExpressionPtr kernel = compile(*this, expression)) return kernel;
+  }
+  return nullptr;
+}
+
+ExpressionPtr Compiler::CaseKernel(CaseExpr* expression) {
+  std::vector<CaseBranch> branches;
+  for (int place = 0; place < list_length(expression->args); ++place) {
+    const CaseWhen* branch = list_nth_node(CaseWhen, expression->args, place);
+    Expr* test = branch->expr;
+    if (expression->arg != nullptr) {
+      test = pg::Call([&] { return TestWithSubject(test, expression->arg); });
+      if (test == nullptr) return nullptr;
+    }
+    branches.push_back({BranchCondition(test), BranchValue(branch->result)});
+  }
+  branches.push_back({nullptr, BranchValue(expression->defresult)});
+  return MakeCase(ColumnTypeOf(expression->casetype).kind, std::move(branches));
+}
+
+ExpressionPtr Compiler::BranchValue(Expr* expression) {
+  const bool was_in_branch = std::exchange(in_branch_, true);
+  ExpressionPtr value = Value(expression);
+  in_branch_ = was_in_branch;
+  return value;
+}
+
+PredicatePtr Compiler::BranchCondition(Expr* expression) {
+  const bool was_in_branch = std::exchange(in_branch_, true);
+  PredicatePtr condition = Condition(expression);
+  in_branch_ = was_in_branch;
+  return condition;
+}
+
+PredicatePtr Compiler::Condition(Expr* expression) {
+  const pg::ContextScope scope(memory_);
+  expression = WithoutRelabel(expression);
+  if (IsLogic(expression) && pg::Call([&] { return DependsOnRow(expression); })) {
+    return LogicKernel(expression);
+  }
+  if (!pg::Call([&] { return MustDefer(expression); })) return SimpleCondition(expression);
+  has_deferred_conditions_ = true;
+  return std::make_unique<DeferredCondition>(*this, expression);
+}
+
+PredicatePtr Compiler::LogicKernel(Expr* expression) {
+  const auto negated_if = [](bool negate, PredicatePtr test) {
+    return negate ? MakeNot(std::move(test)) : std::move(test);
+  };
+  if (IsA(expression, NullTest)) {
+    const NullTest* test = castNode(NullTest, expression);
+    return negated_if(test->nulltesttype == IS_NOT_NULL, MakeIsNull(Value(test->arg)));
+  }
+  if (IsA(expression, BooleanTest)) {
+    const BooleanTest* test = castNode(BooleanTest, expression);
+    const BoolTestType type = test->booltesttype;
+    if (type == IS_UNKNOWN || type == IS_NOT_UNKNOWN) {
+      return negated_if(type == IS_NOT_UNKNOWN, MakeIsNull(Value(test->arg)));
+    }
+    return negated_if(type == IS_NOT_TRUE || type == IS_NOT_FALSE,
+                      MakeIs(Condition(test->arg), type == IS_TRUE || type == IS_NOT_TRUE));
+  }
+  const BoolExpr* logic = castNode(BoolExpr, expression);
+  std::vector<PredicatePtr> operands(list_length(logic->args));
+  for (size_t i = 0; i < operands.size(); ++i) operands[i] = Condition(ExprAt(logic->args, i));
+  if (logic->boolop == NOT_EXPR) return MakeNot(std::move(operands[0]));
+  return logic->boolop == AND_EXPR ? MakeAnd(std::move(operands)) : MakeOr(std::move(operands));
+}
+
+PredicatePtr Compiler::SimpleCondition(Expr* expression) {
+  if (!pg::Call([&] { return DependsOnRow(expression); })) {
+    const NullableDatum result = Evaluate(expression);
+    if (result.isnull) return MakeConstantPredicate(std::nullopt);
+    return MakeConstantPredicate(DatumGetBool(result.value));
+  }
+  if (IsA(expression, Var)) return AsPredicate(Value(expression));
+  for (const auto compile : {CompileComparison, CompileLike, CompileJsonCondition}) {
+    if (PredicatePtr kernel = compile(*this, expression)) return kernel;
+  }
+  if (PredicatePtr kernel = CompileMatch(*this, expression, node_)) return kernel;
+  if (ExpressionPtr kernel = ValueKernel(expression)) return AsPredicate(std::move(kernel));
+  return CompileGeneralCondition(*this, expression);
+}
+
+bool Compiler::MayEvaluateEarly(Expr* constant) const {
+  constant = WithoutRelabel(constant);
+  if (IsA(constant, Const)) return true;
+  if (in_branch_) return false;
+  if (IsA(constant, Param)) {
+    const Param* parameter = castNode(Param, constant);
+    if (parameter->paramkind == PARAM_EXTERN ||
+        context_->ecxt_param_exec_vals[parameter->paramid].execPlan == nullptr) {
+      return true;
+    }
+  }
+  // Times prune too much to wait, so they are evaluated first, as an index scan's keys are.
+  const Oid type = exprType(AsNode(constant));
+  return type == TIMESTAMPTZOID || type == TIMESTAMPOID || type == DATEOID;
+}
+
+bool Compiler::MustDefer(Expr* condition) const {
+  if (!DependsOnRow(condition)) return !MayEvaluateEarly(condition);
+  const List* operands = IsA(condition, ScalarArrayOpExpr)
+                             ? castNode(ScalarArrayOpExpr, condition)->args
+                             : FunctionCall(condition).arguments;
+  for (int place = 0; place < list_length(operands); ++place) {
+    Expr* operand = ExprAt(operands, place);
+    if (!DependsOnRow(operand) && !MayEvaluateEarly(operand)) return true;
+  }
+  return false;
+}
+
+}  // namespace columnar

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+
+#include "executor/block_batch.h"
+#include "vector/expression.h"
+
+namespace columnar {
+
+// Turns planned expressions that CanRunOnBatches into kernels. What has no kernel goes to
+// PostgreSQL's evaluator. Parameters and stable functions are evaluated once, so the results are
+// good for one pass over the table. It throws rather than jumps.
+class Compiler {
+ public:
+  Compiler(PlanState* node, BlockBatch& batch);
+
+  // Frees memory(). The expressions compiled so far must be gone.
+  void Reset();
+
+  ExpressionPtr Value(Expr* expression);
+  PredicatePtr Condition(Expr* expression);
+
+  // The same for an expression that may never be reached, of which nothing is evaluated before a
+  // row does reach it.
+  ExpressionPtr BranchValue(Expr* expression);
+  PredicatePtr BranchCondition(Expr* expression);
+
+  // Whether some condition can judge zones only after a row has reached it.
+  bool has_deferred_conditions() const { return has_deferred_conditions_; }
+
+  // These are for the compilers of single kinds of expression. PostgreSQL's memory comes from
+  // memory() while they run.
+  BlockBatch& batch() { return batch_; }
+  MemoryContext memory() const { return memory_; }
+  ExprContext* context() const { return context_; }
+  // Evaluates an expression that depends on no row.
+  NullableDatum Evaluate(Expr* constant);
+  // The same, as a column of one row.
+  Column EvaluateToColumn(Expr* constant);
+
+ private:
+  class DeferredCondition;
+  class DeferredConstant;
+
+  ExpressionPtr ValueKernel(Expr* expression);
+  ExpressionPtr CaseKernel(CaseExpr* expression);
+  PredicatePtr LogicKernel(Expr* expression);
+  // For a condition that is not built of other conditions. Evaluates its constant operands.
+  PredicatePtr SimpleCondition(Expr* expression);
+  bool MayEvaluateEarly(Expr* constant) const;
+  bool MustDefer(Expr* condition) const;
+
+  PlanState* node_;
+  BlockBatch& batch_;
+  MemoryContext memory_;
+  ExprContext* context_;
+  bool in_branch_ = false;
+  bool has_deferred_conditions_ = false;
+};
+
+}  // namespace columnar

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "executor/compiler.h"
+#include "executor/expression_shapes.h"
+#include "vector/grouper.h"
+
+namespace columnar {
+
+// The expressions that a scan groups by, and the groups seen so far.
+class GroupKeys {
+ public:
+  void Add(Compiler& compiler, Expr* key) {
+    keys_.push_back(compiler.BranchValue(key));
+    columns_.push_back(nullptr);
+  }
+  const std::vector<ExpressionPtr>& keys() const { return keys_; }
+
+  // The groups of the batch's selected rows, until the next call.
+  GroupedRows Group(BlockBatch& batch) {
+    for (size_t i = 0; i < keys_.size(); ++i) {
+      columns_[i] = &keys_[i]->Evaluate(batch, batch.selection());
+    }
+    return grouper_.Group(columns_, batch.selection(), table_);
+  }
+
+  const GroupTable& table() const { return table_; }
+  void ForgetGroups() { table_ = {}; }
+
+ private:
+  std::vector<ExpressionPtr> keys_;
+  std::vector<const Column*> columns_;
+  Grouper grouper_;
+  GroupTable table_;
+};
+
+}  // namespace columnar

@@ -1,0 +1,40 @@
+#pragma once
+
+// What the planner tells the executor. Plain data; the functions may raise PostgreSQL errors.
+
+#include <cstdint>
+
+#include "pg/postgres.h"
+
+namespace columnar {
+
+enum class ScanMode : uint8_t {
+  kRows,       // in storage order
+  kOrdered,    // in the order of the sort keys, reading no more than is asked for
+  kLatest,     // at least the rows that sort first in each group, in any order
+  kAggregate,  // groups with partial aggregate states; a group may come more than once
+};
+
+struct ScanPlan {
+  ScanMode mode = ScanMode::kRows;
+  // Every Var in a ScanPlan has the table's attribute number.
+  List* quals = NIL;
+  int batch_quals = 0;            // so many leading quals run on batches, and the rest row by row
+  List* index_qual_places = NIL;  // of the quals that row-level security lets an index answer
+  List* sort_keys = NIL;
+  List* sort_clauses = NIL;  // a SortGroupClause for each sort key
+  List* group_keys = NIL;    // kLatest
+  List* outputs = NIL;       // kAggregate: partial Aggrefs, and the expressions to group by
+  int expected_rows = 0;     // how many the parent will probably fetch; 0 for all
+  bool never_more = false;   // it will certainly fetch no more than that
+};
+
+// As a CustomPath's custom_private.
+List* PackScanPlan(const ScanPlan& plan);
+ScanPlan UnpackScanPlan(List* packed);
+
+// In a plan node, with each expression where the planner's last passes will find it.
+void StoreScanPlan(ScanPlan plan, CustomScan* node);
+ScanPlan LoadScanPlan(const CustomScan* node);
+
+}  // namespace columnar
