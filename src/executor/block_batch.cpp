@@ -125,7 +125,7 @@ const JsonValues& BlockBatch::ReadJson(InputId id) {
   } else if (IsInSegment(input)) {
     const ReadMeter meter(*this);
     segment_->ReadJsonPath(input.column, block_, input.path, input.values,
- selection_.size() < rows_ ? Rows(selection_) : Rows());
+                           selection_.size() < rows_ ? Rows(selection_) : Rows());
   } else {
     ReadTableColumn(RelationGetDescr(table_), *segment_, input.column, block_, documents_);
     ExtractJsonPath(documents_, input.path, input.values);

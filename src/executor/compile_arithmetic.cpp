@@ -44,14 +44,13 @@ ExpressionPtr CompileArithmetic(Compiler& compiler, Expr* expression) {
   if (!left) return nullptr;
   if (IsA(expression, FuncExpr)) {
     const CoercionForm form = castNode(FuncExpr, expression)->funcformat;
-    const bool is_cast = (form == COERCE_EXPLICIT_CAST || form == COERCE_IMPLICIT_CAST) &&
-                         pg::Call([&] {
-                           Oid function = InvalidOid;
-                           find_coercion_pathway(exprType(AsNode(expression)),
-                                                 exprType(AsNode(call.argument(0))),
-                                                 COERCION_EXPLICIT, &function);
-                           return function == call.function;
-                         });
+    const bool is_cast =
+        (form == COERCE_EXPLICIT_CAST || form == COERCE_IMPLICIT_CAST) && pg::Call([&] {
+          Oid function = InvalidOid;
+          find_coercion_pathway(exprType(AsNode(expression)), exprType(AsNode(call.argument(0))),
+                                COERCION_EXPLICIT, &function);
+          return function == call.function;
+        });
     return is_cast ? MakeCast(compiler.Value(call.argument(0)), *left, *result) : nullptr;
   }
   const Oid operator_id = castNode(OpExpr, expression)->opno;

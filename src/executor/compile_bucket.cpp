@@ -83,11 +83,10 @@ bool RecognizeCalendarField(const FunctionCall& call, Bucket* bucket) {
   if (field != "minute" && std::ranges::count(kHourlyFields, field) == 0) return false;
   Const* unit = makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1,
                           CStringGetTextDatum(field == "minute" ? "minute" : "hour"), false, false);
-  FuncExpr* truncation =
-      makeFuncExpr(has_zone ? F_DATE_TRUNC_TEXT_TIMESTAMPTZ : F_DATE_TRUNC_TEXT_TIMESTAMP,
-                   has_zone ? TIMESTAMPTZOID : TIMESTAMPOID,
-                   lappend(lappend(NIL, unit), call.argument(1)), InvalidOid,
-                   DEFAULT_COLLATION_OID, COERCE_EXPLICIT_CALL);
+  FuncExpr* truncation = makeFuncExpr(
+      has_zone ? F_DATE_TRUNC_TEXT_TIMESTAMPTZ : F_DATE_TRUNC_TEXT_TIMESTAMP,
+      has_zone ? TIMESTAMPTZOID : TIMESTAMPOID, lappend(lappend(NIL, unit), call.argument(1)),
+      InvalidOid, DEFAULT_COLLATION_OID, COERCE_EXPLICIT_CALL);
   return RecognizeBucket(&truncation->xpr, bucket) && bucket->source == call.argument(1);
 }
 

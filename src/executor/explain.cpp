@@ -50,9 +50,9 @@ void ExplainStrategy(const ScanPlan& plan, PlanState* node, List* ancestors,
     bool descending = false;
     get_equality_op_for_ordering_op(clause->sortop, &descending);
     const char* nulls = clause->nulls_first ? " NULLS FIRST" : " NULLS LAST";
-    keys = lappend(keys, psprintf("%s%s%s", text_of(plan.sort_keys, place),
-                                  descending ? " DESC" : "",
-                                  clause->nulls_first == descending ? "" : nulls));
+    keys =
+        lappend(keys, psprintf("%s%s%s", text_of(plan.sort_keys, place), descending ? " DESC" : "",
+                               clause->nulls_first == descending ? "" : nulls));
   }
   ExplainUnlessEmpty("Sort Key", keys, explain);
 
@@ -79,7 +79,8 @@ void ExplainCounters(const ScanExecution& scan, ExplainState* explain) {
   if (read.any() || explain->format != EXPLAIN_FORMAT_TEXT) {
     ExplainPropertyList("Columns Read", ColumnNames(table, read), explain);
   }
-  ExplainUnlessEmpty("Read by Key Only", ColumnNames(table, read & ~counters.columns_read), explain);
+  ExplainUnlessEmpty("Read by Key Only", ColumnNames(table, read & ~counters.columns_read),
+                     explain);
   if (counters.used_index && read.none()) ExplainPropertyBool("Count On Index", true, explain);
   for (size_t i = 0; i < counters.values.size(); ++i) {
     ExplainPropertyUInteger(kCounterLabels[i], nullptr, counters.values[i], explain);

@@ -34,7 +34,8 @@ class LatestRows final : public RowSource {
       const std::optional<QueuedBlock> block = queue_.Pop(Ranking::kLast);
       if (!block) return false;
       scan_.MoveTo(block->place);
-      if (AllKeysBeat(block->least_rank) || !scan_.Filter() || !KeepBest(block->least_rank)) continue;
+      if (AllKeysBeat(block->least_rank) || !scan_.Filter() || !KeepBest(block->least_rank))
+        continue;
       output_.Prepare(scan_.batch());
       next_ = 0;
       ready_ = selection_.size();

@@ -159,10 +159,10 @@ class OrderedRows final : public RowSource {
       nulls_first[place] = clause->nulls_first;
     }
     pg::Call([&] {
-      sort_ = tuplesort_begin_heap(unsorted_->tts_tupleDescriptor, count, attributes.data(),
-                                   operators.data(), collations.data(), nulls_first.data(),
-                                   work_mem, nullptr,
-                                   plan_.never_more ? TUPLESORT_ALLOWBOUNDED : TUPLESORT_NONE);
+      sort_ =
+          tuplesort_begin_heap(unsorted_->tts_tupleDescriptor, count, attributes.data(),
+                               operators.data(), collations.data(), nulls_first.data(), work_mem,
+                               nullptr, plan_.never_more ? TUPLESORT_ALLOWBOUNDED : TUPLESORT_NONE);
       if (plan_.never_more) tuplesort_set_bound(sort_, plan_.expected_rows);
     });
   }

@@ -1,6 +1,7 @@
 #pragma once
 
-// The most recent profiles of the whole server, in shared memory. These may raise PostgreSQL errors.
+// The most recent profiles of the whole server, in shared memory. These may raise PostgreSQL
+// errors.
 
 #include "executor/counters.h"
 

@@ -35,22 +35,22 @@ RowOutput::RowOutput(ScanState* node, const ScanPlan& plan)
     if (extractor.parts != NIL) {
       context_->ecxt_innertuple = ExecStoreVirtualTuple(ExecInitExtraTupleSlot(
           node->ps.state, ExecTypeFromExprList(extractor.parts), &TTSOpsVirtual));
-      projection_ = ExecBuildProjectionInfo(targets, context_, node->ps.ps_ResultTupleSlot,
-                                            &node->ps, table);
+      projection_ =
+          ExecBuildProjectionInfo(targets, context_, node->ps.ps_ResultTupleSlot, &node->ps, table);
     }
     Bitmapset* used = nullptr;
     pull_varattnos(AsNode(list_concat_copy(targets, quals)), table_index, &used);
     const auto uses = [&](int attribute) {
       return bms_is_member(attribute - FirstLowInvalidHeapAttributeNumber, used);
     };
-    needs_tid_ = uses(SelfItemPointerAttributeNumber) ||
-                 (plan.mode == ScanMode::kRows && IsInNamedCursor());
+    needs_tid_ =
+        uses(SelfItemPointerAttributeNumber) || (plan.mode == ScanMode::kRows && IsInNamedCursor());
     for (int i = 0; i < table->natts; ++i) {
       const FormData_pg_attribute* attribute = TupleDescAttr(table, i);
       if (attribute->attisdropped || (!uses(i + 1) && !uses(InvalidAttrNumber))) continue;
-      columns = lappend(columns, makeVar(static_cast<int>(table_index), attribute->attnum,
-                                         attribute->atttypid, attribute->atttypmod,
-                                         attribute->attcollation, 0));
+      columns = lappend(
+          columns, makeVar(static_cast<int>(table_index), attribute->attnum, attribute->atttypid,
+                           attribute->atttypmod, attribute->attcollation, 0));
     }
   });
   for (int place = 0; place < list_length(columns); ++place) {
@@ -73,7 +73,8 @@ void RowOutput::Compile(Compiler& compiler) {
 }
 
 void RowOutput::Prepare(BlockBatch& batch) {
-  for (Field& field : fields_) field.reader.Bind(field.compiled->Evaluate(batch, batch.selection()));
+  for (Field& field : fields_)
+    field.reader.Bind(field.compiled->Evaluate(batch, batch.selection()));
   if (needs_tid_) row_ids_ = batch.RowIds().data();
 }
 

@@ -58,9 +58,10 @@ void StoreScanPlan(ScanPlan plan, CustomScan* node) {
   if (plan.mode == ScanMode::kAggregate) {
     ListCell* cell = nullptr;
     foreach (cell, plan.outputs) {
-      node->custom_scan_tlist = lappend(
-          node->custom_scan_tlist, makeTargetEntry(static_cast<Expr*>(lfirst(cell)),
-                                                   foreach_current_index(cell) + 1, nullptr, false));
+      node->custom_scan_tlist =
+          lappend(node->custom_scan_tlist,
+                  makeTargetEntry(static_cast<Expr*>(lfirst(cell)), foreach_current_index(cell) + 1,
+                                  nullptr, false));
     }
     // Junk entries give the quals' columns something to refer to.
     List* columns = pull_var_clause(reinterpret_cast<Node*>(plan.quals), 0);

@@ -96,11 +96,11 @@ AttrNumber TestedColumn(const ScannedTable& table, Expr* test) {
 
 // The work up to the rows that pass the quals.
 struct Filtering {
-  double rows = 0;          // that pass
-  double blocks = 1;        // of the whole table
-  double blocks_read = 1;   // that are not skipped
+  double rows = 0;         // that pass
+  double blocks = 1;       // of the whole table
+  double blocks_read = 1;  // that are not skipped
   double block_rows = 1;
-  double fixed_cost = 0;    // which stopping early does not save
+  double fixed_cost = 0;  // which stopping early does not save
   double cost = 0;
   List* decoded = NIL;
 
@@ -135,7 +135,8 @@ void EstimateSkipping(const ScannedTable& table, List* quals, Filtering& work) {
   const double opened = work.blocks * segments_read / segments;
   const double in_each = table.leading_column == table.time_column ? 1 : segments_read;
   work.blocks_read = std::min(opened, opened * ShareOf(table, on_leading) + in_each);
-  work.fixed_cost += kCheckZoneMap * (in_each > 1 ? opened : std::max(work.blocks_read, opened / segments));
+  work.fixed_cost +=
+      kCheckZoneMap * (in_each > 1 ? opened : std::max(work.blocks_read, opened / segments));
   if (on_bloom == NIL) return;
   constexpr double kFalsePositives = 0.01;
   work.cost += kCheckBloomFilter * work.blocks_read;
@@ -221,8 +222,8 @@ ScanWork CostOrderedRows(const ScannedTable& table, const ScanPlan& plan, const 
   const double all = work.fixed_cost + finding + work.CostOfFetching(work.rows, output);
   work.blocks_read *= share;
   const double first = work.fixed_cost + share * finding + work.CostOfFetching(wanted, output);
-  return {first + sorting(wanted), std::max(all - first, 0.0) + sorting(work.rows) - sorting(wanted),
-          work.rows};
+  return {first + sorting(wanted),
+          std::max(all - first, 0.0) + sorting(work.rows) - sorting(wanted), work.rows};
 }
 
 ScanWork CostLatestRows(const ScannedTable& table, const ScanPlan& plan, const Path* path,

@@ -35,7 +35,9 @@ Plan* PlanScan(PlannerInfo* /*root*/, RelOptInfo* rel, CustomPath* path, List* t
 }
 
 // A path's expressions name only its own table, so they serve for any parent's child.
-List* KeepForChildJoin(PlannerInfo* /*root*/, List* packed, RelOptInfo* /*child*/) { return packed; }
+List* KeepForChildJoin(PlannerInfo* /*root*/, List* packed, RelOptInfo* /*child*/) {
+  return packed;
+}
 
 constexpr CustomPathMethods kPathMethods = {"ColumnarScan", PlanScan, KeepForChildJoin};
 

@@ -6,11 +6,11 @@
 namespace columnar {
 
 struct ScanRequest {
-  ScanPlan plan;                   // without its quals
-  PathTarget* target = nullptr;    // null for the rel's own
-  Relids outer_rels = nullptr;     // that supply parameters
+  ScanPlan plan;                 // without its quals
+  PathTarget* target = nullptr;  // null for the rel's own
+  Relids outer_rels = nullptr;   // that supply parameters
   List* pathkeys = NIL;
-  int workers = 0;                 // above 0 for a partial path
+  int workers = 0;  // above 0 for a partial path
 };
 
 Path* MakeScanPath(const ScannedTable& table, const ScanRequest& request);

@@ -49,7 +49,8 @@ void DescribeQuals(Relation relation, ScannedTable& table) {
     if (!CanRunOnBatches(qual->clause)) {
       table.quals_run_on_batches = false;
     } else if (restriction_is_securely_promotable(qual, table.rel)) {
-      const IndexAnswer answer = pg::Entry([&] { return HowIndexesAnswer(relation, qual->clause); });
+      const IndexAnswer answer =
+          pg::Entry([&] { return HowIndexesAnswer(relation, qual->clause); });
       if (answer == IndexAnswer::kNone) continue;
       List*& quals = answer == IndexAnswer::kSettles ? table.settled_quals : table.narrowed_quals;
       quals = lappend(quals, qual);

@@ -52,9 +52,9 @@ List* SkippingJoinClauses(const ScannedTable& table) {
   for (AttrNumber column = 1; rel->has_eclass_joins && column <= rel->max_attr; ++column) {
     if (!table.SkipsBy(column)) continue;
     SoughtColumn sought{&table, column};
-    clauses = list_concat(clauses,
-                          generate_implied_equalities_for_column(
-                              table.root, rel, IsSoughtColumn, &sought, rel->lateral_referencers));
+    clauses = list_concat(
+        clauses, generate_implied_equalities_for_column(table.root, rel, IsSoughtColumn, &sought,
+                                                        rel->lateral_referencers));
   }
   return clauses;
 }

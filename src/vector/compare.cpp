@@ -21,8 +21,8 @@ constexpr Orders kSame = 2;
 constexpr Orders kAbove = 4;
 
 Orders OrdersOf(Comparison comparison) {
-  constexpr Orders kOrders[] = {kBelow, kBelow | kSame, kSame, kBelow | kAbove, kSame | kAbove,
-                                kAbove};
+  constexpr Orders kOrders[] = {kBelow,          kBelow | kSame, kSame,
+                                kBelow | kAbove, kSame | kAbove, kAbove};
   return kOrders[static_cast<int>(comparison)];
 }
 

@@ -42,7 +42,8 @@ GroupedRows Grouper::Group(KeyColumns keys, Rows rows, GroupTable& table) {
   changes_.resize(simd::FindChanges(combiner_.combined(), count, changes_.data()));
   if (changes_.size() * kMinAverageRun < count) {
     changes_.push_back(count);
-    for (const uint16_t end : changes_) runs_.push_back({table.FindOrAdd(keys, rows[end - 1]), end});
+    for (const uint16_t end : changes_)
+      runs_.push_back({table.FindOrAdd(keys, rows[end - 1]), end});
     return {rows, runs_};
   }
 

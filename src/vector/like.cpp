@@ -29,7 +29,8 @@ class Like : public Predicate {
       return;
     }
     const std::optional<Zone> zone = operand_->ZoneOf(batch);
-    if (!zone || zone->has_nulls) return SelectIn(operand_->Evaluate(batch, rows), batch, false, rows);
+    if (!zone || zone->has_nulls)
+      return SelectIn(operand_->Evaluate(batch, rows), batch, false, rows);
     Assign(rows, matching_);
     Select(batch, true, matching_);
     RemoveRows(matching_, rows);

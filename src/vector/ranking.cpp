@@ -54,7 +54,8 @@ int64_t Ranking::LeastIn(const std::optional<Zone>& zone) const {
   if (IsBytes(kind_)) {
     return AscendingRank((descending ? bounds.max_bytes : bounds.min_bytes).view()) ^ flip_;
   }
-  if (IsFloat(kind_)) return AscendingRank(descending ? bounds.max_float : bounds.min_float) ^ flip_;
+  if (IsFloat(kind_))
+    return AscendingRank(descending ? bounds.max_float : bounds.min_float) ^ flip_;
   return (descending ? bounds.max_integer : bounds.min_integer) ^ flip_;
 }
 

@@ -95,7 +95,8 @@ struct FloatExtreme {
   }
 };
 
-// Adds in the order of the rows and in the precision of Float, so that it rounds as PostgreSQL does.
+// Adds in the order of the rows and in the precision of Float, so that it rounds as PostgreSQL
+// does.
 template <typename Float>
 struct FloatSum {
   using Value = double;
