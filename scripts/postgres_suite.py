@@ -27,7 +27,8 @@ def prepare_suite(source: Path, kind: str, suite: Path) -> None:
     """Copies the suite to where the server may read its data and write its results."""
     shutil.copytree(source / "src/test" / kind, suite, dirs_exist_ok=True)
     for name, path in LIBRARIES.items():
-        run(["gcc", "-shared", "-fPIC", "-D_GNU_SOURCE", f"-I{pg_config('--includedir-server')}",
+        run(["gcc", "-shared", "-fPIC", "-D_GNU_SOURCE", "-DREFINT_VERBOSE",
+             f"-I{pg_config('--includedir-server')}",
              source / path, "-o", suite / f"{name}.so"])
     (suite / "results").mkdir(exist_ok=True)
     (suite / "results").chmod(0o777)  # The cluster's folder around it keeps other users out.

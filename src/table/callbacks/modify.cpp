@@ -3,6 +3,7 @@
 #include "pg/compat_table.h"
 #include "storage/tail.h"
 #include "table/callbacks/install.h"
+#include "table/read/row_slot.h"
 #include "table/table_indexes.h"
 #include "table/write/row_claim.h"
 #include "table/write/write_buffers.h"
@@ -51,8 +52,7 @@ TM_Result ReportClaim(const ClaimResult& claimed, RowId id, TM_FailureData* fail
   return claimed.result;
 }
 
-TM_Result RemoveRow(Relation table, TargetRow& row, const RowClaim& claim,
-                    TM_FailureData* failure) {
+ClaimResult RemoveRow(Relation table, TargetRow& row, const RowClaim& claim) {
   if (IsInParallelMode()) {
     throw Error(ERRCODE_INVALID_TRANSACTION_STATE,
                 "cannot change rows during a parallel operation");
@@ -66,7 +66,7 @@ TM_Result RemoveRow(Relation table, TargetRow& row, const RowClaim& claim,
     ItemPointerData tid = TidOf(row.locator.id());
     pg::Call([&] { CheckForSerializableConflictIn(table, &tid, ItemPointerGetBlockNumber(&tid)); });
   }
-  return ReportClaim(claimed, row.locator.id(), failure);
+  return claimed;
 }
 
 TM_Result DeleteRow(Relation table, ItemPointer tid, CommandId cid, Snapshot /*snapshot*/,
@@ -75,12 +75,12 @@ TM_Result DeleteRow(Relation table, ItemPointer tid, CommandId cid, Snapshot /*s
   TargetRow row = TargetRow::Of(table, RowLocator(table, *tid));
   RowDeletion deletion;
   if (leaves_partition) deletion.flags = RowDeletion::kLeftPartition;
-  const TM_Result result = RemoveRow(table, row,
-                                     {LockTupleExclusive, cid, wait ? LockWaitBlock : LockWaitSkip,
-                                      XLTW_Delete, deletion, crosscheck},
-                                     failure);
-  if (result == TM_Ok) pg::Call([&] { pgstat_count_heap_delete(table); });
-  return result;
+  const ClaimResult claimed =
+      RemoveRow(table, row,
+                {LockTupleExclusive, cid, wait ? LockWaitBlock : LockWaitSkip, XLTW_Delete,
+                 deletion, crosscheck});
+  if (claimed.result == TM_Ok) pg::Call([&] { pgstat_count_heap_delete(table); });
+  return ReportClaim(claimed, row.locator.id(), failure);
 }
 
 bool HaveSameValue(TupleTableSlot* left, TupleTableSlot* right, int attribute) {
@@ -120,12 +120,12 @@ TM_Result UpdateRow(Relation table, ItemPointer old_tid, TupleTableSlot* slot, C
   *update_indexes = pg::kUpdateNoIndex;
   RowDeletion deletion;
   deletion.successor = NextRowIdFor(table, cid);
-  const TM_Result result = RemoveRow(
+  const ClaimResult claimed = RemoveRow(
       table, row,
-      {*mode, cid, wait ? LockWaitBlock : LockWaitSkip, XLTW_Update, deletion, crosscheck},
-      failure);
-  if (result != TM_Ok) return result;
+      {*mode, cid, wait ? LockWaitBlock : LockWaitSkip, XLTW_Update, deletion, crosscheck});
+  if (claimed.result != TM_Ok) return ReportClaim(claimed, row.locator.id(), failure);
   InsertRows(table, {&slot, 1}, {cid});
+  if (claimed.holds_lock) LabelSlotAsLocked(slot);
   pg::Call([&] { pg::CountUpdate(table); });
   *update_indexes = pg::kUpdateAllIndexes;
   return TM_Ok;

@@ -32,7 +32,10 @@ bool RowScan::Step(bool forward) {
     return true;
   }
   do {
+    // Values are read as they are asked for, so a block's bytes are known only now.
+    if (segment_) pg::MeterScan(0, segment_->bytes_read() - metered_bytes_);
     is_started_ = shared_ != nullptr ? ClaimPiece() : StepToPiece(forward);
+    if (segment_) metered_bytes_ = segment_->bytes_read();
   } while (is_started_ && rows_.empty());
   index_ = forward ? 0 : rows_.size() - 1;
   return is_started_;
@@ -92,18 +95,15 @@ size_t RowScan::LoadPiece(size_t piece, BlockValues::Use use) {
 }
 
 void RowScan::OpenSegmentAt(size_t segment) {
-  if (segment_) pg::MeterScan(0, segment_->bytes_read() - metered_bytes_);
-  if (segment != open_segment_) {
-    open_segment_ = SIZE_MAX;
-    const SegmentEntry& entry = reader_.segments()[segment];
-    marked_ = IsMVCCSnapshot(snapshot_)
-                  ? reader_.DeletedIn(entry)
-                  : RowsWithMarks(reader_.table(), entry,
-                                  [](const StoredMark& mark) { return mark.deleted().IsSet(); });
-    segment_ = reader_.Open(entry);
-    open_segment_ = segment;
-  }
-  metered_bytes_ = segment_->bytes_read();
+  if (segment == open_segment_) return;
+  open_segment_ = SIZE_MAX;
+  const SegmentEntry& entry = reader_.segments()[segment];
+  marked_ = IsMVCCSnapshot(snapshot_)
+                ? reader_.DeletedIn(entry)
+                : RowsWithMarks(reader_.table(), entry,
+                                [](const StoredMark& mark) { return mark.deleted().IsSet(); });
+  segment_ = reader_.Open(entry);
+  open_segment_ = segment;
 }
 
 void RowScan::AddExpiry(RowVersion& version) const {

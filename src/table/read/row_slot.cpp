@@ -13,6 +13,7 @@ struct RowSlot {
   VirtualTupleTableSlot base;
   RowId id;
   Stamp inserted;
+  bool was_locked;
   // Holds the decoded values. Resetting it, as an abort does too, lets go of `block`.
   MemoryContext values_context;
   MemoryContextCallback on_reset;
@@ -76,13 +77,16 @@ Stamp InserterOf(TupleTableSlot* slot) {
 Datum SystemColumnOf(TupleTableSlot* slot, int attribute, bool* is_null) {
   const Stamp inserted = InserterOf(slot);
   *is_null = false;
-  if (attribute == MinTransactionIdAttributeNumber) return TransactionIdGetDatum(inserted.xid);
+  if (attribute == MinTransactionIdAttributeNumber ||
+      (attribute == MaxTransactionIdAttributeNumber && AsRowSlot(slot).was_locked)) {
+    return TransactionIdGetDatum(inserted.xid);
+  }
   Relation table = relation_open(slot->tts_tableOid, NoLock);
   const Stamp deleted = pg::Entry([&] { return DeletionOf(table, AsRowSlot(slot).id).stamp; });
   relation_close(table, NoLock);
   if (attribute == MaxTransactionIdAttributeNumber) return TransactionIdGetDatum(deleted.xid);
-  // A heap tuple has one field for cmin and cmax.
-  return CommandIdGetDatum(deleted.IsSet() ? deleted.cid : inserted.cid);
+  const bool is_cmax = attribute == MaxCommandIdAttributeNumber && deleted.IsSet();
+  return CommandIdGetDatum(is_cmax ? deleted.cid : inserted.cid);
 }
 
 bool IsOwnRow(TupleTableSlot* slot) {
@@ -102,6 +106,7 @@ void CopyIntoRowSlot(TupleTableSlot* target, TupleTableSlot* source) {
   target->tts_tableOid = source->tts_tableOid;
   AsRowSlot(target).id = AsRowSlot(source).id;
   AsRowSlot(target).inserted = AsRowSlot(source).inserted;
+  AsRowSlot(target).was_locked = AsRowSlot(source).was_locked;
 }
 
 HeapTuple CopyRowAsHeapTuple(TupleTableSlot* slot) {
@@ -185,6 +190,11 @@ void LabelSlot(Relation table, const RowVersion& version, TupleTableSlot* slot) 
   if (slot->tts_ops != &row_slot_operations) return;
   AsRowSlot(slot).id = version.id;
   AsRowSlot(slot).inserted = version.inserted;
+  AsRowSlot(slot).was_locked = false;
+}
+
+void LabelSlotAsLocked(TupleTableSlot* slot) {
+  if (slot->tts_ops == &row_slot_operations) AsRowSlot(slot).was_locked = true;
 }
 
 }  // namespace columnar

@@ -44,7 +44,6 @@ class RowQueue {
 
 struct ClaimAttempt : ClaimResult {
   TransactionId blocker = InvalidTransactionId;
-  bool holds_lock = false;
   std::vector<RowLock> foreign_locks;
 };
 
@@ -211,7 +210,7 @@ ClaimResult ClaimRow(Relation table, TargetRow& row, const RowClaim& claim) {
         attempt.result = LockNewerVersions(table, attempt.deletion, claim);
       }
     }
-    return {attempt.result, attempt.deletion};
+    return {attempt.result, attempt.deletion, attempt.holds_lock};
   }
 }
 

@@ -26,6 +26,8 @@ struct ClaimResult {
   TM_Result result = TM_Ok;
   // Somebody else's, or an earlier one of this transaction. It explains a failure.
   RowDeletion deletion;
+  // Whether this transaction had a lock on the row already.
+  bool holds_lock = false;
 };
 
 // A row as DML sees it. Throws if it is not there.
