@@ -11,16 +11,22 @@
 namespace columnar {
 namespace {
 
+bool HasConstantQuery(Node* call) {
+  return call != nullptr && IsA(call, OpExpr) && IsA(lsecond(castNode(OpExpr, call)->args), Const);
+}
+
 // Keeps several queries ready, because a join or an array goes round them for every row.
 class MatchCall {
  public:
   explicit MatchCall(FmgrInfo* function)
-      : function_(pg::Call([&] { return FindMatchFunction(function->fn_oid).value(); })) {}
+      : function_(pg::Call([&] { return FindMatchFunction(function->fn_oid).value(); })),
+ is_constant_(HasConstantQuery(function->fn_expr)) {}
 
   bool takes_text() const { return function_.operand_type == TEXTOID; }
 
   Matcher& MatcherFor(std::string_view query) {
     constexpr size_t kMostMatchers = 64;
+    if (is_constant_ && !matchers_.empty()) return matchers_.begin()->second;
     if (const auto found = matchers_.find(query); found != matchers_.end()) return found->second;
     if (matchers_.size() == kMostMatchers) matchers_.clear();
     return matchers_.emplace(query, QueryOfValue(function_.kind, query)).first->second;
@@ -28,6 +34,7 @@ class MatchCall {
 
  private:
   MatchFunction function_;
+  bool is_constant_;
   std::map<std::string, Matcher, std::less<>> matchers_;
 };
 

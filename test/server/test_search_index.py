@@ -73,6 +73,41 @@ def test_index_survives(db, statement):
     assert_sound(db, "logs")
 
 
+def test_temporary_table_emptied_at_commit(db):
+    db.execute("CREATE TEMP TABLE logs (at timestamptz, k int, body text) USING columnar "
+               "WITH (group_commit_mode = off) ON COMMIT DELETE ROWS")
+    db.execute("CREATE INDEX ON logs USING inverted (body)")
+    for first in (0, 50):
+        with db.transaction():
+            add_lines(db, first, 1000)
+            assert_fully_indexed(db, 10)
+
+
+def test_whole_values_of_any_type(db):
+    db.execute("CREATE TYPE level AS ENUM ('warn', 'error', 'debug')")
+    samples = {
+        "bool": ["f", "t"], "level": ["warn", "error", "debug"], "smallint": ["-1", "0", "7"],
+        "oid": ["1", "4000000000"], "float8": ["-0", "0", "NaN", "-Infinity"],
+        "numeric": ["1.0", "1.00", "2"], "date": ["1999-12-31", "2026-03-01", "infinity"],
+        "timestamptz": ["1999-12-31", "2026-03-01"], "interval": ["1 day", "24 hours", "1 s"],
+        "uuid": ["0" * 32, "f" * 32], "bytea": ["", "\\x00", "\\xff"], "char(3)": ["a", "a b"],
+        "inet": ["10.0.0.1", "10.0.0.0/8", "::1"], "int[]": ["{}", "{1,NULL}", "{1,2}"],
+        "jsonb": ['{"a": 1.0}', '{"a": 1}', "null"], "name": ["a", "B"],
+        'text COLLATE "C"': ["", "a", "A", "a b"], 'text COLLATE "und-x-icu"': ["a", "B", "c"]}
+    for type_name, texts in samples.items():
+        db.execute(f"CREATE TABLE t (v {type_name}) USING columnar WITH (group_commit_mode = off)")
+        db.execute("CREATE INDEX ON t USING inverted (v) WITH (parser = 'none')")
+        db.execute("INSERT INTO t VALUES (NULL), " + ", ".join(f"('{text}')" for text in texts))
+        db.execute("CREATE TABLE oracle USING heap AS TABLE t")
+        predicates = [f"v {operator} '{text}'" for text in texts for operator in ("=", "<", ">=")]
+        for predicate in predicates + [f"v NOT IN ('{texts[0]}')"]:
+            assert (value(db, f"SELECT count(*) FROM t WHERE {predicate}")
+                    == value(db, f"SELECT count(*) FROM oracle WHERE {predicate}")), predicate
+        scan = scan_of(db, f"SELECT * FROM t WHERE {predicates[-1]}")
+        assert "Inverted Index" in scan and scan["Rows Filtered"] == 0, type_name
+        db.execute("DROP TABLE t, oracle")
+
+
 def test_column_added_later(db):
     create_logs(db, 1000)
     db.execute("""ALTER TABLE logs ADD note text DEFAULT 'old', ADD doc jsonb DEFAULT '{"m": 7}'""")
