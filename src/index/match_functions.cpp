@@ -20,7 +20,7 @@ class MatchCall {
  public:
   explicit MatchCall(FmgrInfo* function)
       : function_(pg::Call([&] { return FindMatchFunction(function->fn_oid).value(); })),
- is_constant_(HasConstantQuery(function->fn_expr)) {}
+        is_constant_(HasConstantQuery(function->fn_expr)) {}
 
   bool takes_text() const { return function_.operand_type == TEXTOID; }
 

@@ -5,6 +5,7 @@
 
 #include "index/part_writer.h"
 #include "pg/guard.h"
+#include "storage/page_census.h"
 #include "storage/shrink.h"
 
 namespace columnar {
@@ -72,14 +73,14 @@ void PartKeeper::Verify(Relation table, const ProblemReporter& report) {
     for (const SegmentEntry& segment : reader.segments()) {
       try {
         uint64_t bytes_read = 0;
-        if (const auto part = OpenPart(column, segment.id, segment.rows, bytes_read))
-          part->Verify();
+        const auto part = OpenPart(column, segment.id, segment.rows, bytes_read);
+        if (part != nullptr) part->Verify();
       } catch (const Error& error) {
-        report(
-            Format("index \"%s\", segment " UINT64_FORMAT, column.index_name.c_str(), segment.id),
-            error.what());
+        report("index \"" + column.index_name + "\", segment " + std::to_string(segment.id),
+               error.what());
       }
     }
+    if (column.position == 0) CheckFreeSpace(IndexHandle(column.index).get());
   }
 }
 

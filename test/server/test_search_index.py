@@ -2,6 +2,7 @@
 
 import psycopg
 import pytest
+from scan_checks import scan_of
 from table_checks import assert_sound, compact, file_size, run_beside
 
 from scripts.cluster import rows, value, wait_until
@@ -22,11 +23,8 @@ def add_lines(db, first, count):
                "|| md5(g::text) FROM generate_series(%s::int, %s) g", [first, first + count - 1])
 
 
-def scan_of(db, query, options="ANALYZE"):
-    node = value(db, f"EXPLAIN ({options}, FORMAT JSON) {query.replace('%', '%%')}")[0]["Plan"]
-    while "Plans" in node:
-        node = node["Plans"][-1]
-    return node
+def plan_of(db, query, options="COSTS"):
+    return value(db, f"EXPLAIN ({options}, FORMAT JSON) {query}")[0]["Plan"]
 
 
 def assert_fully_indexed(db, needles):
@@ -54,12 +52,13 @@ def test_estimates_and_tokens(db):
     db.execute("CREATE INDEX ON logs USING inverted (body)")
     query = "SELECT * FROM logs WHERE body @@ MATCH_ALL '{}'"
     for words, expected in [("A rare", 50), ("not", 4950), ("absent", 1)]:
-        assert scan_of(db, query.format(words), "COSTS")["Plan Rows"] == expected
-    assert scan_of(db, query.format("Rare, A"), "COSTS")["Search Tokens"] == ["all(a rare)"]
+        assert plan_of(db, query.format(words))["Plan Rows"] == expected
+    assert plan_of(db, query.format("Rare, A"))["Search Tokens"] == ["all(a rare)"]
 
 
 @pytest.mark.parametrize("statement", [
-    "REINDEX INDEX words", "REINDEX TABLE CONCURRENTLY logs", "VACUUM FULL logs", "VACUUM logs",
+    "REINDEX INDEX words", "REINDEX TABLE CONCURRENTLY logs", "VACUUM logs",
+    "VACUUM FULL logs; SELECT columnar.compact('logs')",
     "ALTER TABLE logs ALTER body TYPE varchar", "ALTER TABLE logs ALTER k TYPE bigint",
     "ALTER TABLE logs SET UNLOGGED", "BEGIN; TRUNCATE logs; ROLLBACK",
     "ALTER INDEX words SET (parser = 'english'); SELECT columnar.compact('logs')"])
@@ -159,7 +158,8 @@ def test_crash_standby_and_damage(cluster, new_standby):
         db.execute("SET columnar.fault_point = 'index_part_built:kill'")
         with pytest.raises(psycopg.OperationalError):
             add_lines(db, 5000, 1000)
-    cluster.wait_until_ready()
+    cluster.kill()
+    cluster.start()
     standby = new_standby(cluster)
     with database.connect() as db:
         add_lines(db, 5000, 1000)
@@ -216,7 +216,7 @@ def test_postgres_fdw_ships_match(db, database):
             ("doc->>'m' @@ MATCH_ANY 'z'", 0),
             ("body @@ with_parser(match_any($1), stopwords => 'not')", 0)]:
         db.execute(f"DEALLOCATE ALL; PREPARE p (text) AS SELECT body FROM shards WHERE {predicate}")
-        scan = scan_of(db, "EXECUTE p ('not')", "ANALYZE, VERBOSE")
+        scan = plan_of(db, "EXECUTE p ('not')", "ANALYZE, VERBOSE")
         assert "@@" in scan["Remote SQL"] and "Filter" not in scan, predicate
         assert scan["Actual Rows"] == expected, predicate
     db.execute("SELECT postgres_fdw_disconnect_all()")
