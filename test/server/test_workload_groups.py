@@ -92,7 +92,8 @@ def test_a_slot_and_a_place_in_the_queue_are_given_back(db, group, function):
 def test_an_idle_session_holds_no_slot(group):
     group.alter(max_queue_size=0)
     idle, other = group.member(), group.member()
-    for script in ["BEGIN; DECLARE c CURSOR FOR TABLE big; FETCH 1 c", "INSERT INTO sink VALUES (1)",
+    for script in ["BEGIN; DECLARE c CURSOR FOR TABLE big; FETCH 1 c",
+                   "INSERT INTO sink VALUES (1)",
                    "SAVEPOINT s; SELECT 1 / (k - 5) FROM big", "ROLLBACK; SELECT 1 / 0"]:
         try:
             idle.execute(script)

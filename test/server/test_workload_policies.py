@@ -430,7 +430,7 @@ def test_any_text_is_accepted_or_refused(db):
 def test_definitions_survive_and_hold_everywhere(cluster, new_standby):
     source = cluster.create_database()
     with source.connect() as db:
-        db.execute("CREATE TABLE big USING heap AS SELECT g::text body FROM generate_series(1, 999) g")
+        db.execute("CREATE TABLE big USING heap AS SELECT generate_series(1, 999)::text AS body")
         manage(db, "create_workload_group", "g", 2, 3, "4s")
         manage(db, "alter_workload_group", "normal", 9)
         policy(db, "limit", "scan_rows > 100", priority=3, workload_group="normal")
