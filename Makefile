@@ -1,11 +1,13 @@
 # make, make install, make installcheck   as for any extension
 # make test, make demo, make bench        install what they need and use private servers
+# make deb, make dist                     a Debian package and a source archive, in build/dist
 # See docs/development.md.
 
 PG_CONFIG ?= pg_config
 export PG_CONFIG
+RELEASE = $(shell sed -nE 's/^  "version": "(.*)",$$/\1/p' META.json)
 
-ifneq ($(filter test demo demo-stop bench,$(MAKECMDGOALS)),)
+ifneq ($(filter test demo demo-stop bench dist,$(MAKECMDGOALS)),)
 include scripts/tasks.mk
 else
 
@@ -65,7 +67,12 @@ $(BUILD)/columnar--1.0.sql: $(sort $(wildcard sql/extension/*.sql))
 all:
 	@ln -sf $(BUILD)/columnar.so columnar.so
 
-.PHONY: print-flags
+.PHONY: deb print-flags
+deb: all
+	@rm -rf $(BUILD)/deb
+	@$(MAKE) --silent --no-print-directory install DESTDIR=$(BUILD)/deb
+	@scripts/pack-deb $(BUILD)/deb $(PG_MAJOR) $(RELEASE)
+
 print-flags:
 	@echo $(SERVER_FLAGS)
 

@@ -5,7 +5,7 @@ PYTHON ?= /usr/bin/python3
 JOBS ?= $(shell nproc)
 BUILD_EXTENSION = $(MAKE) --no-print-directory --silent --jobs=$(JOBS) all
 
-.PHONY: test demo demo-stop bench
+.PHONY: test demo demo-stop bench dist
 
 test:
 	@scripts/install-packages build run test
@@ -30,3 +30,9 @@ bench:
 	@scripts/install-packages build run
 	@+$(BUILD_EXTENSION)
 	@$(PYTHON) -m bench $(if $(ROWS),--rows=$(ROWS)) $(BENCH_OPTIONS) $(SECTIONS)
+
+# Of the last commit.
+dist:
+	@mkdir -p build/dist
+	@git archive --prefix=columnar-$(RELEASE)/ --output=build/dist/columnar-$(RELEASE).tar.gz HEAD
+	@echo build/dist/columnar-$(RELEASE).tar.gz
