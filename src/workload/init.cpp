@@ -129,7 +129,8 @@ void OnColumnarBatch(uint64_t rows, uint64_t bytes) {
   const Rules* rules = StatementRules();
   if (rules == nullptr || !rules->needs_meter) return;
   statement_meter.Count(static_cast<int64_t>(rows), static_cast<int64_t>(bytes));
-  pg::Call([] { CheckStatement(); });
+  // Fetches through an index are reported one by one.
+  if (rows != 1 || statement_meter.Tick()) pg::Call([] { CheckStatement(); });
 }
 
 void RequestWorkloadMemory() {

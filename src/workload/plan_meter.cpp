@@ -68,15 +68,15 @@ void CountInFilter(PlanState* node) {
 
 bool NeedsCounting(PlanState* node) {
   switch (nodeTag(node)) {
-    case T_SeqScanState:
+    case T_BitmapHeapScanState:
+    case T_IndexOnlyScanState:
+    case T_IndexScanState:
     case T_SampleScanState:
+    case T_SeqScanState:
     case T_TidRangeScanState:
+    case T_TidScanState:
       return reinterpret_cast<ScanState*>(node)->ss_currentRelation->rd_tableam ==
              GetHeapamTableAmRoutine();
-    case T_IndexScanState:
-    case T_IndexOnlyScanState:
-    case T_BitmapHeapScanState:
-    case T_TidScanState:
     case T_ForeignScanState:
       return true;
     default:

@@ -42,6 +42,7 @@ constexpr Measure kMeasures[] = {
     {"be_scan_rows", &Usage::rows, kRowUnits, kRowUnitNames},
     {"scan_bytes", &Usage::bytes, kByteUnits, kByteUnitNames},
     {"be_scan_bytes", &Usage::bytes, kByteUnits, kByteUnitNames},
+    {"query_be_memory_bytes", &Usage::peak_memory, kByteUnits, kByteUnitNames},
     {"query_memory_bytes", &Usage::peak_memory, kByteUnits, kByteUnitNames}};
 
 Error Invalid(std::string message) {

@@ -9,7 +9,7 @@ from workload_checks import (  # noqa: F401
     FOREVER, PARALLEL, cancelled_by, database_without_policies, manage, policy, sets,
     shared_database, times_fired)
 
-from scripts.cluster import rows, value
+from scripts.cluster import rows, value, wait_until
 
 SCAN = "SELECT count(*) FROM big WHERE body LIKE 'y%'"
 SMALL = "SELECT body FROM big WHERE k = 7"
@@ -101,6 +101,24 @@ def test_copy_is_covered(db, database):
     with cancelled_by("time"), db.cursor().copy(
             "COPY sink FROM STDIN WHERE pg_sleep(1000) IS NOT NULL") as copy:
         copy.write("1\n")
+
+
+@pytest.mark.parametrize("settings", [
+    "SET max_parallel_workers_per_gather = 0", PARALLEL, "SET columnar.enable_custom_scan = off"],
+    ids=["serial", "parallel", "row_by_row"])
+def test_columnar_scans_are_metered(db, settings):
+    db.execute("DROP TABLE IF EXISTS events; CREATE TABLE events (k int PRIMARY KEY, body text) "
+               "USING columnar; INSERT INTO events SELECT k, md5(k::text) FROM big")
+    db.execute("SELECT columnar.compact('events')")
+    db.execute(f"INSERT INTO events VALUES (0, 'in the tail'); ANALYZE events; {settings}")
+    scan = "SELECT sum(length(body || k)) FROM events"
+    policy(db, "limit", "scan_rows > 20001")
+    assert value(db, scan)
+    for conditions in ["scan_rows > 20000", "scan_bytes > 200kB"]:
+        manage(db, "alter_workload_policy", "limit", conditions)
+        with cancelled_by("limit"):
+            db.execute(scan)
+        assert value(db, "SELECT body FROM events WHERE k = 7")
 
 
 def test_a_limit_on_rows_acts_within_a_batch(db):
@@ -319,6 +337,17 @@ def test_set_role_takes_on_the_limits_of_the_role(db, connect):
     alice.execute("SET ROLE wl_team")
     with cancelled_by("team"):
         alice.execute(SMALL)
+
+
+def test_a_careless_policy_does_not_stop_the_workers(new_cluster):
+    db = new_cluster({"columnar.compactor_naptime": "20ms"}).create_database().connect()
+    manage(db, "alter_workload_group", "normal", max_concurrency=1, max_queue_size=0)
+    policy(db, "everything", "query_time >= 0")
+    db.execute("SET columnar.enable_workload_policies = off")
+    db.execute("CREATE TABLE t (k int) USING columnar WITH (group_commit_interval = '10ms')")
+    db.execute("INSERT INTO t VALUES (1)")
+    wait_until(lambda: rows(db, "SELECT FROM columnar.segments"), "the row is in a segment")
+    assert times_fired(db, "everything") == 0
 
 
 def test_a_careless_policy_can_be_found_and_dropped(db, connect):
