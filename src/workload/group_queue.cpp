@@ -178,7 +178,15 @@ void TakeSlot(const GroupRow& group) {
             errdetail("The group has max_concurrency %d and max_queue_size %d.",
                       group.max_concurrency, group.max_queue_size));
   }
-  if (!admitted) WaitInQueue(group);
+  if (admitted) return;
+  PG_TRY();
+  { WaitInQueue(group); }
+  PG_CATCH();
+  {
+    GiveBackSlot();  // A function may catch the error, and must not pass for admitted then.
+    PG_RE_THROW();
+  }
+  PG_END_TRY();
 }
 
 void GiveBackSlot() {

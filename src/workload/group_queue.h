@@ -10,7 +10,7 @@ Size QueueMemorySize();
 void InitQueueMemory(LWLock* lock);
 
 // Returns once this session has one of the group's slots, at once if it has one already. Raises
-// PostgreSQL's errors; after one, call GiveBackSlot.
+// PostgreSQL's errors.
 void TakeSlot(const GroupRow& group);
 
 // Leaves the slot or the queue, if in either. Never fails.

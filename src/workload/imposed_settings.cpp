@@ -19,9 +19,8 @@ struct ImposedSetting {
 };
 
 std::vector<ImposedSetting> imposed_settings;
-std::string imposing_name;
-int64_t imposing_id = 0;
-int imposing_version = 0;
+std::string imposing_name;  // Of the policy; empty for none.
+std::vector<Setting> imposing_settings;
 
 // The flags rule out the role, a transaction's modes and the paths of libraries.
 bool CanBeImposed(const config_generic& record) {
@@ -89,18 +88,14 @@ void CheckMayImpose(const Setting& setting) {
 }
 
 bool ImposeSettings(const Policy* policy) {
-  if (policy == nullptr ? imposing_id == 0
-                        : policy->id == imposing_id && policy->version == imposing_version) {
-    return false;
-  }
-  imposing_id = -1;  // Should this fail halfway, the next call starts over.
+  const Policy none;
+  const Policy& wanted = policy != nullptr ? *policy : none;
+  if (wanted.name == imposing_name && wanted.actions.settings == imposing_settings) return false;
+  imposing_name = wanted.name;
+  imposing_settings = {Setting()};  // Should this fail halfway, the next call starts over.
   for (; !imposed_settings.empty(); imposed_settings.pop_back()) Lift(imposed_settings.back());
-  if (policy != nullptr) {
-    imposing_name = policy->name;
-    imposing_version = policy->version;
-    for (const Setting& setting : policy->actions.settings) Impose(setting);
-  }
-  imposing_id = policy != nullptr ? policy->id : 0;
+  for (const Setting& setting : wanted.actions.settings) Impose(setting);
+  imposing_settings = wanted.actions.settings;
   return true;
 }
 

@@ -12,6 +12,7 @@
 #include "workload/cursor_usage.h"
 #include "workload/fire_counts.h"
 #include "workload/group_queue.h"
+#include "workload/imposed_settings.h"
 #include "workload/meter.h"
 #include "workload/plan_meter.h"
 #include "workload/statement.h"
@@ -30,6 +31,8 @@ object_access_hook_type next_object_access = nullptr;
 emit_log_hook_type next_emit_log = nullptr;
 shmem_request_hook_type next_shmem_request = nullptr;
 shmem_startup_hook_type next_shmem_startup = nullptr;
+
+bool transaction_calls_set_config = false;
 
 template <typename Body>
 void RunPhase(const void* statement, AfterPhase after, Body body) {
@@ -78,7 +81,10 @@ void RunInPhase(QueryDesc* query, ScanDirection direction, uint64 count, Execute
     if (may_be_cursor) ResumeCursorUsage(query);
     if (rules != nullptr) {
       WaitForSlot(*rules);
-      if (rules->needs_meter) MeterPlan(query->planstate, rules->needs_memory);
+      const bool guards_settings = transaction_calls_set_config && HasImposedSettings();
+      if (rules->needs_meter || guards_settings) {
+        MeterPlan(query->planstate, rules->needs_memory || guards_settings);
+      }
     }
     next_executor_run(query, direction, count, once...);
     if (may_be_cursor && count != 0) SaveCursorUsage(query);
@@ -106,10 +112,11 @@ void ProcessUtilityInPhase(PlannedStmt* statement, const char* text, bool read_o
   });
 }
 
-// After a change of the definitions, the first hook that a statement reaches: see AnnounceChange.
 void OnObjectAccess(ObjectAccessType access, Oid catalog, Oid object, int part, void* argument) {
   if (next_object_access != nullptr) next_object_access(access, catalog, object, part, argument);
+  // After a change of the definitions, the first hook that a statement reaches: see AnnounceChange.
   if (access == OAT_NAMESPACE_SEARCH) PrepareForStatement();
+  if (access == OAT_FUNCTION_EXECUTE && object == F_SET_CONFIG) transaction_calls_set_config = true;
 }
 
 void OnEmitLog(ErrorData* error) {
@@ -118,6 +125,7 @@ void OnEmitLog(ErrorData* error) {
 }
 
 void OnTransactionEvent(XactEvent event, void*) {
+  if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT) transaction_calls_set_config = false;
   if (event == XACT_EVENT_ABORT) CleanUpAfterAbort();
 }
 

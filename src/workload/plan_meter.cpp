@@ -1,6 +1,7 @@
 #include "workload/plan_meter.h"
 
 #include "pg/compat_workload.h"
+#include "workload/imposed_settings.h"
 #include "workload/meter.h"
 #include "workload/statement.h"
 
@@ -37,7 +38,9 @@ TupleTableSlot* NextRowCounted(PlanState* node) {
 
 TupleTableSlot* NextRowTicked(PlanState* node) {
   check_stack_depth();
+  ReimposeSettings(Reimpose::kResourceLimits);
   TupleTableSlot* row = NextRowOf(node);
+  ReimposeSettings(Reimpose::kResourceLimits);
   TickRow();
   return row;
 }

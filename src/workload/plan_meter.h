@@ -6,8 +6,9 @@
 
 namespace columnar::workload {
 
-// With `every_node`, rows that no table supplied also count towards the end of a batch, when
-// memory is measured. A plan may be given again.
+// With `every_node`, the other nodes are watched too: their rows count towards the end of a batch,
+// when memory is measured, and a set_config of an imposed resource limit is undone between them.
+// A plan may be given again.
 void MeterPlan(PlanState* plan, bool every_node);
 
 // COPY of a heap table to a client or file runs no plan. Returns the same COPY as one of a query,

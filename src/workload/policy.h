@@ -52,6 +52,8 @@ enum class ActionKind { kCancel, kLog, kSet };
 struct Setting {
   std::string name;
   std::string value;
+
+  bool operator==(const Setting&) const = default;
 };
 
 struct Actions {

@@ -303,7 +303,7 @@ void AbandonPhase() {
   RESUME_INTERRUPTS();
 }
 
-const Rules* StatementRules() { return current.rules; }
+const Rules* StatementRules() { return current.depth > 0 ? current.rules : nullptr; }
 
 bool InOutermostPlan() { return current.depth == (current.is_fetch ? 2 : 1); }
 
@@ -317,7 +317,7 @@ void ResumeStatementFrom(const Usage& earlier) {
 }
 
 void CheckStatement() {
-  const Rules* rules = current.rules;
+  const Rules* rules = StatementRules();
   if (rules == nullptr) return;
   if (rules->needs_meter) statement_meter.Publish();
   const Usage usage = StatementUsage();

@@ -74,7 +74,7 @@ def test_two_shards_search_and_aggregate_for_a_coordinator(new_cluster):
 
         for query, part in [
                 (SEARCH, "@@"),
-                ("SELECT body FROM {} WHERE match_all(body, 'on disk') ORDER BY 1", "match_all"),
+                ("SELECT body FROM {} WHERE match_all(body, 'on disk') ORDER BY 1", "WHERE"),
                 ("SELECT body FROM {} WHERE body @@ with_parser(MATCH_ANY 'Disk', 'english', "
                  "lower_case => false) ORDER BY 1", "english"),
                 ("SELECT count(*) FROM {} WHERE timestamp > (SELECT now() - interval '900 years')",

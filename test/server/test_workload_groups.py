@@ -79,6 +79,20 @@ def test_a_full_queue_and_a_timeout_refuse(group):
     assert value(refused, "SELECT 1") == 1
 
 
+def test_catching_the_timeout_is_no_way_in(group):
+    group.alter(queue_timeout="10ms")
+    holder = group.start(GATED, "running")
+    member = group.member()
+    # Being immutable, it runs while the statement is planned, before that has a slot.
+    member.execute("""CREATE FUNCTION pg_temp.f() RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$ BEGIN
+                          BEGIN PERFORM FROM big; EXCEPTION WHEN query_canceled THEN END;
+                          RETURN (SELECT 1 / (count(*) - 20000) FROM big); END $$""")
+    with pytest.raises(errors.QueryCanceled, match="queue timeout"):
+        member.execute("SELECT pg_temp.f()")
+    group.open_gate()
+    holder.result()
+
+
 @pytest.mark.parametrize("function", ["pg_cancel_backend", "pg_terminate_backend"])
 def test_a_slot_and_a_place_in_the_queue_are_given_back(db, group, function):
     holder = group.start(FOREVER, "running")

@@ -251,6 +251,14 @@ def test_settings_come_and_go_with_their_policy(db, connect):
     assert value(alice, "SHOW work_mem") == "6MB"
 
 
+def test_settings_follow_a_row_that_is_replaced(db, connect):
+    policy(db, "p", "username = wl_alice", sets("work_mem=1MB"))
+    alice = connect(user="wl_alice")
+    assert value(alice, "SHOW work_mem") == "1MB"
+    db.execute("UPDATE columnar.workload_policy SET actions = %s", [sets("work_mem=2MB")])
+    assert value(alice, "SHOW work_mem") == "2MB"
+
+
 def test_settings_follow_a_statement_that_met_the_conditions(db):
     policy(db, "penalty", "scan_rows > 1000", sets("work_mem=1MB"))
     db.execute(SMALL)
@@ -321,6 +329,9 @@ def test_a_function_cannot_raise_a_limit_on_resources(db, connect):
                      SET timezone = 'UTC' LANGUAGE sql
                      AS $$ SELECT current_setting('work_mem') || current_setting('timezone') $$""")
     assert value(alice, "SELECT pg_temp.f()") == "1MBUTC"
+    assert "external" in str(rows(alice, """
+        EXPLAIN ANALYZE SELECT * FROM (SELECT set_config('work_mem', '1GB', true) OFFSET 0) raised,
+            LATERAL (SELECT * FROM big ORDER BY body, set_config || k OFFSET 0) sorted"""))
 
 
 def test_an_imposed_statement_timeout_holds_from_the_first_statement(db, connect):
