@@ -106,6 +106,8 @@ inline void CopyWithSlack(const char* from, size_t size, char* to) {
   constexpr size_t kShort = 32;
   if (size <= kShort) {
     std::memcpy(to, from, kShort);
+  } else if (size <= 2 * kShort) {
+    std::memcpy(to, from, 2 * kShort);
   } else {
     std::memcpy(to, from, size);
   }

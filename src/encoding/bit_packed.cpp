@@ -39,6 +39,14 @@ void UnpackRemainder(std::string_view packed, int64_t base, int width, std::span
   std::copy(packed.begin(), packed.end(), reinterpret_cast<char*>(words));
   const uint64_t mask = LowBits(width);
   size_t bit = 0;
+  if (width <= 56) {  // one load then holds a whole value
+    const char* bytes = reinterpret_cast<const char*>(words);
+    for (T& value : out) {
+      value = static_cast<T>(Advance(base, LoadUnaligned<uint64_t>(bytes + bit / 8) >> bit % 8 & mask));
+      bit += width;
+    }
+    return;
+  }
   for (T& value : out) {
     const size_t shift = bit % 64;
     const uint64_t bits = words[bit / 64] >> shift | words[bit / 64 + 1] << 1 << (63 - shift);

@@ -58,9 +58,9 @@ size_t CompressWithLz4(std::string_view bytes, int level, std::span<char> out) {
 
 void WriteFrame(std::string_view bytes, Encoder& out) {
   const auto [codec, level] = out.compression();
-  if (codec != Codec::kNone && bytes.size() >= kMinCompressedBytes) {
+  if (codec != Codec::kNone && bytes.size() >= kMinCompressedBytes + out.min_saving()) {
     // Saving less than a sixteenth is not worth the time that reading would take.
-    Buffer<char> compressed(bytes.size() - bytes.size() / 16);
+    Buffer<char> compressed(bytes.size() - std::max(bytes.size() / 16, out.min_saving()));
     compressed.resize(codec == Codec::kZstd ? CompressWithZstd(bytes, level, compressed)
                                             : CompressWithLz4(bytes, level, compressed));
     if (!compressed.empty()) {

@@ -62,11 +62,17 @@ class Encoder : public ByteWriter {
   bool writes_pieces() const { return writes_pieces_; }
   void NoteAll(EncodingSet encodings) { used_ |= encodings; }
 
+  // Starting a decompressor takes as long as unpacking thousands of codes, so a frame must save
+  // more than this many bytes.
+  size_t min_saving() const { return min_saving_; }
+  void set_min_saving(size_t bytes) { min_saving_ = bytes; }
+
   Compression compression() const { return compression_; }
   EncodingSet used() const { return used_; }
 
  private:
   Compression compression_;
+  size_t min_saving_ = 0;
   EncodingSet used_ = 0;
   bool writes_pieces_ = false;
 };

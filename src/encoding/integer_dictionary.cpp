@@ -2,9 +2,11 @@
 
 #include <bit>
 
+#include "encoding/simd_kernels.h"
+
 namespace columnar {
 
-bool TryEncodeIntegerDictionary(Integers values, Encoder& out, int levels) {
+bool TryEncodeIntegerDictionary(Integers values, double bits_to_beat, Encoder& out, int levels) {
   constexpr uint16_t kFree = UINT16_MAX;
   constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
   const int slot_bits = static_cast<int>(std::bit_width(values.size() | 1));
@@ -25,6 +27,10 @@ bool TryEncodeIntegerDictionary(Integers values, Encoder& out, int levels) {
     }
     codes[i] = slots[slot];
   }
+  const IntegerSummary range = SummarizeIntegers(entries);
+  const size_t bits = values.size() * std::bit_width(entries.size() - 1) +
+                      entries.size() * std::bit_width(Distance(range.min, range.max));
+  if (static_cast<double>(bits) >= bits_to_beat * static_cast<double>(values.size())) return false;
   out.Begin(Encoding::kDictionary);
   out.Varint(entries.size());
   EncodeIntegers(entries, out, /*levels=*/0);

@@ -5,8 +5,8 @@
 namespace columnar {
 
 // The distinct values, then a code for each value: for few values that lie far apart. Writes
-// nothing and returns false if more than a quarter of the values are distinct.
-bool TryEncodeIntegerDictionary(Integers values, Encoder& out, int levels);
+// nothing and returns false unless a value then takes fewer than `bits_to_beat`.
+bool TryEncodeIntegerDictionary(Integers values, double bits_to_beat, Encoder& out, int levels);
 
 template <typename T>
 void DecodeIntegerDictionary(ByteReader& in, std::span<T> out) {

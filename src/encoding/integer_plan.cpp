@@ -128,7 +128,7 @@ IntegerPlan PlanIntegers(Integers values, const IntegerSummary& summary, int lev
            ScaledBits(delta_packing, CommonDivisor(deltas, deltas.front())) + kSlowerMargin);
 
   const Frequencies frequencies = CountFrequencies(sorted);
-  if (frequencies.singletons <= count * 3 / 4) {
+  if (frequencies.singletons <= count / 2) {
     // Values that the sample met once stand for the many that it missed.
     const size_t entries =
         frequencies.distinct + frequencies.singletons * frequencies.singletons / 8;

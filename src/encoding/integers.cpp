@@ -45,7 +45,7 @@ void EncodeIntegers(Integers values, Encoder& out, int levels) {
     case Encoding::kRunLength:
       return EncodeRunLength(values, out, levels - 1);
     case Encoding::kDictionary:
-      if (TryEncodeIntegerDictionary(values, out, levels - 1)) return;
+      if (TryEncodeIntegerDictionary(values, plan.packing.bits, out, levels - 1)) return;
       break;
     case Encoding::kScaled:
       if (TryEncodeScaled(values, summary.min, plan.divisor, out, levels - 1)) return;

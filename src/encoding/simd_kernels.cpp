@@ -1,6 +1,7 @@
 #include "encoding/simd_kernels.h"
 
 #include <algorithm>
+#include <type_traits>
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "encoding/simd_kernels.cpp"  // NOLINT(bugprone-suspicious-include)
@@ -13,61 +14,105 @@ namespace columnar::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-using WordTag = hn::CappedTag<uint64_t, kPackLanes>;
-constexpr size_t kWordRowBytes = kPackLanes * sizeof(uint64_t);
+constexpr size_t kPackRowBytes = 64;
 
-HWY_INLINE auto LoadWords(const char* bytes) {
-  return hn::LoadU(WordTag(), reinterpret_cast<const uint64_t*>(bytes));
-}
+template <typename Word>
+constexpr size_t kWordsInRow = kPackRowBytes / sizeof(Word);
 
-HWY_INLINE void StoreWords(hn::Vec<WordTag> words, char* bytes) {
-  hn::StoreU(words, WordTag(), reinterpret_cast<uint64_t*>(bytes));
-}
-
-void PackWords(const int64_t* values, size_t groups, int64_t base, int width, char* out) {
-  const WordTag d;
-  const auto mask = hn::Set(d, ~uint64_t{0} >> (64 - width));
-  const auto bases = hn::Set(d, base);
-  for (size_t lane = 0; lane < kPackLanes; lane += hn::Lanes(d)) {
-    const auto* next = reinterpret_cast<const uint64_t*>(values) + lane;
-    char* words = out + lane * sizeof(uint64_t);
+// Packs one group of values, less `base`, into `width` rows of words.
+template <typename Word>
+HWY_INLINE void PackGroup(const Word* values, Word base, int width, char* out) {
+  constexpr int kBits = 8 * sizeof(Word);
+  const hn::CappedTag<Word, kWordsInRow<Word>> d;
+  const auto mask = hn::Set(d, static_cast<Word>(UINT64_MAX >> (64 - width)));
+  for (size_t lane = 0; lane < kWordsInRow<Word>; lane += hn::Lanes(d)) {
+    Word* words = reinterpret_cast<Word*>(out) + lane;
     auto word = hn::Zero(d);
     int filled = 0;
-    for (size_t row = 0; row < groups * 64; ++row, next += kPackLanes) {
-      const auto value = hn::And(hn::Sub(hn::LoadU(d, next), bases), mask);
+    for (size_t i = lane; i < kPackGroupValues; i += kWordsInRow<Word>) {
+      const auto value = hn::And(hn::Sub(hn::LoadU(d, values + i), hn::Set(d, base)), mask);
       word = hn::Or(word, hn::ShiftLeftSame(value, filled));
       filled += width;
-      if (filled >= 64) {
-        StoreWords(word, words);
-        words += kWordRowBytes;
-        filled -= 64;
+      if (filled >= kBits) {
+        hn::StoreU(word, d, words);
+        words += kWordsInRow<Word>;
+        filled -= kBits;
         word = filled == 0 ? hn::Zero(d) : hn::ShiftRightSame(value, width - filled);
       }
     }
   }
 }
 
+template <typename Word>
+HWY_INLINE void UnpackGroup(const char* packed, Word base, int width, Word* out) {
+  constexpr unsigned kBits = 8 * sizeof(Word);
+  const hn::CappedTag<Word, kWordsInRow<Word>> d;
+  const auto mask = hn::Set(d, static_cast<Word>(UINT64_MAX >> (64 - width)));
+  for (unsigned bit = 0; bit < kBits * width; bit += width, out += kWordsInRow<Word>) {
+    const auto* words = reinterpret_cast<const Word*>(packed + bit / kBits * kPackRowBytes);
+    const unsigned shift = bit % kBits;
+    // A value that ends in its first word takes bits from that word again, which the mask drops.
+    const Word* spill = shift + width > kBits ? words + kWordsInRow<Word> : words;
+    for (size_t lane = 0; lane < kWordsInRow<Word>; lane += hn::Lanes(d)) {
+      const auto low = hn::ShiftRightSame(hn::LoadU(d, words + lane), static_cast<int>(shift));
+      const auto high = hn::ShiftLeftSame(hn::LoadU(d, spill + lane), static_cast<int>(-shift % kBits));
+      hn::StoreU(hn::Add(hn::And(hn::Or(low, high), mask), hn::Set(d, base)), d, out + lane);
+    }
+  }
+}
+
+template <typename Wide, typename Narrow>
+HWY_INLINE void NarrowGroup(const Wide* values, Narrow* out) {
+  const hn::ScalableTag<Wide> d;
+  const hn::Rebind<Narrow, decltype(d)> narrow;
+  for (size_t i = 0; i < kPackGroupValues; i += hn::Lanes(d)) {
+    hn::StoreU(hn::TruncateTo(narrow, hn::LoadU(d, values + i)), narrow, out + i);
+  }
+}
+
+HWY_INLINE void WidenGroup(const uint16_t* values, uint64_t base, uint64_t* out) {
+  const hn::ScalableTag<uint64_t> d;
+  const hn::Rebind<uint32_t, decltype(d)> half;
+  const hn::Rebind<uint16_t, decltype(d)> quarter;
+  for (size_t i = 0; i < kPackGroupValues; i += hn::Lanes(d)) {
+    const auto wide = hn::PromoteTo(d, hn::PromoteTo(half, hn::LoadU(quarter, values + i)));
+    hn::StoreU(hn::Add(wide, hn::Set(d, base)), d, out + i);
+  }
+}
+
+void PackWords(const int64_t* values, size_t groups, int64_t base, int width, char* out) {
+  for (; groups > 0; --groups, values += kPackGroupValues, out += width * kPackRowBytes) {
+    const auto* wide = reinterpret_cast<const uint64_t*>(values);
+    if (width > kMaxNarrowWidth) {
+      PackGroup<uint64_t>(wide, base, width, out);
+    } else {
+      HWY_ALIGN uint16_t narrow[kPackGroupValues];
+      NarrowGroup(wide, narrow);
+      PackGroup<uint16_t>(narrow, base, width, out);
+    }
+  }
+}
+
 template <typename T>
 HWY_INLINE void UnpackWords(const char* packed, size_t groups, int64_t base, int width, T* out) {
-  const WordTag d;
-  const hn::Rebind<T, WordTag> out_tag;
-  const auto mask = hn::Set(d, ~uint64_t{0} >> (64 - width));
-  const auto bases = hn::Set(d, base);
-  for (size_t row = 0, bit = 0; row < groups * 64; ++row, bit += width, out += kPackLanes) {
-    const char* words = packed + bit / 64 * kWordRowBytes;
-    const int shift = static_cast<int>(bit % 64);
-    // A value that ends in its first word takes bits from that word again, which the mask drops.
-    const char* spill = shift + width > 64 ? words + kWordRowBytes : words;
-    for (size_t lane = 0; lane < kPackLanes; lane += hn::Lanes(d)) {
-      const size_t at = lane * sizeof(uint64_t);
-      const auto low = hn::ShiftRightSame(LoadWords(words + at), shift);
-      const auto high = hn::ShiftLeftSame(LoadWords(spill + at), (64 - shift) % 64);
-      const auto value = hn::Add(hn::And(hn::Or(low, high), mask), bases);
-      if constexpr (sizeof(T) == sizeof(uint64_t)) {
-        hn::StoreU(value, d, out + lane);
+  HWY_ALIGN uint16_t narrow[kPackGroupValues];
+  for (; groups > 0; --groups, packed += width * kPackRowBytes, out += kPackGroupValues) {
+    if constexpr (std::is_same_v<T, uint64_t>) {
+      if (width > kMaxNarrowWidth) {
+        UnpackGroup<uint64_t>(packed, base, width, out);
       } else {
-        hn::StoreU(hn::TruncateTo(out_tag, value), out_tag, out + lane);
+        UnpackGroup<uint16_t>(packed, 0, width, narrow);
+        WidenGroup(narrow, base, out);
       }
+    } else if (width > kMaxNarrowWidth) {
+      HWY_ALIGN uint64_t wide[kPackGroupValues];
+      UnpackGroup<uint64_t>(packed, base, width, wide);
+      NarrowGroup(wide, out);
+    } else if constexpr (std::is_same_v<T, uint16_t>) {
+      UnpackGroup<uint16_t>(packed, base, width, out);
+    } else {
+      UnpackGroup<uint16_t>(packed, base, width, narrow);
+      NarrowGroup(narrow, out);
     }
   }
 }
@@ -80,6 +125,27 @@ void UnpackTo16(const char* packed, size_t groups, int64_t base, int width, uint
 }
 void UnpackTo8(const char* packed, size_t groups, int64_t base, int width, uint8_t* out) {
   UnpackWords(packed, groups, base, width, out);
+}
+
+void Accumulate64(uint64_t* values, size_t count, uint64_t sum) {
+  size_t i = 0;
+  // Narrower vectors are no faster than the plain loop.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  const hn::ScalableTag<uint64_t> d;
+  const auto add_shifted = [d](auto sums, uint64_t lanes) HWY_ATTR {
+    const auto from = hn::IndicesFromVec(d, hn::And(hn::Iota(d, 8 - lanes), hn::Set(d, 7)));
+    return hn::Add(sums, hn::IfThenZeroElse(hn::FirstN(d, lanes), hn::TableLookupLanes(sums, from)));
+  };
+  auto carry = hn::Set(d, sum);
+  for (; i + 8 <= count; i += 8) {
+    const auto sums = add_shifted(add_shifted(add_shifted(hn::LoadU(d, values + i), 1), 2), 4);
+    hn::StoreU(hn::Add(sums, carry), d, values + i);
+    carry = hn::Add(carry, hn::TableLookupLanes(sums, hn::IndicesFromVec(d, hn::Set(d, 7))));
+  }
+  sum = hn::GetLane(carry);
+#endif
+#pragma GCC unroll 8
+  for (; i < count; ++i) values[i] = sum += values[i];
 }
 
 void Summarize(const int64_t* values, size_t count, IntegerSummary* out) {
@@ -288,6 +354,7 @@ HWY_EXPORT(PackWords);
 HWY_EXPORT(UnpackTo64);
 HWY_EXPORT(UnpackTo16);
 HWY_EXPORT(UnpackTo8);
+HWY_EXPORT(Accumulate64);
 HWY_EXPORT(Summarize);
 HWY_EXPORT(Greatest16);
 HWY_EXPORT(Greatest8);
@@ -315,6 +382,10 @@ void UnpackGroups(const char* packed, size_t groups, int64_t base, int width, ui
 
 void UnpackGroups(const char* packed, size_t groups, int64_t base, int width, uint8_t* out) {
   HWY_DYNAMIC_DISPATCH(UnpackTo8)(packed, groups, base, width, out);
+}
+
+void AccumulateIntegers(std::span<int64_t> values, int64_t start) {
+  HWY_DYNAMIC_DISPATCH(Accumulate64)(reinterpret_cast<uint64_t*>(values.data()), values.size(), start);
 }
 
 IntegerSummary SummarizeIntegers(std::span<const int64_t> values) {

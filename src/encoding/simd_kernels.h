@@ -8,17 +8,20 @@
 
 namespace columnar {
 
-// Bits are packed in groups. Value i of a group goes to lane i % kPackLanes, each lane fills 64-bit
-// words from the low bit up, and the lanes' words alternate. Any vector width unpacks that with
-// shifts.
-inline constexpr size_t kPackLanes = 8;
-inline constexpr size_t kPackGroupValues = kPackLanes * 64;
+// Bits are packed in groups, as rows of 64 bytes: 32 lanes of 16-bit words for narrow values, and 8
+// of 64-bit words for the others. Values are dealt to the lanes in turn, and each lane fills its
+// words from the low bit up. Vectors of any size unpack that with shifts alone.
+inline constexpr size_t kPackGroupValues = 512;
+inline constexpr int kMaxNarrowWidth = 16;
 
 // These keep the low `width` bits (1 to 64) of each value less `base`, and add `base` back.
 void PackGroups(const int64_t* values, size_t groups, int64_t base, int width, char* out);
 void UnpackGroups(const char* packed, size_t groups, int64_t base, int width, int64_t* out);
 void UnpackGroups(const char* packed, size_t groups, int64_t base, int width, uint16_t* out);
 void UnpackGroups(const char* packed, size_t groups, int64_t base, int width, uint8_t* out);
+
+// Replaces each value with the wrapped sum of `start` and the values up to it.
+void AccumulateIntegers(std::span<int64_t> values, int64_t start);
 
 struct IntegerSummary {
   int64_t min = INT64_MAX;

@@ -43,7 +43,9 @@ void EncodeStringDictionary(const Column& column, std::span<const uint16_t> code
   out.Begin(Encoding::kDictionary);
   out.Varint(column.entries());
   EncodeIntegers(codes, out);
+  out.set_min_saving(codes.size() / 16);
   EncodeStrings(StringList::EntriesOf(column), out);
+  out.set_min_saving(0);
 }
 
 void DecodeStringDictionary(ByteReader& in, uint32_t count, Wanted wanted, Column& out) {

@@ -96,8 +96,9 @@ std::vector<uint32_t> ChoosePaths(const DocumentWalk& walk, uint32_t rows, uint3
   });
   std::vector<uint32_t> chosen = {0};
   for (size_t i = 0; i < chosen.size(); ++i) {
-    const auto children = std::ranges::equal_range(frequent, chosen[i], {}, parent_of);
-    chosen.insert(chosen.end(), children.begin(), children.end());
+    const uint32_t parent = chosen[i];
+    chosen.insert(chosen.end(), std::ranges::lower_bound(frequent, parent, {}, parent_of),
+                  std::ranges::upper_bound(frequent, parent, {}, parent_of));
   }
   return chosen;
 }

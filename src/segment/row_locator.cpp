@@ -5,6 +5,7 @@
 #include "base/cancel.h"
 #include "base/radix_sort.h"
 #include "encoding/integers.h"
+#include "encoding/simd_kernels.h"
 
 namespace columnar {
 namespace {
@@ -61,6 +62,22 @@ std::vector<RowId> ChooseRangeEnds(std::string_view encoded, std::span<const uin
   return ends;
 }
 
+// Ids mostly have few gaps, and can then be put straight in their places.
+void SortByDistinctId(Buffer<RowId>& ids, Buffer<uint32_t>& blocks) {
+  const IntegerSummary range = SummarizeIntegers({reinterpret_cast<int64_t*>(ids.data()), ids.size()});
+  const uint64_t span = Distance(range.min, range.max);
+  if (span >= 2 * ids.size()) return RadixSort(ids, blocks);
+  Buffer<uint32_t> block_at(span + 1);
+  FillIntegers<uint32_t>(block_at, RowLocator::kNoBlock);
+  for (size_t i = 0; i < ids.size(); ++i) block_at[ids[i] - range.min] = blocks[i];
+  size_t next = 0;
+  for (uint64_t place = 0; place <= span; ++place) {
+    ids[next] = range.min + place;
+    blocks[next] = block_at[place];
+    next += block_at[place] != RowLocator::kNoBlock ? 1 : 0;
+  }
+}
+
 }  // namespace
 
 void RowLocatorWriter::AddBlock(std::string_view encoded_ids) {
@@ -93,7 +110,7 @@ Chunk RowLocatorWriter::Finish(std::span<const ColumnBlock> id_blocks,
       blocks.resize(ids.size());
       FillIntegers(std::span(blocks).subspan(start), block);
     });
-    RadixSort(ids, blocks);
+    SortByDistinctId(ids, blocks);
     first = last + 1;
 
     Buffer<char> pages;

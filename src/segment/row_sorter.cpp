@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <vector>
 
 #include "base/cancel.h"
 #include "base/radix_sort.h"
@@ -16,7 +17,7 @@ namespace {
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
 
 // A number's place in the physical order.
-uint64_t OrdinalOfNumber(const Column& column, uint32_t row) {
+inline uint64_t OrdinalOfNumber(const Column& column, uint32_t row) {
   if (column.kind == ValueKind::kInteger) return column.IntegerAt(row) ^ kSignBit;
   const double value = column.FloatAt(row);
   if (std::isnan(value)) return UINT64_MAX;
@@ -118,9 +119,19 @@ Buffer<uint32_t> SortRows(const RowBatch& batch, std::span<const SortKey> keys) 
 
 uint32_t RowsInNextBlock(const RowBatch& batch, std::span<const uint32_t> rows) {
   const uint32_t limit = std::min<size_t>(rows.size(), kBlockRows);
+  size_t fixed_bytes = 0;
+  std::vector<const Column*> varying;
+  for (const Column& column : batch.columns) {
+    if (IsBytes(column.kind)) {
+      varying.push_back(&column);
+    } else {
+      fixed_bytes += sizeof(int64_t);
+    }
+  }
   size_t bytes = 0;
   for (uint32_t i = 0; i < limit; ++i) {
-    for (const Column& column : batch.columns) bytes += column.ValueBytes(rows[i]);
+    bytes += fixed_bytes;
+    for (const Column* column : varying) bytes += column->ValueBytes(rows[i]);
     if (bytes >= kBlockBytes) return i + 1;
   }
   return limit;

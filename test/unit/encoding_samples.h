@@ -53,7 +53,7 @@ inline const EncodingSample kEncodingSamples[] = {
      [](Random& r, Column& c) { c.AppendFloat(static_cast<float>(Below(r, 10000)) / 100); }},
     {"float_bits", "float_bits", ValueKind::kFloat64, 56,
      [](Random& r, Column& c) { c.AppendFloat(std::sqrt(static_cast<double>(r()))); }},
-    {"string_dictionary", "dictionary", ValueKind::kBytes, 4.2,
+    {"string_dictionary", "dictionary", ValueKind::kBytes, 4.3,
      [](Random& r, Column& c) { c.AppendBytes("service-" + RandomText(r, "ab", 4)); }},
     {"hex", "hex", ValueKind::kBytes, 64.1,
      [](Random& r, Column& c) { c.AppendBytes(RandomString(r, 0)); }},
