@@ -75,7 +75,7 @@ FROM columnar.columns
 JOIN (VALUES ('n', 'delta'), ('double', 'decimal'), ('single', 'decimal'), ('hex', 'hex'),
              ('digits', 'digits'), ('line', 'pattern'), ('document', 'shredded'),
              ('repeated', 'dictionary')) expected (column_name, wanted) USING (column_name)
-WHERE table_name = 'encoded'::regclass ORDER BY 1;
+WHERE relation = 'encoded'::regclass ORDER BY 1;
 
 SELECT * FROM reload($$compression = 'lz4', variant_max_subcolumns = 3$$);
 SELECT * FROM reload($$compression = 'none', variant_max_subcolumns = 0$$);

@@ -50,7 +50,8 @@ void MeasureEncoding(benchmark::State& state, const EncodingSample& sample, Enco
     for (const auto& [name, step] : {std::pair{"Encode", EncodingStep::kEncode},
                                      {"Decode", EncodingStep::kDecode},
                                      {"DecodeOneRow", EncodingStep::kDecodeOneRow}}) {
-      benchmark::RegisterBenchmark(Format("%s/%s", name, sample.name).c_str(), MeasureEncoding, sample, step);
+      benchmark::RegisterBenchmark(Format("%s/%s", name, sample.name).c_str(), MeasureEncoding,
+                                   sample, step);
     }
   }
   return true;

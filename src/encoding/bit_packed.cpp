@@ -42,7 +42,8 @@ void UnpackRemainder(std::string_view packed, int64_t base, int width, std::span
   if (width <= 56) {  // one load then holds a whole value
     const char* bytes = reinterpret_cast<const char*>(words);
     for (T& value : out) {
-      value = static_cast<T>(Advance(base, LoadUnaligned<uint64_t>(bytes + bit / 8) >> bit % 8 & mask));
+      value =
+          static_cast<T>(Advance(base, LoadUnaligned<uint64_t>(bytes + bit / 8) >> bit % 8 & mask));
       bit += width;
     }
     return;

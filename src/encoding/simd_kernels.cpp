@@ -55,7 +55,8 @@ HWY_INLINE void UnpackGroup(const char* packed, Word base, int width, Word* out)
     const Word* spill = shift + width > kBits ? words + kWordsInRow<Word> : words;
     for (size_t lane = 0; lane < kWordsInRow<Word>; lane += hn::Lanes(d)) {
       const auto low = hn::ShiftRightSame(hn::LoadU(d, words + lane), static_cast<int>(shift));
-      const auto high = hn::ShiftLeftSame(hn::LoadU(d, spill + lane), static_cast<int>(-shift % kBits));
+      const auto high =
+          hn::ShiftLeftSame(hn::LoadU(d, spill + lane), static_cast<int>(-shift % kBits));
       hn::StoreU(hn::Add(hn::And(hn::Or(low, high), mask), hn::Set(d, base)), d, out + lane);
     }
   }
@@ -134,7 +135,8 @@ void Accumulate64(uint64_t* values, size_t count, uint64_t sum) {
   const hn::ScalableTag<uint64_t> d;
   const auto add_shifted = [d](auto sums, uint64_t lanes) HWY_ATTR {
     const auto from = hn::IndicesFromVec(d, hn::And(hn::Iota(d, 8 - lanes), hn::Set(d, 7)));
-    return hn::Add(sums, hn::IfThenZeroElse(hn::FirstN(d, lanes), hn::TableLookupLanes(sums, from)));
+    return hn::Add(sums,
+                   hn::IfThenZeroElse(hn::FirstN(d, lanes), hn::TableLookupLanes(sums, from)));
   };
   auto carry = hn::Set(d, sum);
   for (; i + 8 <= count; i += 8) {
@@ -385,7 +387,8 @@ void UnpackGroups(const char* packed, size_t groups, int64_t base, int width, ui
 }
 
 void AccumulateIntegers(std::span<int64_t> values, int64_t start) {
-  HWY_DYNAMIC_DISPATCH(Accumulate64)(reinterpret_cast<uint64_t*>(values.data()), values.size(), start);
+  HWY_DYNAMIC_DISPATCH(Accumulate64)
+  (reinterpret_cast<uint64_t*>(values.data()), values.size(), start);
 }
 
 IntegerSummary SummarizeIntegers(std::span<const int64_t> values) {

@@ -27,9 +27,9 @@ uint32_t RowFinder::Find(RowId id) {
     const uint32_t position = SearchBlock(*decoded_block_, id);
     if (position != kNoPosition) return position;
   }
-  if (RowLocator* locator = Locator()) {
-    const uint32_t block = locator->BlockOf(id);
-    return block == RowLocator::kNoBlock ? kNoPosition : SearchBlock(block, id);
+  if (IdIndex* index = Index()) {
+    const uint32_t block = index->BlockOf(id);
+    return block == IdIndex::kNoBlock ? kNoPosition : SearchBlock(block, id);
   }
   // Late rows stretch the ranges of earlier blocks, so the last candidate is the likeliest.
   for (uint32_t block = blocks.size(); block-- > 0;) {
@@ -42,7 +42,7 @@ uint32_t RowFinder::Find(RowId id) {
 
 void RowFinder::Find(std::span<const RowId> ids, std::span<uint32_t> positions) {
   std::ranges::fill(positions, kNoPosition);
-  if (Locator() != nullptr) return FindWithLocator(ids, positions);
+  if (Index() != nullptr) return FindWithIndex(ids, positions);
   const std::vector<ColumnBlock>& blocks = file_.BlocksOf(file_.id_column());
   for (uint32_t block = 0; block < blocks.size(); ++block) {
     const BlockStatistics& range = blocks[block].statistics;
@@ -54,12 +54,12 @@ void RowFinder::Find(std::span<const RowId> ids, std::span<uint32_t> positions) 
 }
 
 size_t RowFinder::MemoryBytes() const {
-  return block_ids_.capacity() * sizeof(RowId) + (locator_ ? locator_->MemoryBytes() : 0);
+  return block_ids_.capacity() * sizeof(RowId) + (index_ ? index_->MemoryBytes() : 0);
 }
 
-RowLocator* RowFinder::Locator() {
-  if (!locator_ && file_.footer().row_locator.size > 0) locator_.emplace(file_);
-  return locator_ ? &*locator_ : nullptr;
+IdIndex* RowFinder::Index() {
+  if (!index_ && file_.footer().id_index.size > 0) index_.emplace(file_);
+  return index_ ? &*index_ : nullptr;
 }
 
 void RowFinder::Decode(uint32_t block) {
@@ -98,13 +98,13 @@ void RowFinder::SearchBlock(uint32_t block, std::span<const RowId> ids,
   }
 }
 
-void RowFinder::FindWithLocator(std::span<const RowId> ids, std::span<uint32_t> positions) {
-  RowLocator& locator = *Locator();
+void RowFinder::FindWithIndex(std::span<const RowId> ids, std::span<uint32_t> positions) {
+  IdIndex& index = *Index();
   Buffer<uint64_t> blocks;
   Buffer<uint32_t> indexes;
   for (uint32_t i = 0; i < ids.size(); ++i) {
-    const uint32_t block = locator.BlockOf(ids[i]);
-    if (block == RowLocator::kNoBlock) continue;
+    const uint32_t block = index.BlockOf(ids[i]);
+    if (block == IdIndex::kNoBlock) continue;
     blocks.push_back(block);
     indexes.push_back(i);
   }

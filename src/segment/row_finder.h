@@ -3,7 +3,7 @@
 #include <optional>
 #include <span>
 
-#include "segment/row_locator.h"
+#include "segment/id_index.h"
 #include "segment/segment_file.h"
 
 namespace columnar {
@@ -23,15 +23,15 @@ class RowFinder {
 
  private:
   // Null if the segment has none.
-  RowLocator* Locator();
+  IdIndex* Index();
   void Decode(uint32_t block);
   uint32_t SearchBlock(uint32_t block, RowId id);
   // Sets the positions of those ids that the block holds, and leaves the others.
   void SearchBlock(uint32_t block, std::span<const RowId> ids, std::span<uint32_t> positions);
-  void FindWithLocator(std::span<const RowId> ids, std::span<uint32_t> positions);
+  void FindWithIndex(std::span<const RowId> ids, std::span<uint32_t> positions);
 
   SegmentFile& file_;
-  std::optional<RowLocator> locator_;
+  std::optional<IdIndex> index_;
   std::optional<uint32_t> decoded_block_;
   Buffer<RowId> block_ids_;
 };

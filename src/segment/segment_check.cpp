@@ -7,7 +7,7 @@
 #include "base/byte_writer.h"
 #include "base/cancel.h"
 #include "base/error.h"
-#include "segment/row_locator.h"
+#include "segment/id_index.h"
 #include "segment/segment_reader.h"
 
 namespace columnar {
@@ -57,7 +57,7 @@ std::vector<std::string> SegmentReader::Verify() {
     }
     check(Format("row ids of block %u", block), [&] { CheckRowIds(*this, block); });
   }
-  check("row locator", [&] { RowLocator(*file_).Check(); });
+  check("id index", [&] { IdIndex(*file_).Check(); });
   return problems;
 }
 

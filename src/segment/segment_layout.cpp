@@ -128,7 +128,7 @@ void WriteFooter(const SegmentFooter& footer, ByteWriter& out) {
     out.Varint(column.stored_bytes);
     out.Varint(column.encodings);
   }
-  WriteChunk(footer.row_locator, 0, out);
+  WriteChunk(footer.id_index, 0, out);
 }
 
 SegmentFooter ReadFooter(ByteReader& in) {
@@ -146,7 +146,7 @@ SegmentFooter ReadFooter(ByteReader& in) {
     column.stored_bytes = in.Varint();
     column.encodings = in.VarintUpTo(UINT32_MAX);
   }
-  footer.row_locator = ReadChunk(in, 0);
+  footer.id_index = ReadChunk(in, 0);
   // What follows is for later releases: additions that a reader may ignore.
   return footer;
 }

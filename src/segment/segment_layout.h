@@ -54,7 +54,7 @@ struct SegmentFooter {
   SegmentSpec spec;
   std::vector<uint32_t> first_rows = {0};  // one for each block, and the number of rows
   std::vector<ColumnEntry> columns;
-  Chunk row_locator;  // empty if there is none
+  Chunk id_index;  // empty if there is none
 };
 
 // Its end is the end of the segment.

@@ -8,8 +8,8 @@
 #include "encoding/column_encoding.h"
 #include "encoding/integers.h"
 #include "segment/bloom_filter.h"
+#include "segment/id_index.h"
 #include "segment/json_shredder.h"
-#include "segment/row_locator.h"
 #include "segment/segment_file.h"
 #include "segment/segment_reader.h"
 
@@ -75,9 +75,9 @@ class SegmentWriter::Impl {
 
   void Finish() {
     WriteStripe();
-    const uint64_t locator_start = sink_.size();
-    footer_.row_locator = locator_.Finish(columns_.back().blocks, footer_.first_rows, sink_);
-    const uint64_t locator_bytes = sink_.size() - locator_start;
+    const uint64_t index_start = sink_.size();
+    footer_.id_index = index_.Finish(columns_.back().blocks, footer_.first_rows, sink_);
+    const uint64_t index_bytes = sink_.size() - index_start;
     Buffer<char> bytes;
     ByteWriter out(bytes);
     for (uint32_t column = 0; column < columns_.size(); ++column) {
@@ -92,7 +92,7 @@ class SegmentWriter::Impl {
         entry.encodings |= block.encodings;
       }
     }
-    footer_.columns.back().stored_bytes += locator_bytes;
+    footer_.columns.back().stored_bytes += index_bytes;
     const size_t start = out.size();
     WriteFooter(footer_, out);
     const std::string_view footer = ViewOf(bytes).substr(start);
@@ -173,7 +173,7 @@ class SegmentWriter::Impl {
     }
     footer_.first_rows.push_back(rows() + block_rows);
     const HeldColumn& ids = columns_.back();
-    locator_.AddBlock(ViewOf(ids.values).substr(ids.blocks.back().values.offset));
+    index_.AddBlock(ViewOf(ids.values).substr(ids.blocks.back().values.offset));
     for (const HeldColumn& held : columns_) {
       held_bytes_ += StoredBytes(held.blocks.back());
       raw_bytes_ += held.blocks.back().raw_bytes;
@@ -199,7 +199,7 @@ class SegmentWriter::Impl {
   ByteSink& sink_;
   SegmentFooter footer_;
   std::vector<HeldColumn> columns_;
-  RowLocatorWriter locator_;
+  IdIndexWriter index_;
   uint32_t written_blocks_ = 0;
   uint64_t held_bytes_ = 0;
   uint64_t raw_bytes_ = 0;

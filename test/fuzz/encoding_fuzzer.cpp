@@ -42,7 +42,8 @@ void Decode(const Buffer<char>& bytes, ValueKind kind, uint32_t rows, Wanted wan
     for (uint32_t row = 0; row < column.rows; ++row) {
       const uint32_t entry = column.EntryOf(row);
       if (entry >= column.entries()) std::abort();
-      if (IsBytes(kind) && column.offsets[entry] + column.BytesAt(row).size() > column.bytes.size()) std::abort();
+      if (IsBytes(kind) && column.offsets[entry] + column.BytesAt(row).size() > column.bytes.size())
+        std::abort();
     }
   } catch (const Error& error) {
     if (error.sqlstate() != sqlstate::kDataCorrupted) throw;
@@ -98,6 +99,7 @@ void FuzzEncodings(uint8_t mode, uint8_t choice, std::string_view input) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   if (size < 2) return 0;
-  columnar::test::FuzzEncodings(data[0], data[1], {reinterpret_cast<const char*>(data) + 2, size - 2});
+  columnar::test::FuzzEncodings(data[0], data[1],
+                                {reinterpret_cast<const char*>(data) + 2, size - 2});
   return 0;
 }

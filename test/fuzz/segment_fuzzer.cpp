@@ -16,7 +16,7 @@ extern "C" uint64_t XXH3_64bits_withSeed(const void*, size_t, uint64_t) { return
 namespace columnar::test {
 namespace {
 
-// With enough blocks of scattered ids for a row locator. Only the first is large.
+// With enough blocks of scattered ids for an id index. Only the first is large.
 std::shared_ptr<MemoryStream> SegmentOf(const Column& documents, uint32_t blocks) {
   Random random(1);
   SegmentSpec spec;
@@ -49,7 +49,9 @@ void AllowDamage(const std::function<void()>& step) {
   try {
     step();
   } catch (const Error& error) {
-    if (error.sqlstate() != sqlstate::kDataCorrupted && error.sqlstate() != sqlstate::kFeatureNotSupported) throw;
+    if (error.sqlstate() != sqlstate::kDataCorrupted &&
+        error.sqlstate() != sqlstate::kFeatureNotSupported)
+      throw;
   }
 }
 

@@ -12,12 +12,12 @@
 
 namespace columnar {
 
-class RowLocatorWriter {
+class IdIndexWriter {
  public:
   // Takes each block's ids as they are stored, which is about a byte a row.
   void AddBlock(std::string_view encoded_ids);
 
-  // Writes the locator and returns its directory, or an empty chunk if the segment needs none.
+  // Writes the index and returns its directory, or an empty chunk if the segment needs none.
   Chunk Finish(std::span<const ColumnBlock> id_blocks, std::span<const uint32_t> first_rows,
                ByteSink& sink) const;
 
@@ -25,11 +25,11 @@ class RowLocatorWriter {
   Buffer<char> encoded_ids_;
 };
 
-class RowLocator {
+class IdIndex {
  public:
   static constexpr uint32_t kNoBlock = UINT32_MAX;
 
-  explicit RowLocator(SegmentFile& file);
+  explicit IdIndex(SegmentFile& file);
 
   // Quickest for ascending ids.
   uint32_t BlockOf(RowId id);

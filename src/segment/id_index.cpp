@@ -1,4 +1,4 @@
-#include "segment/row_locator.h"
+#include "segment/id_index.h"
 
 #include <algorithm>
 
@@ -10,9 +10,9 @@
 namespace columnar {
 namespace {
 
-constexpr size_t kLocatorPageIds = 4096;
+constexpr size_t kIdsPerIndexPage = 4096;
 
-// Trying this many blocks for an id takes about twice as long as asking a locator would.
+// Trying this many blocks for an id takes about twice as long as asking an index would.
 constexpr double kMaxBlocksPerId = 8;
 
 // Ids are sorted a range at a time, to bound memory; each range reads them all again.
@@ -64,28 +64,29 @@ std::vector<RowId> ChooseRangeEnds(std::string_view encoded, std::span<const uin
 
 // Ids mostly have few gaps, and can then be put straight in their places.
 void SortByDistinctId(Buffer<RowId>& ids, Buffer<uint32_t>& blocks) {
-  const IntegerSummary range = SummarizeIntegers({reinterpret_cast<int64_t*>(ids.data()), ids.size()});
+  const IntegerSummary range =
+      SummarizeIntegers({reinterpret_cast<int64_t*>(ids.data()), ids.size()});
   const uint64_t span = Distance(range.min, range.max);
   if (span >= 2 * ids.size()) return RadixSort(ids, blocks);
   Buffer<uint32_t> block_at(span + 1);
-  FillIntegers<uint32_t>(block_at, RowLocator::kNoBlock);
+  FillIntegers<uint32_t>(block_at, IdIndex::kNoBlock);
   for (size_t i = 0; i < ids.size(); ++i) block_at[ids[i] - range.min] = blocks[i];
   size_t next = 0;
   for (uint64_t place = 0; place <= span; ++place) {
     ids[next] = range.min + place;
     blocks[next] = block_at[place];
-    next += block_at[place] != RowLocator::kNoBlock ? 1 : 0;
+    next += block_at[place] != IdIndex::kNoBlock ? 1 : 0;
   }
 }
 
 }  // namespace
 
-void RowLocatorWriter::AddBlock(std::string_view encoded_ids) {
+void IdIndexWriter::AddBlock(std::string_view encoded_ids) {
   ByteWriter(encoded_ids_).Bytes(encoded_ids);
 }
 
-Chunk RowLocatorWriter::Finish(std::span<const ColumnBlock> id_blocks,
-                               std::span<const uint32_t> first_rows, ByteSink& sink) const {
+Chunk IdIndexWriter::Finish(std::span<const ColumnBlock> id_blocks,
+                            std::span<const uint32_t> first_rows, ByteSink& sink) const {
   if (!AreIdsScattered(id_blocks)) return {};
   Buffer<char> directory_bytes;
   ByteWriter directory(directory_bytes);
@@ -116,8 +117,8 @@ Chunk RowLocatorWriter::Finish(std::span<const ColumnBlock> id_blocks,
     Buffer<char> pages;
     Encoder out(pages, {Codec::kNone});
     Buffer<int64_t> page_blocks;
-    for (size_t begin = 0; begin < ids.size(); begin += kLocatorPageIds) {
-      const size_t size = std::min(kLocatorPageIds, ids.size() - begin);
+    for (size_t begin = 0; begin < ids.size(); begin += kIdsPerIndexPage) {
+      const size_t size = std::min(kIdsPerIndexPage, ids.size() - begin);
       const size_t start = pages.size();
       page_blocks.resize(size);
       std::copy_n(&blocks[begin], size, page_blocks.data());
@@ -137,8 +138,8 @@ Chunk RowLocatorWriter::Finish(std::span<const ColumnBlock> id_blocks,
   return chunk;
 }
 
-RowLocator::RowLocator(SegmentFile& file) : file_(file) {
-  const Buffer<char> bytes = file.Read(file.footer().row_locator);
+IdIndex::IdIndex(SegmentFile& file) : file_(file) {
+  const Buffer<char> bytes = file.Read(file.footer().id_index);
   Page page{};
   for (ByteReader in(ViewOf(bytes)); in.remaining() > 0;) {
     page.first_id += in.Varint();
@@ -148,18 +149,18 @@ RowLocator::RowLocator(SegmentFile& file) : file_(file) {
   }
 }
 
-uint32_t RowLocator::BlockOf(RowId id) {
+uint32_t IdIndex::BlockOf(RowId id) {
   const auto after = std::ranges::upper_bound(pages_, id, {}, &Page::first_id);
   if (after == pages_.begin()) return kNoBlock;
   Load(after - pages_.begin() - 1);
   const int64_t* found = std::ranges::lower_bound(ids_, static_cast<int64_t>(id));
   if (found == ids_.end() || static_cast<RowId>(*found) != id) return kNoBlock;
   const uint64_t block = blocks_[found - ids_.begin()];
-  CheckIntact(block < file_.blocks(), "The row locator names no block.");
+  CheckIntact(block < file_.blocks(), "The id index names no block.");
   return block;
 }
 
-void RowLocator::Check() {
+void IdIndex::Check() {
   uint64_t rows = 0;
   for (size_t page = 0; page < pages_.size(); ++page) {
     Load(page);
@@ -171,12 +172,12 @@ void RowLocator::Check() {
   CheckIntact(pages_.empty() || rows == file_.footer().first_rows.back(), "Rows are miscounted.");
 }
 
-size_t RowLocator::MemoryBytes() const {
+size_t IdIndex::MemoryBytes() const {
   return pages_.capacity() * sizeof(Page) +
          (ids_.capacity() + blocks_.capacity()) * sizeof(int64_t);
 }
 
-void RowLocator::Load(size_t page) {
+void IdIndex::Load(size_t page) {
   if (loaded_page_ == page) return;
   CheckForCancel();
   loaded_page_.reset();
