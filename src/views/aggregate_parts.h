@@ -25,4 +25,7 @@ Aggref* MakeRowCount();
 // the transition state of an aggregate that has no simpler parts.
 bool IsPartialState(const Aggref* part);
 
+// Whether rows can be taken out of `part` exactly, by adding its negative.
+bool IsSubtractable(const Aggref* part);
+
 }  // namespace columnar

@@ -40,11 +40,12 @@ enum class SettingUse : uint8_t { kNone, kTimeZone, kFormats };
 
 // What the view's FROM clause reads.
 struct ViewSources {
-  Oid driver;            // the left-most table
-  List* driver_columns;  // the attribute numbers that the query uses, ascending
-  List* joined;          // OIDs of the other relations
-  bool is_plain;         // FROM is the driver and nothing else
-  bool is_linear;        // the result for two sets of driver rows is that for each, put together
+  Oid driver;               // the left-most table
+  List* driver_columns;     // the attribute numbers that the query uses, ascending
+  List* joined;             // OIDs of the other relations
+  bool is_plain;            // FROM is the driver and nothing else
+  bool is_linear;           // the result for two sets of driver rows is that for each, put together
+  bool driver_is_nullable;  // a right or full join makes rows without it
   bool driver_is_view;
 };
 
@@ -56,6 +57,7 @@ struct ViewRelations {
 };
 
 struct ViewProgram;
+struct ViewShape;
 
 // Read-only, and valid until the end of the transaction. Copy a node before putting it in a query.
 struct ContinuousView : ViewRelations {
@@ -69,10 +71,10 @@ struct ContinuousView : ViewRelations {
   StateLayout layout;
   SettingUse settings;  // of the keys, the parts and FROM and WHERE
   bool inserts_only;    // other writes are not followed
-  bool armed;           // all its triggers are in place
 
   MemoryContext context;
   ViewProgram* program;
+  mutable ViewShape* shape;  // for src/rewrite to fill, in `context`
 };
 
 }  // namespace columnar

@@ -20,6 +20,9 @@ const char* WhyNotReady(const ContinuousView& view, Snapshot snapshot);
 // its first parts (count(*)) add up to more than zero. No privilege of the caller is checked.
 Query* LiveStatesQuery(const ContinuousView& view);
 
+// Whether the query being planned computes a view's states, and so must not be answered from one.
+bool IsReadingViewSource();
+
 void CountViewChosen(Oid state);
 
 }  // namespace columnar

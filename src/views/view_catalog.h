@@ -14,14 +14,23 @@ List* ViewsOnTable(Oid table);
 const ContinuousView* FindViewByState(Oid state);
 const ContinuousView* FindView(Oid view);
 
-// Whether `relation` is where some view keeps its states or marks. Reads the catalogs.
+// Whether `relation` is where some view keeps its query, states or marks. Reads the catalogs.
 bool IsViewStorage(Oid relation);
 
 // The state tables of all the continuous views in the database.
 List* AllViewStates();
 
-// The continuous views (ContinuousView*) whose left-most relation is the view `view`.
-List* ViewsOnView(Oid view);
+// The continuous views (ContinuousView*) whose left-most relation is `view`.
+List* ViewsOnView(const ContinuousView& view);
+
+// One view's interest in one table.
+struct Follower {
+  Oid state;
+  Oid source;  // what the view's query names: the table, or one that it is a partition of
+};
+
+// The Followers of `table`, those of its ancestors included.
+List* FollowersOf(Oid table);
 
 void InitViewCatalog();
 

@@ -30,6 +30,9 @@ void SetViewOption(ViewOptions* options, DefElem* option, bool reset);
 List* EncodeViewOptions(const ViewOptions& options);
 ViewOptions DecodeViewOptions(char** arguments, int count);
 
+// The options that differ from their defaults, as a WITH clause would list them.
+char* FormatViewOptions(const ViewOptions& options, bool with_time_zone);
+
 // Parses the value of the option `name`, which must be above zero.
 Interval* ParsePositiveInterval(const char* name, const char* value);
 

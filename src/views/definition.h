@@ -1,0 +1,34 @@
+#pragma once
+
+// What a view's query reads and depends on. The functions that say so raise an error, naming the
+// cause, for a query that cannot be maintained.
+
+#include "views/continuous_view.h"
+
+namespace columnar::views {
+
+[[noreturn]] void RefuseToMaintain(const char* what, const char* hint = nullptr);
+
+// Refuses.
+ViewSources FindSources(Query* query);
+
+// The entry of the left-most relation, which may be in a subquery. Refuses.
+RangeTblEntry* FindDriver(Query* query);
+
+// The attribute numbers of `relation` that the query uses anywhere, ascending. Refuses.
+List* ColumnsUsed(Query* query, Oid relation);
+
+struct Dependence {
+  SettingUse settings;
+  bool runs_user_code;  // which may look up names and read any setting
+  // Names something whose value can change while the rows stay the same, or is null.
+  const char* obstacle;
+};
+
+// Of an expression, a list of them or a query.
+Dependence DependenceOf(const void* node);
+
+// The state table that `view` reads, or InvalidOid. Unlike FindView, this works during a restore.
+Oid StatesReadBy(Oid view);
+
+}  // namespace columnar::views

@@ -1,0 +1,22 @@
+#pragma once
+
+// Keeps a state table small. All of it needs the upkeep lock (see repair.h).
+
+#include "views/continuous_view.h"
+#include "views/time_axis.h"
+
+namespace columnar::views {
+
+// Merges the states in `span` into one for each group and kind.
+void FoldStates(const ContinuousView& view, TimeSpan span);
+
+// Removes the buckets that are older than the view's retention.
+void ExpireStates(const ContinuousView& view);
+
+// For a view that no longer keeps it.
+void DeleteHistory(const ContinuousView& view);
+
+// Gives the space of deleted states back, with readers and writers locked out. Fold first.
+void ShrinkStates(const ContinuousView& view);
+
+}  // namespace columnar::views

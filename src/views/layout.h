@@ -1,0 +1,32 @@
+#pragma once
+
+// Splits a view's query in two: what is stored of the table's rows, and how the stored states
+// become the query's result.
+
+#include "views/continuous_view.h"
+
+namespace columnar::views {
+
+// For a view with a target, the keys are the query's columns and nothing is merged. Raises an error
+// for an aggregate that cannot be maintained.
+StateLayout BuildLayout(Query* definition, bool has_target);
+
+// The definition changed to return the keys and then the parts.
+Query* StatesQuery(const ContinuousView& view);
+
+// The rule of the view that users read.
+Query* ReadingQuery(const ContinuousView& view);
+
+// The keys and then the parts of the states that columnar.read_states selects.
+Query* SelectStates(const ContinuousView& view, bool with_history, AclMode required);
+
+// Groups `query`, a SelectStates or the like, by its keys, and merges its parts.
+void MergeStates(const StateLayout& layout, Query* query);
+
+// The keys and then the parts.
+List* StateExpressions(const StateLayout& layout);
+
+// What the `index`th of those is called in the state table.
+char* StateColumnName(const StateLayout& layout, int index);
+
+}  // namespace columnar::views

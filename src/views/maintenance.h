@@ -1,0 +1,17 @@
+#pragma once
+
+#include "views/continuous_view.h"
+
+namespace columnar::views {
+
+// Locks the view, its tables and its upkeep, in that order. Null if `view` is not a continuous view
+// or, without `wait`, if another session is maintaining it.
+const ContinuousView* LockView(Oid view, bool wait);
+
+// Repairs, expires and folds. Unless `is_full`, only recently written buckets are folded.
+void MaintainView(const ContinuousView& view, bool is_full);
+
+// Null clears it.
+void SetViewFailure(const ContinuousView& view, const char* message);
+
+}  // namespace columnar::views

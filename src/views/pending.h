@@ -1,0 +1,24 @@
+#pragma once
+
+// Holds the rows of the statements in progress, so that a view gets a state for each group of a
+// statement rather than for each row.
+
+#include "views/continuous_view.h"
+
+namespace columnar::views {
+
+// `values` and `nulls` are a row of the program's row_type.
+void AddPendingRow(const ContinuousView& view, bool is_deleted, Datum* values, bool* nulls);
+
+// For a write that cannot be applied row by row.
+void AddPendingStaleness(const ContinuousView& view);
+
+// Applies the rows of the commands from `first` up to, but not including, `end`.
+void ApplyPending(CommandId first = FirstCommandId, CommandId end = InvalidCommandId);
+
+// Whether rows that `snapshot` sees in some table have yet to be applied.
+bool HasPending(Snapshot snapshot);
+
+void InitPending();
+
+}  // namespace columnar::views

@@ -1,0 +1,234 @@
+#include "views/source_ddl.h"
+
+#include "pg/guard.h"
+#include "table/expiry_observer.h"
+#include "views/activity.h"
+#include "views/changes.h"
+#include "views/nodes.h"
+#include "views/state_writer.h"
+#include "views/triggers.h"
+#include "views/view_catalog.h"
+
+namespace columnar::views {
+namespace {
+
+// Only a hint of where to look: the catalogs say what there is to do, so one that a rolled-back
+// subtransaction has left behind is harmless.
+struct SourceChange {
+  enum class Kind : uint8_t { kInheritance, kTriggerAltered, kPartitionLost };
+
+  Kind kind;
+  Oid object;  // the child, the trigger or the state table
+  Oid parent;
+};
+
+// In TopTransactionContext.
+List* source_changes = NIL;
+object_access_hook_type object_access_before_views = nullptr;
+
+void NoteSourceChange(SourceChange change) {
+  MemoryContext outer = MemoryContextSwitchTo(TopTransactionContext);
+  source_changes = lappend(source_changes, new (Allocate<SourceChange>()) SourceChange(change));
+  MemoryContextSwitchTo(outer);
+}
+
+void NoteDroppedTrigger(Oid oid) {
+  const TriggerRow* trigger = ReadTrigger(oid);
+  if (trigger != nullptr && trigger->is_internal && TRIGGER_FOR_TRUNCATE(trigger->type) &&
+      trigger->function == OidOf(OwnFunction::kFollowTable)) {
+    NoteSourceChange(
+        {SourceChange::Kind::kPartitionLost, atooid(trigger->arguments[0]), InvalidOid});
+  }
+}
+
+void OnObjectAccess(ObjectAccessType access, Oid catalog, Oid object, int column, void* details) {
+  if (object_access_before_views != nullptr) {
+    object_access_before_views(access, catalog, object, column, details);
+  }
+  if (access == OAT_POST_ALTER && catalog == InheritsRelationId) {
+    NoteSourceChange({SourceChange::Kind::kInheritance, object,
+                      static_cast<ObjectAccessPostAlter*>(details)->auxiliary_id});
+  } else if (access == OAT_POST_ALTER && catalog == TriggerRelationId) {
+    NoteSourceChange({SourceChange::Kind::kTriggerAltered, object, InvalidOid});
+  } else if (access == OAT_DROP && catalog == TriggerRelationId && !IsUnfollowing()) {
+    NoteDroppedTrigger(object);
+  } else if (access == OAT_DROP && catalog == DatabaseRelationId) {
+    ForgetActivity(object, NIL);
+  }
+}
+
+bool Follows(const Follower& wanted, Oid table) {
+  for (auto* follower : Each<Follower*>(FollowersOf(table))) {
+    if (follower->state == wanted.state && follower->source == wanted.source) return true;
+  }
+  return false;
+}
+
+// For `root` and its own partitions.
+void ChangePartitions(const Follower& follower, Oid root, PartitionChange change) {
+  const ContinuousView* view = FindViewByState(follower.state);
+  if (view == nullptr) return;
+  const bool is_joining = change == PartitionChange::kAttached;
+  for (const Oid table : Each<Oid>(find_all_inheritors(root, AccessExclusiveLock, nullptr))) {
+    if (Follows(follower, table) == is_joining) continue;
+    if (is_joining) FollowTable(*view, follower.source, table);
+    if (get_rel_relkind(table) == RELKIND_RELATION) {
+      ApplyPartitionChange(*view, follower.source, table, change);
+    }
+    if (!is_joining) UnfollowTable(follower.state, follower.source, table);
+  }
+}
+
+void FollowInheritance(Oid child, Oid parent) {
+  if (get_rel_name(child) == nullptr) return;
+  for (auto* follower : Each<Follower*>(FollowersOf(parent))) {
+    const ContinuousView* view = FindViewByState(follower->state);
+    if (view == nullptr) continue;
+    CheckFollowable(*view, parent);
+    const bool is_attached =
+        get_rel_relispartition(child) && get_partition_parent(child, true) == parent;
+    // A view that was created in the middle of DETACH CONCURRENTLY never knew the partition.
+    if (!is_attached && !Follows(*follower, child)) MarkWholeView(*view, true);
+    ChangePartitions(*follower, child,
+                     is_attached ? PartitionChange::kAttached : PartitionChange::kRemoved);
+  }
+}
+
+// DISABLE TRIGGER ALL would otherwise leave the view wrong without a word.
+void KeepTriggerFiring(Oid oid) {
+  const TriggerRow* trigger = ReadTrigger(oid);
+  if (trigger == nullptr || trigger->firing == TRIGGER_FIRES_ALWAYS) return;
+  if ((trigger->is_internal && trigger->function == OidOf(OwnFunction::kFollowTable)) ||
+      trigger->function == OidOf(OwnFunction::kContinuousView)) {
+    SetTriggerFiresAlways(oid);
+  }
+}
+
+void DropPartition(Oid partition) {
+  const Oid parent = get_partition_parent(partition, true);
+  // The order in which DROP TABLE and writers lock them.
+  LockRelationOid(parent, AccessExclusiveLock);
+  LockRelationOid(partition, AccessExclusiveLock);
+  if (!get_rel_relispartition(partition)) return;
+  for (auto* follower : Each<Follower*>(FollowersOf(parent))) {
+    ChangePartitions(*follower, partition, PartitionChange::kDropped);
+  }
+}
+
+bool IsFollowedPartition(Oid table) {
+  return OidIsValid(table) && get_rel_relispartition(table) && FollowersOf(table) != NIL;
+}
+
+void DropPartitionsInSchemas(const List* schemas) {
+  for (auto* marker : Each<Marker*>(AllMarkers())) {
+    for (auto* trigger : Each<TriggerRow*>(
+             TriggersDependingOn(TriggerRelationId, marker->trigger, OwnFunction::kFollowTable))) {
+      if (TRIGGER_FOR_TRUNCATE(trigger->type) &&
+          list_member_oid(schemas, get_rel_namespace(trigger->table)) &&
+          !list_member_oid(schemas, get_rel_namespace(atooid(trigger->arguments[1]))) &&
+          IsFollowedPartition(trigger->table)) {
+        DropPartition(trigger->table);
+      }
+    }
+  }
+}
+
+void ObserveExpiry(Relation table, AttrNumber time_column, TimeWindow window, Snapshot snapshot) {
+  pg::Call([&] {
+    PushActiveSnapshot(snapshot);
+    for (auto* follower : Each<Follower*>(FollowersOf(RelationGetRelid(table)))) {
+      if (const ContinuousView* view = FindViewByState(follower->state)) {
+        ApplyExpiry(*view, follower->source, RelationGetRelid(table), time_column,
+                    {window.begin, window.end - 1});
+      }
+    }
+    PopActiveSnapshot();
+  });
+}
+
+bool HasCommand(const AlterTableStmt& statement, AlterTableType type) {
+  for (auto* command : Each<AlterTableCmd*>(statement.cmds)) {
+    if (command->subtype == type) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+// What the user may not drop is left for PostgreSQL to refuse.
+void BeforeDroppingTables(const DropStmt& statement) {
+  List* schemas = NIL;
+  for (auto* name : Each<Node*>(statement.objects)) {
+    if (statement.removeType == OBJECT_SCHEMA) {
+      const Oid schema = get_namespace_oid(strVal(name), true);
+      if (OidIsValid(schema) && pg::CurrentUserOwnsSchema(schema)) {
+        schemas = lappend_oid(schemas, schema);
+      }
+      continue;
+    }
+    const Oid table =
+        RangeVarGetRelid(makeRangeVarFromNameList(castNode(List, name)), NoLock, true);
+    if (IsFollowedPartition(table) && (pg::CurrentUserOwnsRelation(table) ||
+                                       pg::CurrentUserOwnsSchema(get_rel_namespace(table)))) {
+      DropPartition(table);
+    }
+  }
+  if (schemas != NIL && statement.behavior == DROP_CASCADE) DropPartitionsInSchemas(schemas);
+}
+
+// Queries leave the partition out from the first of DETACH CONCURRENTLY's two commits on.
+void BeforeAlteringTable(const AlterTableStmt& statement, Oid table) {
+  if (!HasCommand(statement, AT_DetachPartition) || !pg::CurrentUserOwnsRelation(table) ||
+      !castNode(PartitionCmd, linitial_node(AlterTableCmd, statement.cmds)->def)->concurrent) {
+    return;
+  }
+  LockRelationOid(table, ShareUpdateExclusiveLock);
+  for (auto* follower : Each<Follower*>(FollowersOf(table))) {
+    if (const ContinuousView* view = FindViewByState(follower->state)) MarkWholeView(*view, true);
+  }
+}
+
+void AfterAlteringTable(const AlterTableStmt& statement, Oid table) {
+  if (!HasCommand(statement, AT_SetUnLogged)) return;
+  CommandCounterIncrement();
+  for (auto* follower : Each<Follower*>(FollowersOf(table))) {
+    if (const ContinuousView* view = FindViewByState(follower->state))
+      CheckFollowable(*view, table);
+  }
+}
+
+void FinishSourceChanges() {
+  List* changes = source_changes;
+  if (changes == NIL) return;
+  source_changes = NIL;
+  CommandCounterIncrement();
+  if (!IsInstalled()) return;
+  PushActiveSnapshot(GetTransactionSnapshot());
+  for (auto* change : Each<SourceChange*>(changes)) {
+    if (change->kind == SourceChange::Kind::kInheritance) {
+      FollowInheritance(change->object, change->parent);
+    } else if (change->kind == SourceChange::Kind::kTriggerAltered) {
+      KeepTriggerFiring(change->object);
+    } else if (const ContinuousView* view = FindViewByState(change->object)) {
+      // It went with some other object, and there was no chance to read it.
+      MarkWholeView(*view, true);
+    }
+  }
+  PopActiveSnapshot();
+}
+
+void InitSourceDdl() {
+  object_access_before_views = object_access_hook;
+  object_access_hook = OnObjectAccess;
+  expiry_observer = ObserveExpiry;
+  RegisterXactCallback(
+      [](XactEvent event, void*) {
+        if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT ||
+            event == XACT_EVENT_PREPARE) {
+          source_changes = NIL;
+        }
+      },
+      nullptr);
+}
+
+}  // namespace columnar::views

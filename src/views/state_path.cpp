@@ -1,0 +1,150 @@
+// The planner half of the state scan.
+
+#include "pg/guard.h"
+#include "views/nodes.h"
+#include "views/own_functions.h"
+#include "views/program.h"
+#include "views/state_scan.h"
+#include "views/view_catalog.h"
+
+namespace columnar::views {
+namespace {
+
+// Above this share of the states, reading them all is quicker than following the index.
+constexpr double kMostSelectivityForIndex = 0.2;
+
+set_rel_pathlist_hook_type pathlist_before_views = nullptr;
+
+const CustomScanMethods kStateScanMethods = {kStateScanName, CreateStateScan};
+
+struct TimeBound {
+  int strategy;  // 0 if the clause is no bound
+  Node* value;
+};
+
+TimeBound AsTimeBound(const ContinuousView& view, const RelOptInfo* rel, Expr* clause) {
+  if (view.layout.time_key < 0 || !is_opclause(clause)) return {};
+  const auto* comparison = castNode(OpExpr, clause);
+  if (list_length(comparison->args) != 2) return {};
+  const auto is_time_key = [&](const void* node) {
+    const auto* column = static_cast<const Var*>(node);
+    return IsA(node, Var) && column->varno == static_cast<int>(rel->relid) &&
+           column->varattno == view.layout.KeyColumn(view.layout.time_key);
+  };
+  const bool is_commuted = !is_time_key(linitial(comparison->args));
+  Node* value = AsNode(list_nth(comparison->args, is_commuted ? 0 : 1));
+  const Oid type = view.program->axis.type;
+  if (!is_time_key(list_nth(comparison->args, is_commuted ? 1 : 0)) || TypeOf(value) != type ||
+      contain_var_clause(value) || contain_volatile_functions(value) || contain_subplans(value)) {
+    return {};
+  }
+  const int strategy = get_op_opfamily_strategy(
+      comparison->opno, lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf);
+  return {is_commuted && strategy != 0 ? BTCommuteStrategyNumber(strategy) : strategy, value};
+}
+
+const ContinuousView& ViewOfScan(PlannerInfo* root, const RelOptInfo* rel) {
+  const ContinuousView* view = FindViewByState(planner_rt_fetch(rel->relid, root)->relid);
+  if (view == nullptr) RefuseIncompleteView();
+  return *view;
+}
+
+Plan* PlanStateScan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List* outputs,
+                    List* clauses, List* /*children*/) {
+  const ContinuousView& view = ViewOfScan(root, rel);
+  CustomScan* plan = makeNode(CustomScan);
+  plan->methods = &kStateScanMethods;
+  plan->scan.scanrelid = rel->relid;
+  plan->scan.plan.targetlist = outputs;
+  plan->scan.plan.qual = extract_actual_clauses(clauses, false);
+  plan->custom_private = list_copy(path->custom_private);
+  for (auto* clause : Each<Expr*>(plan->scan.plan.qual)) {
+    if (const TimeBound bound = AsTimeBound(view, rel, clause); bound.strategy != 0) {
+      plan->custom_exprs = lappend(plan->custom_exprs, Copy(bound.value));
+      plan->custom_private = lappend_int(plan->custom_private, bound.strategy);
+    }
+  }
+  return &plan->scan.plan;
+}
+
+const CustomPathMethods kStatePathMethods = {kStateScanName, PlanStateScan, nullptr};
+
+// Takes the condition out of the relation's restrictions, and returns its with_history.
+const Const* TakeReadStates(RelOptInfo* rel) {
+  for (auto* restriction : Each<RestrictInfo*>(rel->baserestrictinfo)) {
+    if (!IsCallOf(restriction->clause, OwnFunction::kReadStates)) continue;
+    const void* with_history = lsecond(castNode(FuncExpr, restriction->clause)->args);
+    if (!IsA(with_history, Const)) continue;
+    rel->baserestrictinfo = list_delete_ptr(rel->baserestrictinfo, restriction);
+    return static_cast<const Const*>(with_history);
+  }
+  return nullptr;
+}
+
+void AddStatePath(PlannerInfo* root, RelOptInfo* rel, bool with_history) {
+  const ContinuousView& view = ViewOfScan(root, rel);
+  if (get_plan_rowmark(root->rowMarks, rel->relid) != nullptr) {
+    ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+            errmsg("cannot lock rows in continuous view \"%s\"", get_rel_name(view.view)));
+  }
+  set_baserel_size_estimates(root, rel);
+  List* bounds = NIL;
+  for (auto* restriction : Each<RestrictInfo*>(rel->baserestrictinfo)) {
+    if (AsTimeBound(view, rel, restriction->clause).strategy != 0) {
+      bounds = lappend(bounds, restriction);
+    }
+  }
+  const double selectivity = clauselist_selectivity(root, bounds, 0, JOIN_INNER, nullptr);
+  const bool use_index = selectivity < kMostSelectivityForIndex;
+
+  CustomPath* path = makeNode(CustomPath);
+  path->path.pathtype = T_CustomScan;
+  path->path.parent = rel;
+  path->path.pathtarget = rel->reltarget;
+  path->path.param_info = get_baserel_parampathinfo(root, rel, rel->lateral_relids);
+  path->path.rows = path->path.param_info != nullptr ? path->path.param_info->ppi_rows : rel->rows;
+  const double share = use_index ? selectivity / kMostSelectivityForIndex : 1;
+  path->path.startup_cost = rel->baserestrictcost.startup + seq_page_cost;
+  path->path.total_cost =
+      path->path.startup_cost +
+      share * (seq_page_cost * rel->pages +
+               (cpu_tuple_cost + rel->baserestrictcost.per_tuple) * rel->tuples);
+  path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
+  path->custom_private = lappend_int(lappend_int(NIL, with_history), use_index);
+  path->methods = &kStatePathMethods;
+  rel->pathlist = NIL;
+  rel->partial_pathlist = NIL;
+  // No other scan may stand in for this one, such as an index scan that a join asks for.
+  rel->indexlist = NIL;
+  add_path(rel, &path->path);
+}
+
+void ReplaceStatePaths(PlannerInfo* root, RelOptInfo* rel, Index index, RangeTblEntry* entry) {
+  if (pathlist_before_views != nullptr) pathlist_before_views(root, rel, index, entry);
+  if (entry->rtekind != RTE_RELATION || entry->inh || IS_DUMMY_REL(rel)) return;
+  pg::Entry([&] {
+    if (const Const* with_history = TakeReadStates(rel)) {
+      AddStatePath(root, rel, DatumGetBool(with_history->constvalue));
+    }
+  });
+}
+
+}  // namespace
+
+void RefuseIncompleteView() {
+  ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+          errmsg("continuous view is not following its tables"),
+          errdetail("The trigger on its state table is missing, as it is until a restore has "
+                    "finished."));
+}
+
+// Only reached if the planner did not take the condition out.
+COLUMNAR_SQL_FUNCTION(columnar_read_states) { RefuseIncompleteView(); }
+
+void InitStatePath() {
+  RegisterCustomScanMethods(&kStateScanMethods);
+  pathlist_before_views = set_rel_pathlist_hook;
+  set_rel_pathlist_hook = ReplaceStatePaths;
+}
+
+}  // namespace columnar::views

@@ -1,0 +1,24 @@
+#pragma once
+
+// The scan of a state table under the condition columnar.read_states(kind, with_history). It
+// returns the stored states that can be trusted, and computes the others from the view's tables.
+
+#include "pg/postgres.h"
+
+namespace columnar::views {
+
+// What the planner half leaves for the executor half in CustomScan.custom_private: these integers,
+// then a btree strategy for each of custom_exprs, which are bounds on the time key.
+struct StateScanSetting {
+  enum : uint8_t { kWithHistory, kUseIndex, kFirstStrategy };
+};
+
+inline constexpr const char* kStateScanName = "ViewStates";
+
+Node* CreateStateScan(CustomScan* plan);
+
+[[noreturn]] void RefuseIncompleteView();
+
+void InitStatePath();
+
+}  // namespace columnar::views

@@ -1,0 +1,32 @@
+#pragma once
+
+// The columns of a view's two tables.
+
+#include "views/continuous_view.h"
+
+namespace columnar::views {
+
+// The values are stored.
+enum class MarkKind : int16_t {
+  kBarrier = 0,  // a snapshot that does not see this cannot use the live states
+  kUnbuilt = 1,  // the live states have yet to be computed
+  kWhole = 2,    // all of them are stale
+  kSpan = 3,     // those in a span of time are
+  kGroup = 4,    // those at one time and with the mark's keys are
+  kHorizon = 5,  // the view's retention has removed the buckets before time_to
+  kFailure = 6,  // why the last background job failed
+};
+
+// Positions, from 0, in a mark table's rows.
+struct MarkColumn {
+  enum : uint8_t { kKind, kTimeFrom, kTimeTo, kNote, kFirstKey };
+};
+
+// These return ColumnDefs.
+List* StateColumns(const ContinuousView& view);
+List* MarkColumns(const ContinuousView& view);
+
+// Raises an error unless the view's tables have exactly those columns.
+void CheckStorage(const ContinuousView& view);
+
+}  // namespace columnar::views
