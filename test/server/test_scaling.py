@@ -62,9 +62,9 @@ def test_two_shards_search_and_aggregate_for_a_coordinator(new_cluster):
 
     with coordinator.connect() as db:
         db.execute(LOAD.format("logs"))
-        db.execute("ANALYZE logs")
         add_twin(db)
-        assert all(int(shard.psql("SELECT count(*) FROM logs")) > 0 for shard in shards)
+        for shard in shards:
+            assert int(shard.psql("ANALYZE logs; SELECT count(*) FROM logs")) > 0
 
         def sent(query):
             """What the shards are asked, having checked the answer."""
@@ -74,7 +74,7 @@ def test_two_shards_search_and_aggregate_for_a_coordinator(new_cluster):
 
         for query, part in [
                 (SEARCH, "@@"),
-                ("SELECT body FROM {} WHERE match_all(body, 'on disk') ORDER BY 1", "WHERE"),
+                ("SELECT body FROM {} WHERE match_all(body, 'on disk') ORDER BY 1", "@@"),
                 ("SELECT body FROM {} WHERE body @@ with_parser(MATCH_ANY 'Disk', 'english', "
                  "lower_case => false) ORDER BY 1", "english"),
                 ("SELECT count(*) FROM {} WHERE timestamp > (SELECT now() - interval '900 years')",
