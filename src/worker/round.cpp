@@ -12,6 +12,7 @@
 #include "worker/attempt.h"
 #include "worker/relation_state.h"
 #include "worker/table_visit.h"
+#include "worker/view_visit.h"
 #include "worker/worker_slots.h"
 
 namespace columnar {
@@ -45,6 +46,7 @@ class Round {
     if (!AttemptTransaction([&] { return ListTables(); }).is_done()) {
       return GetCurrentTimestamp() + Naps(10);
     }
+    if (has_extension_) ListViews();
     ForgetDroppedRelations();
     my_worker_slot->survey_time = GetCurrentTimestamp() - MyStartTimestamp;
     if (!has_extension_) return DT_NOEND;
@@ -53,6 +55,8 @@ class Round {
     for (Oid table : tables_) {
       if (MayGoOn() && VisitBriefly(table)) backlog.push_back(table);
     }
+    VisitViews(ViewJob::Kind::kMaintain);
+    VisitViews(ViewJob::Kind::kRefresh);
     for (Oid table : backlog) {
       if (ClaimLongJobs()) WorkOffBacklog(table);
     }
@@ -71,8 +75,19 @@ class Round {
     return true;
   }
 
+  // In a transaction of its own, so that a broken view does not stop the tables.
+  void ListViews() {
+    const auto list = [&] {
+      const FreshSnapshot snapshot;
+      view_jobs_ = ListViewJobs();
+      return true;
+    };
+    if (!AttemptTransaction(list).is_done()) DueAgainAt(GetCurrentTimestamp() + Naps(10));
+  }
+
   void ForgetDroppedRelations() const {
     std::set<Oid> present(tables_.begin(), tables_.end());
+    for (const ViewJob& job : view_jobs_) present.insert(job.view);
     ForgetStatesWhere([&](Oid database, Oid relation) {
       return database == MyDatabaseId && !present.contains(relation);
     });
@@ -86,6 +101,17 @@ class Round {
     visit.RunQuickTasks();
     DueAgainAt(visit.NextDue());
     return visit.HasLongTaskDue();
+  }
+
+  void VisitViews(ViewJob::Kind kind) {
+    for (const ViewJob& job : view_jobs_) {
+      if (job.kind != kind) continue;
+      if (NextRunOf(job) <= GetCurrentTimestamp() && MayGoOn() &&
+          (kind != ViewJob::Kind::kRefresh || ClaimLongJobs())) {
+        AttemptViewJob(job);
+      }
+      DueAgainAt(NextRunOf(job));
+    }
   }
 
   // At least one task, and more for up to a nap. Then the next table has its turn.
@@ -105,6 +131,7 @@ class Round {
 
   bool has_extension_ = false;
   std::vector<Oid> tables_;
+  std::vector<ViewJob> view_jobs_;
   TimestampTz next_due_ = DT_NOEND;
 };
 
