@@ -7,6 +7,9 @@ COMMENT ON FUNCTION columnar.table_options IS 'every option that applies to a co
 -- The functions that start with an underscore are parts of show_create_table, and rely on its
 -- search_path. Like it, they run with the caller's rights and read only what \d reads.
 
+CREATE FUNCTION columnar._view_statements(relation regclass) RETURNS SETOF text
+LANGUAGE c STABLE STRICT ROWS 2 AS 'MODULE_PATHNAME', 'columnar_view_statements';
+
 -- Null unless the relation has options to show.
 CREATE FUNCTION columnar._with_clause(relation regclass, defaults boolean) RETURNS text
 LANGUAGE sql STABLE STRICT AS $$
@@ -145,7 +148,8 @@ RETURNS text LANGUAGE sql STABLE STRICT SET search_path = pg_catalog, pg_temp AS
           UNION SELECT relid, level FROM pg_partition_tree(relation)) AS tree (member, level),
          LATERAL (SELECT 1, columnar._create_statement(member, defaults), 0
                   UNION ALL SELECT 2, * FROM columnar._column_changes(member) WITH ORDINALITY
-                  UNION ALL SELECT 3, * FROM columnar._index_statements(member) WITH ORDINALITY)
+                  UNION ALL SELECT 3, * FROM columnar._index_statements(member) WITH ORDINALITY
+                  UNION ALL SELECT 4, * FROM columnar._view_statements(member) WITH ORDINALITY)
              AS statements (stage, statement, number)
 $$;
 COMMENT ON FUNCTION columnar.show_create_table IS

@@ -5,6 +5,7 @@
 #include "options/option_definitions.h"
 #include "options/partition_options.h"
 #include "options/resolution.h"
+#include "views/jobs.h"
 
 namespace columnar {
 namespace {
@@ -53,6 +54,16 @@ COLUMNAR_SQL_FUNCTION(columnar_require_table) {
   const RelationEntry entry = LookUpRelation(PG_GETARG_OID(0));
   if (entry.stores_rows() || entry.is_partitioned()) PG_RETURN_OID(entry.oid);
   throw Error(ERRCODE_WRONG_OBJECT_TYPE, Format("\"%s\" is not a table", NameStr(entry.name)));
+}
+
+COLUMNAR_SQL_FUNCTION(columnar_view_statements) {
+  ResultRows rows(fcinfo);
+  for (const std::string& statement : ContinuousViewStatements(PG_GETARG_OID(0))) {
+    std::string_view text = statement;
+    if (text.ends_with(';')) text.remove_suffix(1);
+    rows.Text(text).End();
+  }
+  PG_RETURN_VOID();
 }
 
 }  // namespace columnar
