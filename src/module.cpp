@@ -28,8 +28,8 @@ COLUMNAR_EXPORT void _PG_init() {
     InitIndex();
     InitExecutor();
     InitViews();
-    InitRewrite();
     InitPlanner();
+    InitRewrite();
     InitWorkload();
     InitWorker();
     InitAdmin();

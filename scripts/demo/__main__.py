@@ -10,7 +10,8 @@ from pathlib import Path
 import psycopg
 
 from scripts.cluster import PORT, SUPERUSER, Cluster
-from scripts.demo.tour import give_tour, heading, write_sample_log
+from scripts.demo.dashboards import grafana_command, load_shop
+from scripts.demo.tour import SAMPLE_LINES, give_tour, heading, write_sample_log
 from scripts.installation import ROOT, Installation, give_to_server
 
 # Leads to the server's folder, which its user must be able to reach: see temporary_folder().
@@ -42,6 +43,11 @@ def run_demo(own_log: str) -> None:
     database = cluster.initdb().start().create_database("demo")
     give_tour(database, log)
     log.unlink()
+
+    heading("Dashboards")
+    print("Loading a day of a web shop's logs and spans", flush=True)
+    load_shop(database, SAMPLE_LINES)
+    print(f"To see them, run this in Grafana's folder:\n\n    {grafana_command(database)}")
 
     heading("The server is still running")
     psql = ["psql", "-h", str(cluster.folder), "-p", str(PORT), "-U", SUPERUSER, database.name]

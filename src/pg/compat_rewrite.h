@@ -7,6 +7,8 @@
 #include "pg/postgres.h"
 
 extern "C" {
+#include <executor/nodeSubplan.h>
+#include <optimizer/paramassign.h>
 #include <parser/scansup.h>
 }
 
@@ -54,6 +56,53 @@ inline bool WalkExpression(Node* node, NodeWalker walker, void* context) {
 
 inline bool WalkQuery(Query* query, NodeWalker walker, void* context, int flags) {
   return query_tree_walker(query, TreeCallback(walker), context, flags);
+}
+
+// Undoes what the planner has noted in an aggregate call, so that it is equal() to a fresh one.
+inline void ForgetAggregatePlanning(Aggref* aggregate) {
+  aggregate->aggno = -1;
+  aggregate->aggtransno = -1;
+#if PG_VERSION_NUM >= 160000
+  aggregate->aggpresorted = false;
+#endif
+}
+
+// Appends a copy of the table entry `entry` of `from`, with its privilege checks, to `to`.
+inline void CopyTableEntry([[maybe_unused]] Query* from, RangeTblEntry* entry, Query* to) {
+  auto* copy = static_cast<RangeTblEntry*>(copyObjectImpl(entry));
+  to->rtable = lappend(to->rtable, copy);
+#if PG_VERSION_NUM >= 160000
+  to->rteperminfos =
+      lappend(to->rteperminfos, copyObjectImpl(getRTEPermissionInfo(from->rteperminfos, entry)));
+  copy->perminfoindex = list_length(to->rteperminfos);
+#endif
+}
+
+inline PlannerInfo* PlanSubquery(PlannerInfo* parent, Query* query) {
+#if PG_VERSION_NUM >= 170000
+  return subquery_planner(parent->glob, query, parent, false, 0, nullptr);
+#else
+  return subquery_planner(parent->glob, query, parent, false, 0);
+#endif
+}
+
+// Adds a plan to the statement's subplans, and returns its plan_id.
+inline int RegisterSubplan(PlannerInfo* subroot, [[maybe_unused]] Path* path, Plan* plan) {
+  PlannerGlobal* global = subroot->glob;
+  global->subplans = lappend(global->subplans, plan);
+  global->subroots = lappend(global->subroots, subroot);
+#if PG_VERSION_NUM >= 170000
+  global->subpaths = lappend(global->subpaths, path);
+#endif
+  return list_length(global->subplans);
+}
+
+inline AclResult CheckMayExecute(Oid function) {
+#if PG_VERSION_NUM >= 160000
+  return object_aclcheck(ProcedureRelationId, function, GetUserId(), ACL_EXECUTE);
+#else
+  return pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE);
+#endif
 }
 
 }  // namespace columnar

@@ -1,7 +1,39 @@
 #include "rewrite/init.h"
 
-namespace columnar {
+#include "pg/guard.h"
+#include "rewrite/answer_node.h"
+#include "rewrite/states_node.h"
+#include "rewrite/view_choice.h"
 
-void InitRewrite() {}
+namespace columnar {
+namespace {
+
+create_upper_paths_hook_type previous_upper_paths_hook = nullptr;
+
+void RewriteUpperPaths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
+                       RelOptInfo* output, void* extra) {
+  if (previous_upper_paths_hook != nullptr) {
+    previous_upper_paths_hook(root, stage, input, output, extra);
+  }
+  if (stage != UPPERREL_GROUP_AGG && stage != UPPERREL_DISTINCT) return;
+  pg::Entry([&] { rewrite::ConsiderViews(root, stage, input, output); });
+}
+
+void ReplanOnChange(bool enabled, void* /*extra*/) {
+  if (enabled != rewrite::enable_view_rewrite) ResetPlanCache();
+}
+
+}  // namespace
+
+void InitRewrite() {
+  DefineCustomBoolVariable("columnar.enable_view_rewrite",
+                           "Lets the planner answer queries on a table from its continuous views.",
+                           nullptr, &rewrite::enable_view_rewrite, true, PGC_USERSET, GUC_EXPLAIN,
+                           nullptr, ReplanOnChange, nullptr);
+  rewrite::RegisterAnswerNode();
+  rewrite::RegisterStatesNode();
+  previous_upper_paths_hook = create_upper_paths_hook;
+  create_upper_paths_hook = RewriteUpperPaths;
+}
 
 }  // namespace columnar

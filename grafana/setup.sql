@@ -1,0 +1,27 @@
+-- What the dashboards need besides the tables otel_logs and otel_traces.
+
+CREATE INDEX otel_logs_body ON otel_logs USING inverted (body);
+
+-- No panel names these views: the planner finds them.
+CREATE VIEW level_minutes WITH (CONTINUOUS) AS
+SELECT date_trunc('minute', timestamp) AS minute, service_name, severity_text, count(*) AS lines
+FROM otel_logs GROUP BY 1, 2, 3;
+
+CREATE VIEW request_minutes WITH (CONTINUOUS) AS
+SELECT date_trunc('minute', timestamp) AS minute, service_name, count(*) AS requests,
+       count(*) FILTER (WHERE status_code = 'STATUS_CODE_ERROR') AS errors,
+       avg(duration) AS mean, max(duration) AS slowest, approx_percentile(duration, 0.95) AS p95
+FROM otel_traces WHERE span_kind = 'SPAN_KIND_SERVER' GROUP BY 1, 2;
+
+-- Grafana expands macros even inside quotes, so the search box sends its text percent-encoded.
+CREATE FUNCTION percent_decode(encoded text) RETURNS text IMMUTABLE STRICT PARALLEL SAFE
+RETURN (
+    SELECT convert_from(coalesce(string_agg(
+        coalesce(decode(piece[1], 'hex'), convert_to(piece[2], 'UTF8')), '' ORDER BY place), ''), 'UTF8')
+    FROM regexp_matches(replace(encoded, '%00', '%20'), '%([0-9A-Fa-f]{2})|([^%]+)', 'g')
+         WITH ORDINALITY AS pieces (piece, place));
+
+CREATE ROLE grafana LOGIN;
+ALTER ROLE grafana SET default_transaction_read_only = on;
+GRANT SELECT ON otel_logs, otel_traces TO grafana;
+GRANT pg_read_all_stats TO grafana;  -- for the sizes of the other tables

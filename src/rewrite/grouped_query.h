@@ -1,0 +1,41 @@
+// The part of a query that a view might answer: grouping and aggregating one table.
+#pragma once
+
+#include "functions/bucket.h"
+#include "pg/postgres.h"
+
+namespace columnar::rewrite {
+
+// The queryId of the subquery that reads what a view leaves out. It is never rewritten in turn.
+inline constexpr int kRestQueryId = 0x72657374;
+
+struct QueryAggregate {
+  Aggref* original;  // as the planner's upper nodes know it
+  Aggref* call;      // a copy that is comparable with a view's
+  List* parts;       // SplitAggregate of the call
+};
+
+// Its expressions are as the planner has simplified them: ordinary views and simple subqueries are
+// flattened, constants are folded, and values from outer queries are parameters.
+struct GroupedQuery {
+  PlannerInfo* root;
+  RelOptInfo* table;
+  RangeTblEntry* entry;
+  PathTarget* target;
+  List* having;
+  List* original_groups;  // as the planner's upper nodes know them
+  List* filters;          // expressions, in the order of table->baserestrictinfo
+  List* groups;           // expressions
+  List* group_clauses;    // a SortGroupClause for each
+  List* aggregates;       // QueryAggregate
+  List* buckets;          // Bucket: each different one in the filters, groups and aggregates
+};
+
+// Describes a GROUP BY or DISTINCT step. Returns why no view can answer it, or nullptr.
+const char* DescribeGroupedQuery(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* table,
+                                 PathTarget* target, GroupedQuery* query);
+
+// RecognizeBucket, in terms of the value that the table holds.
+bool RecognizeStoredBucket(Expr* expression, Bucket* bucket, pg_tz* zone);
+
+}  // namespace columnar::rewrite

@@ -1,0 +1,33 @@
+// The node that feeds a rewritten query's aggregation: first the view's states for the buckets that
+// they cover, then states computed from the table for the gaps.
+//
+// Whatever a cached plan cannot know is decided here, at each execution: the values of the bounds,
+// the session's time zone, and whether the view is ready for the snapshot.
+#pragma once
+
+#include "pg/postgres.h"
+
+namespace columnar::rewrite {
+
+struct StatesSpec {
+  List* columns;  // expressions; the last bucket_count are the query's buckets
+  int bucket_count;
+  Oid state_table;
+  pg_tz* view_zone;
+  bool needs_zone;  // in any other, everything comes from the table
+  Expr* axis;       // the view's bucket expression, or null
+  List* bounds;     // TimeBound
+
+  // Gives the columns before the buckets, and then the axis. Its parameters, if it has any, are the
+  // lowest and highest value of the axis.
+  SubPlan* states;
+  // Gives all the columns; null if it can never be needed. With an axis, its parameters are the
+  // first and last time of one gap, those of another, and perhaps whether NULL times are wanted.
+  SubPlan* rest;
+};
+
+Plan* MakeStatesNode(const StatesSpec& spec);
+
+void RegisterStatesNode();
+
+}  // namespace columnar::rewrite

@@ -1,0 +1,86 @@
+#include "rewrite/view_plan.h"
+
+#include "rewrite/answer_node.h"
+#include "rewrite/input_plans.h"
+#include "rewrite/merge_plan.h"
+#include "rewrite/nodes.h"
+#include "rewrite/verdicts.h"
+#include "views/live_states.h"
+
+namespace columnar::rewrite {
+namespace {
+
+struct ViewPath {
+  CustomPath custom;
+  const ViewMatch* match;
+  double states;
+};
+
+bool NoteFunction(Oid function, void* functions) {
+  auto* list = static_cast<List**>(functions);
+  *list = list_append_unique_oid(*list, function);
+  return false;
+}
+
+bool CollectFunctions(Node* node, void* functions) {
+  if (node == nullptr) return false;
+  check_functions_in_node(node, NoteFunction, functions);
+  return WalkExpression(node, CollectFunctions, functions);
+}
+
+void NoteChosen(const ViewMatch& match) {
+  if (!WantsVerdicts()) return CountViewChosen(match.view->state);
+  RecordVerdict(
+      {match.view->view, true,
+       match.bounds == NIL
+           ? "the view holds all that the query needs"
+           : "whole time buckets come from the view, and any ragged ends from the table"});
+}
+
+Plan* PlanViewPath(PlannerInfo* /*root*/, RelOptInfo* /*relation*/, CustomPath* custom,
+                   List* target_list, List* /*clauses*/, List* /*children*/) {
+  const auto* path = reinterpret_cast<ViewPath*>(custom);
+  const ViewMatch& match = *path->match;
+  const GroupedQuery& query = *match.query;
+  NoteChosen(match);
+
+  List* early_filters = NIL;
+  List* late_filters = NIL;
+  for (Expr* filter : Items<Expr>(match.key_filters)) {
+    List** filters = IsSafeOnAnyState(match, filter) ? &early_filters : &late_filters;
+    *filters = lappend(*filters, filter);
+  }
+  Plan* states = PlanStates(match, early_filters);
+  states->plan_rows = path->states;
+  states->total_cost = custom->path.total_cost;
+
+  AnswerSpec answer = {};
+  answer.view = match.view->view;
+  answer.columns = list_copy(query.original_groups);
+  for (const QueryAggregate* aggregate : Items<QueryAggregate>(query.aggregates)) {
+    answer.columns = lappend(answer.columns, aggregate->original);
+  }
+  CollectFunctions(AsNode(answer.columns), &answer.functions);
+  CollectFunctions(AsNode(query.filters), &answer.functions);
+  answer.input = PlanMerge(match, states, late_filters, custom->path.rows);
+  return MakeAnswerNode(answer, target_list, query.having);
+}
+
+const CustomPathMethods kViewPathMethods = {"ViewAnswer", PlanViewPath, nullptr};
+
+}  // namespace
+
+Path* MakeViewPath(const ViewMatch& match, RelOptInfo* output, double groups, double states) {
+  ViewPath* path = Allocate(ViewPath{{}, &match, states});
+  Path& base = path->custom.path;
+  base.type = T_CustomPath;
+  base.pathtype = T_CustomScan;
+  base.parent = output;
+  base.pathtarget = match.query->target;
+  base.rows = groups;
+  path->custom.flags = CUSTOMPATH_SUPPORT_PROJECTION;
+  path->custom.methods = &kViewPathMethods;
+  return &base;
+}
+
+}  // namespace columnar::rewrite

@@ -1,0 +1,76 @@
+#include "rewrite/view_shape.h"
+
+#include "rewrite/bucket_coverage.h"
+#include "rewrite/grouped_query.h"
+#include "rewrite/hidden_buckets.h"
+#include "rewrite/nodes.h"
+#include "views/live_states.h"
+
+namespace columnar::rewrite {
+namespace {
+
+// Whether equal values are identical, which btree knows because it deduplicates them.
+bool EqualMeansIdentical(const Expr* expression) {
+  const TypeCacheEntry* type =
+      lookup_type_cache(getBaseType(exprType(AsNode(expression))), TYPECACHE_BTREE_OPFAMILY);
+  if (type->typtype == TYPTYPE_ENUM) return true;
+  // For these it overlooks trailing spaces, and the months and days of an interval.
+  if (type->type_id == BPCHAROID || type->type_id == INTERVALOID) return false;
+  const Oid test = get_opfamily_proc(type->btree_opf, type->btree_opintype, type->btree_opintype,
+                                     BTEQUALIMAGE_PROC);
+  return OidIsValid(test) &&
+         DatumGetBool(OidFunctionCall1Coll(test, exprCollation(AsNode(expression)),
+                                           ObjectIdGetDatum(type->btree_opintype)));
+}
+
+Node* Simplify(const void* expression, Index varno) {
+  Node* simplified = RevealBuckets(eval_const_expressions(nullptr, AsNode(expression)));
+  ChangeVarNodes(simplified, 1, static_cast<int>(varno), 0);
+  fix_opfuncids(simplified);
+  return simplified;
+}
+
+List* MakeTerms(const List* expressions, int first_column) {
+  List* terms = NIL;
+  for (Expr* expression : Items<Expr>(expressions)) {
+    ViewTerm term = {};
+    term.expression = expression;
+    term.column = first_column + list_length(terms);
+    term.is_mutable = contain_mutable_functions(AsNode(expression));
+    terms = lappend(terms, Allocate(term));
+  }
+  return terms;
+}
+
+void DescribeTerms(const ContinuousView& view, ViewShape* shape) {
+  shape->has_children = linitial_node(RangeTblEntry, view.query->rtable)->inh;
+  shape->keys = MakeTerms(castNode(List, Simplify(view.layout.keys, shape->varno)), 0);
+  shape->parts = MakeTerms(castNode(List, Simplify(view.layout.parts, shape->varno)),
+                           list_length(shape->keys));
+  Expr* filter = AsExpr(Simplify(view.query->jointree->quals, shape->varno));
+  shape->filters = MakeTerms(make_ands_implicit(canonicalize_qual(filter, false)), 0);
+  for (ViewTerm* key : Items<ViewTerm>(shape->keys)) {
+    const bool is_bucket = RecognizeStoredBucket(key->expression, &key->bucket, view.time_zone);
+    key->is_bucket = is_bucket && CanSplitBy(key->bucket);
+    key->is_loose = !is_bucket && !EqualMeansIdentical(key->expression);
+  }
+}
+
+}  // namespace
+
+const ViewShape& ShapeOfView(const ContinuousView& view, Index varno) {
+  for (const ViewShape* shape = view.shape; shape != nullptr; shape = shape->next) {
+    if (shape->varno == varno) return *shape;
+  }
+  MemoryContext outer = MemoryContextSwitchTo(view.context);
+  ViewShape* shape = Allocate(ViewShape{});
+  shape->varno = varno;
+  shape->never = WhyNeverRewritable(view);
+  if (shape->never == nullptr) DescribeTerms(view, shape);
+  MemoryContextSwitchTo(outer);
+  shape->next = view.shape;
+  view.shape = shape;
+  return *shape;
+}
+
+}  // namespace columnar::rewrite

@@ -1,0 +1,32 @@
+"""Expands a panel's SQL as Grafana does: variables first, then macros, wherever they stand."""
+
+import re
+from urllib.parse import quote
+
+
+def _sql_string(text):
+    return "'" + text.replace("'", "''").replace('"', '\\"') + "'"
+
+
+_FORMATS = {
+    "sqlstring": lambda values: ",".join(map(_sql_string, values)),
+    "percentencode": lambda text: quote(text, safe=""),
+}
+
+
+def expand(sql, variables, start, end, seconds, timescaledb=False):
+    """`seconds` is the panel's interval. An unknown variable, format or macro is a KeyError."""
+    def group(column, interval):
+        width = int(interval.strip("'").removesuffix("s"))
+        return (f"time_bucket('{width:.3f}s',{column})" if timescaledb
+                else f"floor(extract(epoch from {column})/{width})*{width}")
+
+    macros = {
+        "__time": lambda column: f'{column} AS "time"',
+        "__timeFilter": lambda column: f"{column} BETWEEN '{start}' AND '{end}'",
+        "__timeGroupAlias": lambda *arguments: f'{group(*arguments)} AS "time"',
+    }
+    sql = re.sub(r"\$\{(\w+):(\w+)\}", lambda use: _FORMATS[use[2]](variables[use[1]]), sql)
+    sql = sql.replace("$__interval", f"{seconds}s")
+    return re.sub(r"\$(\w+)\(([^)]*)\)",
+                  lambda call: macros[call[1]](*map(str.strip, call[2].split(","))), sql)

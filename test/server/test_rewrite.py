@@ -1,0 +1,221 @@
+"""Answering from views, where it takes several sessions, roles or servers."""
+
+import re
+
+import psycopg
+import pytest
+
+from scripts.cluster import rows, value
+
+SCHEMA = """
+CREATE TABLE t (at timestamptz, k int, secret text) USING columnar;
+INSERT INTO t SELECT timestamptz '2026-03-01Z' + i * interval '20 s', i % 2, 's' || i % 3
+FROM generate_series(0, 17279) i;
+ANALYZE t;
+"""
+HOURS = """
+CREATE VIEW hours WITH (CONTINUOUS) AS
+SELECT date_trunc('hour', at) AS hour, k, secret, count(*) FROM t GROUP BY 1, 2, 3
+"""
+BY_KEY = "SELECT k, count(*) FROM t GROUP BY 1 ORDER BY 1"
+HALVES = [(0, 8640), (1, 8640)]
+RAGGED = "SELECT count(*) FROM t WHERE at BETWEEN '2026-03-01 00:59:30Z' AND '2026-03-04 00:00:30Z'"
+
+
+def plan(connection, query, options="COSTS OFF"):
+    return "\n".join(line for line, in rows(connection, f"EXPLAIN ({options}) {query}"))
+
+
+def views_used(connection, query):
+    return re.findall(r"Continuous View: (\w+)", plan(connection, query))
+
+
+def reason(connection, query):
+    return value(connection, "SELECT reason FROM columnar.explain_rewrite(%s)", query)
+
+
+def rows_read(connection, query):
+    """How many rows the states and the table each gave."""
+    text = plan(connection, query, "ANALYZE, COSTS OFF, TIMING OFF")
+    counts = [re.search(rf"{side} of \w+\n.*\((?:actual rows=(\d+)|never executed)", text)[1]
+              for side in ("States", "Rest")]
+    return tuple(int(count or 0) for count in counts)
+
+
+@pytest.fixture
+def hours(db):
+    db.execute(SCHEMA)
+    db.execute(HOURS)
+    return db
+
+
+@pytest.fixture
+def reader(hours, connect):
+    name = f"reader_{hours.info.dbname}"
+    hours.execute(f"CREATE ROLE {name} LOGIN")
+    return connect(user=name)
+
+
+def test_only_ragged_ends_come_from_the_table(hours):
+    assert value(hours, RAGGED) == 1 + 71 * 180 + 2
+    assert rows_read(hours, RAGGED) == (73 * 6, 1)
+    aligned = "SELECT count(*) FROM t WHERE at >= '2026-03-01 01:00Z' AND at < '2026-03-04Z'"
+    assert rows_read(hours, aligned) == (71 * 6, 0)
+
+
+def test_a_cached_plan_follows_the_time_zone(hours):
+    hours.execute("PREPARE days AS SELECT count(*) FROM t GROUP BY date_trunc('day', at) ORDER BY 1")
+    assert rows_read(hours, "EXECUTE days") == (96 * 6, 0)
+    hours.execute("SET TimeZone = 'Europe/Berlin'")
+    assert rows_read(hours, "EXECUTE days") == (96 * 6, 0)
+    assert rows(hours, "EXECUTE days")[:2] == [(180,), (4140,)]
+    hours.execute("SET TimeZone = 'Asia/Kolkata'")
+    assert rows_read(hours, "EXECUTE days") == (0, 5)
+    assert rows(hours, "EXECUTE days")[:2] == [(990,), (3330,)]
+
+
+def test_a_key_of_another_time_zone_is_not_used(db):
+    db.execute(SCHEMA)
+    query = "SELECT extract(hour from at) AS hour, min(at) FROM t GROUP BY 1"
+    db.execute(f"CREATE VIEW by_hour WITH (CONTINUOUS) AS {query}; PREPARE q AS {query} ORDER BY 2")
+    assert views_used(db, "EXECUTE q") == ["by_hour"]
+    db.execute("SET TimeZone = 'Asia/Tokyo'")
+    assert value(db, "EXECUTE q") == 9
+    assert "in another time zone" in reason(db, query)
+
+
+def test_a_cached_plan_follows_views_and_the_switch(db):
+    db.execute(SCHEMA)
+    db.execute(f"PREPARE q AS {BY_KEY}")
+    for statement, used in [("SELECT 1", []), (HOURS, ["hours"]),
+                            ("SET columnar.enable_view_rewrite = off", []),
+                            ("RESET columnar.enable_view_rewrite", ["hours"]),
+                            ("DROP VIEW hours", [])]:
+        db.execute(statement)
+        assert (views_used(db, "EXECUTE q"), rows(db, "EXECUTE q")) == (used, HALVES)
+
+
+def test_a_snapshot_older_than_the_view(db, connect):
+    db.execute(SCHEMA)
+    old = connect()
+    old.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    db.execute("DELETE FROM t WHERE k = 1")
+    db.execute(HOURS)
+    assert rows(old, BY_KEY) == HALVES
+    assert value(old, RAGGED) == 12783
+
+
+def test_a_cached_plan_meets_a_snapshot_older_than_a_rebuild(hours, connect):
+    old = connect()
+    old.execute(f"PREPARE q AS {BY_KEY}; PREPARE ragged AS {RAGGED}; EXECUTE q; EXECUTE ragged")
+    old.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    hours.execute("DELETE FROM t WHERE k = 1")
+    hours.execute("SELECT columnar.rebuild_continuous_view('hours')")
+    hours.execute("SELECT columnar.vacuum_continuous_view('hours', true)")
+    assert rows(old, "EXECUTE q") == HALVES
+    assert value(old, "EXECUTE ragged") == 12783
+
+
+def test_history_stays_in_the_view_and_out_of_answers(db):
+    db.execute(SCHEMA)
+    db.execute("CREATE VIEW months WITH (CONTINUOUS) AS "
+               "SELECT date_trunc('month', at) AS month, count(*) FROM t GROUP BY 1")
+    age = value(db, "SELECT (now() - '2026-03-02 12:00Z')::text")
+    db.execute(f"ALTER TABLE t SET (retention = '{age}')")
+    db.execute("SELECT columnar.expire('t')")
+    for step in ["vacuum", "rebuild"]:
+        assert value(db, "SELECT count(*) FROM t") == 3 * 4320
+        db.execute(f"SELECT columnar.{step}_continuous_view('months')")
+        assert value(db, "SELECT count FROM months") == 4 * 4320
+    assert views_used(db, "SELECT count(*) FROM t") == ["months"]
+    assert value(db, "SELECT count(*) FROM t") == 3 * 4320
+
+
+def test_a_view_being_built_is_passed_over(db):
+    db.execute(SCHEMA)
+    with db.transaction():
+        db.execute(HOURS.replace("CONTINUOUS", "CONTINUOUS, populate = background"))
+        assert (views_used(db, BY_KEY), rows(db, BY_KEY)) == ([], HALVES)
+        assert "built" in reason(db, BY_KEY)
+
+
+def test_times_chosen(hours):
+    def times():
+        return value(hours, "SELECT times_chosen FROM columnar.continuous_views")
+
+    before = times()
+    hours.execute(BY_KEY)
+    hours.execute(RAGGED)
+    hours.execute("SELECT * FROM hours; SELECT max(at) FROM t")
+    reason(hours, BY_KEY)
+    assert times() == before + 2
+
+
+def test_rights_on_the_table_are_needed_and_suffice(hours, reader):
+    hours.execute(f"GRANT SELECT ON hours TO {reader.info.user}")
+    for attempt in (rows, plan, reason):
+        with pytest.raises(psycopg.errors.InsufficientPrivilege, match="table t$"):
+            attempt(reader, BY_KEY)
+
+    hours.execute(f"REVOKE ALL ON hours FROM {reader.info.user};"
+                  f"GRANT SELECT (at, k) ON t TO {reader.info.user}")
+    assert (views_used(reader, BY_KEY), rows(reader, BY_KEY)) == (["hours"], HALVES)
+    assert value(reader, RAGGED) == 12783
+    with pytest.raises(psycopg.errors.InsufficientPrivilege):
+        reader.execute("SELECT DISTINCT secret FROM t")
+
+
+def test_an_ordinary_view_lends_its_rights(hours, reader):
+    hours.execute("CREATE VIEW odd AS SELECT at, k FROM t WHERE k = 1;"
+                  f"GRANT SELECT ON odd TO {reader.info.user}")
+    query = RAGGED.replace("FROM t", "FROM odd")
+    assert (views_used(reader, query), value(reader, query)) == (["hours"], 6392)
+
+
+def test_the_right_to_call_a_function_is_checked(hours, reader):
+    query = "SELECT mask(secret), count(*) FROM t GROUP BY 1"
+    hours.execute("CREATE FUNCTION mask(text) RETURNS text IMMUTABLE LANGUAGE plpgsql AS "
+                  "'BEGIN RETURN md5($1); END'; REVOKE ALL ON FUNCTION mask FROM PUBLIC;"
+                  f"CREATE VIEW masks WITH (CONTINUOUS) AS {query};"
+                  f"GRANT SELECT ON t TO {reader.info.user}")
+    assert views_used(hours, query) == ["masks"]
+    with pytest.raises(psycopg.errors.InsufficientPrivilege, match="function mask"):
+        reader.execute(query)
+
+
+def test_row_level_security_ends_rewriting(hours, reader):
+    hours.execute(f"GRANT SELECT ON t TO {reader.info.user}")
+    reader.execute(f"PREPARE q AS {BY_KEY}")
+    assert views_used(reader, "EXECUTE q") == ["hours"]
+    hours.execute("ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (k = 0)")
+    assert rows(reader, "EXECUTE q") == HALVES[:1]
+    assert reason(reader, BY_KEY) == "the table has row-level security"
+
+
+def test_the_search_path_plays_no_part(hours):
+    hours.execute("CREATE SCHEMA own; SET search_path = own, pg_catalog, public;"
+                  "CREATE AGGREGATE own.sum(bigint) (SFUNC = int8mi, STYPE = bigint);"
+                  "CREATE OPERATOR own.> (LEFTARG = bigint, RIGHTARG = bigint, FUNCTION = int8lt)")
+    assert (views_used(hours, BY_KEY), rows(hours, BY_KEY)) == (["hours"], HALVES)
+
+
+def test_a_query_does_not_wait_for_a_locked_view(hours, connect):
+    other = connect()
+    other.execute("SET lock_timeout = '5s'")
+    state = value(hours, "SELECT states FROM columnar.continuous_views")
+    with hours.transaction():
+        hours.execute(f"LOCK TABLE {state}")
+        assert rows(other, BY_KEY) == HALVES
+        assert "locked" in reason(other, BY_KEY)
+
+
+def test_a_standby_answers_from_views(cluster, new_standby):
+    database = cluster.create_database()
+    with database.connect() as primary:
+        primary.execute(SCHEMA)
+        primary.execute(HOURS)
+        standby = new_standby(cluster)
+        primary.execute("DELETE FROM t WHERE at = '2026-03-02Z'")
+    standby.catch_up_with(cluster)
+    with database.on(standby).connect() as connection:
+        assert (views_used(connection, RAGGED), value(connection, RAGGED)) == (["hours"], 12782)
