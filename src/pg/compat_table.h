@@ -112,6 +112,12 @@ void SetAnalyzeBlock(TableAmRoutine& routine) {
 
 inline void VacuumDelayPoint() { vacuum_delay_point(false); }
 
+inline bool AllowsTruncation(Relation table) {
+  const auto* options = reinterpret_cast<const StdRdOptions*>(table->rd_options);
+  return options != nullptr && options->vacuum_truncate_set ? options->vacuum_truncate
+                                                            : vacuum_truncate;
+}
+
 inline void InitializeParallelScan(Relation table, ParallelTableScanDescData& scan) {
   scan.phs_locator = table->rd_locator;
   scan.phs_syncscan = false;
@@ -157,6 +163,11 @@ inline void StopBitmapPrefetching(PlanState* /*node*/, const TableAmRoutine* /*r
 #else
 
 inline void VacuumDelayPoint() { vacuum_delay_point(); }
+
+inline bool AllowsTruncation(Relation table) {
+  const auto* options = reinterpret_cast<const StdRdOptions*>(table->rd_options);
+  return options == nullptr || options->vacuum_truncate;
+}
 
 inline void InitializeParallelScan(Relation table, ParallelTableScanDescData& scan) {
   scan.phs_relid = RelationGetRelid(table);

@@ -26,7 +26,9 @@ struct RowDeletion {
   RowId successor = kNoRowId;  // the new version, if it is an update
   uint16_t mode = LockTupleExclusive;
   uint16_t flags = 0;
-  uint32_t reserved = 0;
+  // Where the deleter found the row, which saves scans looking for it. Segment 0 is the tail.
+  uint32_t position = 0;
+  uint64_t segment = 0;
 
   bool operator==(const RowDeletion&) const = default;
 };

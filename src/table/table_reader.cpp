@@ -30,6 +30,20 @@ void ChangeKind(Column& column, ColumnType type) {
   column.kind = type.kind;
 }
 
+MarkedRows::Filter DeletionFilter(Relation table, Snapshot snapshot, bool tracks_conflicts) {
+  if (!IsMVCCSnapshot(snapshot))
+    return [](const StoredMark& mark) { return mark.deleted().IsSet(); };
+  // Marks come in long runs from one command.
+  return [=, last = Stamp{}, is_seen = false](const StoredMark& mark) mutable {
+    if (mark.deleted() != last) {
+      if (tracks_conflicts) NoteIfUnseen(table, snapshot, mark.deleted());
+      is_seen = Sees(snapshot, mark.deleted());
+      last = mark.deleted();
+    }
+    return is_seen;
+  };
+}
+
 }  // namespace
 
 TableReader::TableReader(Relation table, Snapshot snapshot, CopyRule rule, Purpose purpose)
@@ -42,7 +56,6 @@ TableReader::TableReader(Relation table, Snapshot snapshot, CopyRule rule, Purpo
   if (tracks_conflicts_) pg::Call([&] { PredicateLockRelation(table, snapshot); });
   const Metapage meta = ReadMetapage(table);
   tail_end_ = meta.IsEmpty(TreeId::kTail) ? 0 : meta.next_row_id;
-  has_marks_ = !meta.IsEmpty(TreeId::kMarks);
   const auto directory = Directory::Of(table, meta);
   for (const SegmentEntry& segment : directory->entries()) {
     if (tracks_conflicts_) {
@@ -53,25 +66,18 @@ TableReader::TableReader(Relation table, Snapshot snapshot, CopyRule rule, Purpo
       segments_.push_back(segment);
     }
   }
+  if (!meta.IsEmpty(TreeId::kMarks)) {
+    marked_ = std::make_shared<MarkedRows>(table, segments_,
+                                           DeletionFilter(table, snapshot, tracks_conflicts_));
+  }
 }
 
 std::shared_ptr<SegmentReader> TableReader::Open(const SegmentEntry& segment) const {
-  return OpenSegment(table_, ReadMetapage(table_), segment).reader;
+  return OpenSegment(table_, ReadMetapage(table_), segment);
 }
 
 std::shared_ptr<const DeletedRows> TableReader::DeletedIn(const SegmentEntry& segment) const {
-  if (!has_marks_) return nullptr;
-  // Marks come in long runs from one command.
-  Stamp last;
-  bool last_is_seen = false;
-  return RowsWithMarks(table_, segment, [&](const StoredMark& mark) {
-    if (mark.deleted() != last) {
-      last = mark.deleted();
-      last_is_seen = Sees(snapshot_, last);
-      if (tracks_conflicts_) NoteIfUnseen(table_, snapshot_, last);
-    }
-    return last_is_seen;
-  });
+  return marked_ ? marked_->In(segment) : nullptr;
 }
 
 std::optional<IdRange> TableReader::TailRangeFrom(RowId begin) const {
@@ -81,7 +87,7 @@ std::optional<IdRange> TableReader::TailRangeFrom(RowId begin) const {
 
 uint32_t TableReader::VisitTail(IdRange range, const TailVisitor& visit) const {
   TailCursor rows(table_, range);
-  const TailDeleters deleters = has_marks_ ? TailDeleters(table_, range) : TailDeleters();
+  const TailDeleters deleters = marked_ ? TailDeleters(table_, range) : TailDeleters();
   const bool is_mvcc = IsMVCCSnapshot(snapshot_);
   uint32_t deleted = 0;
   while (const auto row = rows.Next()) {

@@ -13,6 +13,7 @@
 
 namespace columnar {
 
+class MarkedRows;
 class SegmentReader;
 
 // The rows of a segment that a snapshot sees as deleted.
@@ -47,7 +48,7 @@ class TableReader {
 
   const std::vector<SegmentEntry>& segments() const { return segments_; }
   std::shared_ptr<SegmentReader> Open(const SegmentEntry& segment) const;
-  // Null if no row is deleted.
+  // Null if no row is deleted. Without MVCC, the rows that anybody has tried to delete.
   std::shared_ptr<const DeletedRows> DeletedIn(const SegmentEntry& segment) const;
 
   // The next batch's worth of the tail, starting at 0 and then at the last range's end. Parallel
@@ -72,7 +73,7 @@ class TableReader {
   std::vector<ColumnType> types_;
   std::vector<SegmentEntry> segments_;
   RowId tail_end_ = 0;
-  bool has_marks_ = false;
+  std::shared_ptr<MarkedRows> marked_;  // null if the table has no marks
 };
 
 // SegmentReader::ReadColumn that also serves a column dropped or added after the segment was

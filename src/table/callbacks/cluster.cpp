@@ -67,13 +67,13 @@ void CopySorted(Relation table, Tuplesortstate* sort, const CopyRule& rule, Tupl
   pg::Call([&] { tuplesort_end(sort); });
 }
 
-// The cutoffs stay as they are: all that precedes them is frozen.
 void CopyForCluster(Relation table, Relation copy, Relation index, bool use_sort,
-                    TransactionId /*oldest_xmin*/, TransactionId* /*xid_cutoff*/,
+                    TransactionId /*oldest_xmin*/, TransactionId* xid_cutoff,
                     MultiXactId* /*multixact_cutoff*/, double* kept, double* dropped,
                     double* recently_dead) {
   TupleTableSlot* slot = table_slot_create(table, nullptr);
   const CopyRule rule = CopyRule::ForEverybody(table);
+  *xid_cutoff = TransactionIdOlder(*xid_cutoff, rule.horizon());
   TableCopier copier(table, copy, rule.horizon(),
                      index != nullptr ? TableCopier::Ids::kRenumber : TableCopier::Ids::kKeep);
   if (index == nullptr) {

@@ -8,10 +8,30 @@
 namespace columnar {
 namespace {
 
-std::optional<TransactionId> DeadForAllSince(Relation table, const RowLocator& locator) {
-  return locator.DeadSince(CopyRule::Current(), [table](TransactionId xid) {
-    return pg::Call([&] { return GlobalVisTestIsRemovableXid(GlobalVisTestFor(table), xid); });
+bool IsSeenByAll(Relation table, TransactionId xid) {
+  return pg::Call([&] { return GlobalVisTestIsRemovableXid(GlobalVisTestFor(table), xid); });
+}
+
+// An index notes a dead entry without WAL, so the commit that killed the row must be on disk.
+bool IsDurable(Relation table, TransactionId xid) {
+  // A row that is updated fast leaves a growing trail of versions. About this many visits to them
+  // cost as much as a flush.
+  constexpr uint32_t kVisitsPerFlush = 1024;
+  static uint32_t wasted_visits = 0;
+  return !RelationIsPermanent(table) || pg::Call([&] {
+    const XLogRecPtr commit = TransactionIdGetCommitLSN(xid);
+    if (!XLogNeedsFlush(commit)) return true;
+    if (++wasted_visits % kVisitsPerFlush != 0) return false;
+    XLogFlush(commit);
+    return true;
   });
+}
+
+bool IsEntryDead(Relation table, const RowLocator& locator) {
+  const auto is_old = [table](TransactionId xid) {
+    return IsSeenByAll(table, xid) && IsDurable(table, xid);
+  };
+  return locator.DeadSince(CopyRule::Current(), is_old).has_value();
 }
 
 IndexFetchTableData* BeginIndexFetch(Relation table) {
@@ -25,7 +45,7 @@ bool FetchForIndex(IndexFetchTableData* fetch, ItemPointer tid, Snapshot snapsho
   const RowLocator locator(fetch->rel, *tid);
   const std::optional<StoredRow> row = locator.Fetch(snapshot);
   *call_again = false;
-  if (all_dead != nullptr) *all_dead = !row && DeadForAllSince(fetch->rel, locator).has_value();
+  if (all_dead != nullptr) *all_dead = !row && IsEntryDead(fetch->rel, locator);
   if (!row) return false;
   row->Store(fetch->rel, slot);
   pg::MeterScan(1, row->record.size());
@@ -62,12 +82,21 @@ bool SlotSatisfies(Relation table, TupleTableSlot* slot, Snapshot snapshot) {
 // Tells an index that wants to make room which of its entries it may delete.
 TransactionId FindDeletableEntries(Relation table, TM_IndexDeleteOp* request) {
   TransactionId newest = InvalidTransactionId;
-  for (const TM_IndexDelete& entry : std::span(request->deltids, request->ndeltids)) {
-    const auto since = DeadForAllSince(table, RowLocator(table, entry.tid));
+  int deletable = 0;
+  for (const TM_IndexDelete entry : std::span(request->deltids, request->ndeltids)) {
+    // Whoever marked it as dead may have had a later horizon, and it goes in any case.
+    bool& is_known = request->status[entry.id].knowndeletable;
+    auto since =
+        RowLocator(table, entry.tid).DeadSince(CopyRule::Current(), [&](TransactionId xid) {
+          return is_known || IsSeenByAll(table, xid);
+        });
+    if (!since && is_known) since = ReadNextTransactionId();
     if (!since) continue;
-    request->status[entry.id].knowndeletable = true;
+    is_known = true;
+    request->deltids[deletable++] = entry;
     if (TransactionIdFollows(*since, newest)) newest = *since;
   }
+  request->ndeltids = deletable;
   return newest;
 }
 

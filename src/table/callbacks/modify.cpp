@@ -52,11 +52,13 @@ TM_Result ReportClaim(const ClaimResult& claimed, RowId id, TM_FailureData* fail
   return claimed.result;
 }
 
-ClaimResult RemoveRow(Relation table, TargetRow& row, const RowClaim& claim) {
+ClaimResult RemoveRow(Relation table, TargetRow& row, RowClaim claim) {
   if (IsInParallelMode()) {
     throw Error(ERRCODE_INVALID_TRANSACTION_STATE,
                 "cannot change rows during a parallel operation");
   }
+  claim.deletion->segment = row.stored.segment_id;
+  claim.deletion->position = row.stored.position;
   ClaimResult claimed = ClaimRow(table, row, claim);
   if (claimed.result == TM_Invisible) {
     throw Error(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE, "attempted to change an invisible row");

@@ -4,6 +4,7 @@
 
 #include "pg/compat_table.h"
 #include "storage/row_marks.h"
+#include "storage/tail.h"
 #include "table/callbacks/install.h"
 #include "table/callbacks/scan_state.h"
 
@@ -60,6 +61,28 @@ double CountUnvacuumedRows(Relation table) {
   return static_cast<double>(rows);
 }
 
+// A heap's sample holds pointers to long values, but ours holds the values. So if the rows are wide
+// ANALYZE is offered only one in this many.
+uint64_t SampleStride(const RowScan& rows, Relation table, BlockNumber blocks) {
+  constexpr double kMaxSampleBytes = 128 << 20;
+  constexpr double kRowsPerTarget = 300;
+  double raw_bytes = 0;
+  double count = 0;
+  double other_bytes = blocks * double{BLCKSZ};
+  for (const SegmentEntry& segment : rows.segments()) {
+    raw_bytes += static_cast<double>(segment.raw_bytes);
+    count += segment.rows;
+    other_bytes -= static_cast<double>(segment.stored_bytes);
+  }
+  if (const double tail_rows = EstimateTailRows(table); tail_rows > 0 || count == 0) {
+    raw_bytes += std::max(other_bytes, 0.0);
+    count += std::max(tail_rows, 1.0);
+  }
+  const double wanted = kRowsPerTarget * default_statistics_target;
+  if (wanted * raw_bytes / count <= kMaxSampleBytes) return 1;
+  return static_cast<uint64_t>(raw_bytes * std::min(wanted / blocks, 1.0) / kMaxSampleBytes) + 1;
+}
+
 // ANALYZE picks among the file's blocks. Each stands for an equal slice of the table's pieces.
 bool BeginAnalyzeSlice(TableScanDesc scan, BlockNumber block) {
   ScanState& state = StateOf(scan);
@@ -69,6 +92,7 @@ bool BeginAnalyzeSlice(TableScanDesc scan, BlockNumber block) {
     state.dead_rows_per_slice = CountUnvacuumedRows(table) / state.slices;
     Snapshot snapshot = GetActiveSnapshot();
     state.rows.emplace(table, snapshot, CopyRule::For(snapshot), TableReader::Purpose::kUpkeep);
+    state.sample_stride = SampleStride(*state.rows, table, state.slices);
   }
   const auto pieces = static_cast<double>(state.rows->CountPieces());
   const auto start_of = [&](double slice) {
@@ -78,11 +102,9 @@ bool BeginAnalyzeSlice(TableScanDesc scan, BlockNumber block) {
   return true;
 }
 
-bool NextAnalyzeRow(TableScanDesc scan, double* live_rows, double* dead_rows,
-                    TupleTableSlot* slot) {
-  ScanState& state = StateOf(scan);
+// Returns false at the end of the slice.
+bool StepInSlice(ScanState& state) {
   ScanState::Slice& slice = state.slice;
-  *dead_rows += std::exchange(slice.dead_rows, 0);
   while (slice.row == slice.end_row) {
     if (slice.position >= slice.end) return false;
     const double piece = std::floor(slice.position);
@@ -93,9 +115,20 @@ bool NextAnalyzeRow(TableScanDesc scan, double* live_rows, double* dead_rows,
     slice.end_row = static_cast<size_t>((slice.position - piece) * rows);
   }
   state.rows->MoveTo(slice.row++);
-  state.rows->Store(slot);
-  *live_rows += 1;
   return true;
+}
+
+bool NextAnalyzeRow(TableScanDesc scan, double* live_rows, double* dead_rows,
+                    TupleTableSlot* slot) {
+  ScanState& state = StateOf(scan);
+  *dead_rows += std::exchange(state.slice.dead_rows, 0);
+  while (StepInSlice(state)) {
+    *live_rows += 1;
+    if (state.rows_passed++ % state.sample_stride != 0) continue;
+    state.rows->Store(slot);
+    return true;
+  }
+  return false;
 }
 
 }  // namespace

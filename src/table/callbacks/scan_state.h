@@ -28,6 +28,8 @@ struct ScanState {
   } slice;
   BlockNumber slices = 0;
   double dead_rows_per_slice = 0;
+  uint64_t sample_stride = 1;
+  uint64_t rows_passed = 0;
 };
 
 struct ColumnarScan {

@@ -72,7 +72,9 @@ double CountLiveRows(Relation table, Snapshot snapshot) {
 void VacuumTable(Relation table, VacuumParams* parameters, BufferAccessStrategy strategy) {
   const TimestampTz start = GetCurrentTimestamp();
   // A waiting autovacuum could not give way to others' DDL, and it will be back.
-  if (!LockForMaintenance(table, !pg::IsAutovacuumWorker() || parameters->is_wraparound)) return;
+  const bool waits = (parameters->options & VACOPT_SKIP_LOCKED) == 0 &&
+                     (!pg::IsAutovacuumWorker() || parameters->is_wraparound);
+  if (!LockForMaintenance(table, waits)) return;
   pgstat_progress_start_command(PROGRESS_COMMAND_VACUUM, RelationGetRelid(table));
   const pg::FreezeLimits limits = pg::FreezeLimitsFor(table, *parameters);
   Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());

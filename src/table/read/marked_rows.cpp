@@ -7,58 +7,86 @@
 #include "table/read/segment_cache.h"
 
 namespace columnar {
-namespace {
 
-// More ids than this are looked up in several rounds, and the answer is not kept.
-constexpr size_t kMaxMarkedIds = size_t{1} << 20;
-
-// Returns whether the cursor may have more.
-bool CollectMarkedIds(MarkCursor& cursor, const std::function<bool(const StoredMark&)>& wanted,
-                      Buffer<RowId>& ids) {
-  ids.clear();
-  while (const auto mark = cursor.Next()) {
-    if (wanted(*mark)) ids.push_back(mark->id);
-    if (ids.size() == kMaxMarkedIds) return true;
+void MarkedRows::Found::Add(uint32_t position) {
+  if (position >= segment_rows) {
+    throw Error(ERRCODE_DATA_CORRUPTED, "a row mark of a columnar table is damaged");
   }
-  return false;
+  if (!rows) {
+    rows = std::make_shared<DeletedRows>();
+    rows->bits.assign(segment_rows / 64 + 1, 0);
+  }
+  if (rows->Contains(position)) return;
+  rows->bits[position / 64] |= uint64_t{1} << (position % 64);
+  ++rows->count;
 }
 
-void AddMarkedRows(SegmentReader& segment, const Buffer<RowId>& ids, DeletedRows& rows) {
+MarkedRows::MarkedRows(Relation table, const std::vector<SegmentEntry>& segments, Filter wanted)
+    : table_(table), wanted_(std::move(wanted)) {
+  for (const SegmentEntry& segment : segments) by_segment_[segment.id].segment_rows = segment.rows;
+}
+
+std::shared_ptr<const DeletedRows> MarkedRows::In(const SegmentEntry& segment) {
+  Found& found = by_segment_.at(segment.id);
+  if (!found.is_complete) {
+    ReadMarks(segment.ids());
+    PlaceOthers(segment, found);
+    found.is_complete = true;
+  }
+  return found.rows;
+}
+
+void MarkedRows::ReadMarks(IdRange range) {
+  while (range.begin < range.end) {
+    const auto next = read_ranges_.upper_bound(range.begin);
+    if (next != read_ranges_.begin() && std::prev(next)->second.end > range.begin) {
+      range.begin = std::prev(next)->second.end;
+    } else {
+      ReadNewMarks(
+          {range.begin, next == read_ranges_.end() ? range.end : std::min(next->first, range.end)});
+    }
+  }
+}
+
+void MarkedRows::ReadNewMarks(IdRange range) {
+  ReadRange read = {range.end, {}};
+  auto found = by_segment_.end();
+  MarkCursor marks(table_, range);
+  while (const auto mark = marks.Next()) {
+    if (!wanted_(*mark)) continue;
+    const auto deletion = LoadRecord<RowDeletion>(mark->value);
+    if (found == by_segment_.end() || found->first != deletion.segment) {
+      found = by_segment_.find(deletion.segment);
+    }
+    if (found == by_segment_.end()) {
+      read.unplaced.push_back(mark->id);
+    } else if (!found->second.is_complete) {
+      found->second.Add(deletion.position);
+    }
+  }
+  // Joining ranges keeps them few.
+  const auto next = read_ranges_.upper_bound(range.begin);
+  if (next == read_ranges_.begin() || std::prev(next)->second.end != range.begin) {
+    read_ranges_.emplace(range.begin, std::move(read));
+  } else {
+    std::prev(next)->second.unplaced.append(read.unplaced.data(), read.unplaced.size());
+    std::prev(next)->second.end = range.end;
+  }
+}
+
+void MarkedRows::PlaceOthers(const SegmentEntry& segment, Found& found) {
   Buffer<uint32_t> positions;
-  segment.FindRows({ids.data(), ids.size()}, positions);
-  for (const uint32_t position : positions) {
-    if (position == SegmentReader::kNoPosition) continue;
-    rows.bits[position / 64] |= uint64_t{1} << (position % 64);
-    ++rows.count;
+  for (auto range = std::prev(read_ranges_.upper_bound(segment.min_row_id));
+       range != read_ranges_.end() && range->first <= segment.max_row_id; ++range) {
+    const Buffer<RowId>& ids = range->second.unplaced;
+    const RowId* first = std::lower_bound(ids.begin(), ids.end(), segment.min_row_id);
+    const RowId* last = std::upper_bound(first, ids.end(), segment.max_row_id);
+    if (first == last) continue;
+    OpenSegment(table_, ReadMetapage(table_), segment)->FindRows({first, last}, positions);
+    for (const uint32_t position : positions) {
+      if (position != SegmentReader::kNoPosition) found.Add(position);
+    }
   }
-}
-
-}  // namespace
-
-std::shared_ptr<const DeletedRows> RowsWithMarks(
-    Relation table, const SegmentEntry& segment,
-    const std::function<bool(const StoredMark&)>& wanted) {
-  MarkCursor cursor(table, segment.ids());
-  Buffer<RowId> ids;
-  bool has_more = CollectMarkedIds(cursor, wanted, ids);
-  if (ids.empty()) return nullptr;
-  CachedSegment& cached = OpenSegment(table, ReadMetapage(table), segment);
-  if (std::ranges::equal(ids, cached.marked_ids)) return cached.marked_rows;
-
-  auto rows = std::make_shared<DeletedRows>();
-  rows->bits.assign(segment.rows / 64 + 1, 0);
-  AddMarkedRows(*cached.reader, ids, *rows);
-  const bool is_kept = !has_more;
-  while (has_more) {
-    has_more = CollectMarkedIds(cursor, wanted, ids);
-    if (!ids.empty()) AddMarkedRows(*cached.reader, ids, *rows);
-  }
-  if (rows->count == 0) rows.reset();
-  if (is_kept) {
-    cached.marked_ids = std::move(ids);
-    cached.marked_rows = rows;
-  }
-  return rows;
 }
 
 TailDeleters::TailDeleters(Relation table, IdRange range) {

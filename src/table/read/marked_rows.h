@@ -3,7 +3,9 @@
 // From marks, which go by row id, to rows.
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <unordered_map>
 #include <vector>
 
 #include "storage/row_marks.h"
@@ -11,10 +13,41 @@
 
 namespace columnar {
 
-// The rows of a segment whose marks `wanted` accepts, or null if there is none.
-std::shared_ptr<const DeletedRows> RowsWithMarks(
-    Relation table, const SegmentEntry& segment,
-    const std::function<bool(const StoredMark&)>& wanted);
+// Finds the rows of segments whose marks `wanted` accepts. It reads each mark once, however the
+// segments' id ranges overlap, and only those marks that it needs.
+class MarkedRows {
+ public:
+  using Filter = std::function<bool(const StoredMark&)>;
+
+  // No two of the segments have a row in common.
+  MarkedRows(Relation table, const std::vector<SegmentEntry>& segments, Filter wanted);
+
+  // Null if there is none.
+  std::shared_ptr<const DeletedRows> In(const SegmentEntry& segment);
+
+ private:
+  struct Found {
+    uint32_t segment_rows = 0;
+    bool is_complete = false;
+    std::shared_ptr<DeletedRows> rows;
+
+    void Add(uint32_t position);
+  };
+  struct ReadRange {
+    RowId end = 0;
+    // Of the rows that are no longer where they were when they were marked.
+    Buffer<RowId> unplaced;
+  };
+
+  void ReadMarks(IdRange range);
+  void ReadNewMarks(IdRange range);
+  void PlaceOthers(const SegmentEntry& segment, Found& found);
+
+  Relation table_;
+  Filter wanted_;
+  std::unordered_map<uint64_t, Found> by_segment_;
+  std::map<RowId, ReadRange> read_ranges_;
+};
 
 // Who has deleted the tail's rows in a range. Make it before reading those rows.
 class TailDeleters {

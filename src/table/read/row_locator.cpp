@@ -46,10 +46,11 @@ bool RowLocator::FindInTail(const CopyRule& rule, StoredRow& row) const {
 bool RowLocator::FindInSegments(const CopyRule& rule, StoredRow& row) const {
   return Directory::Of(table_, meta_)->AnyCovering(id_, [&](const SegmentEntry& segment) {
     if (!rule.Uses(segment)) return false;
-    const std::shared_ptr<SegmentReader>& reader = OpenSegment(table_, meta_, segment).reader;
+    const std::shared_ptr<SegmentReader>& reader = OpenSegment(table_, meta_, segment);
     const std::optional<uint32_t> position = reader->FindRow(id_);
     if (!position) return false;
     row.segment = reader;
+    row.segment_id = segment.id;
     row.position = *position;
     row.version.inserted = segment.inserted();
     if (segment.removed.IsSet()) row.expired = Expiry(rule);
@@ -59,7 +60,7 @@ bool RowLocator::FindInSegments(const CopyRule& rule, StoredRow& row) const {
 
 bool RowLocator::Holds(const SegmentEntry& segment) const {
   return segment.max_row_id - segment.min_row_id + 1 == segment.rows ||
-         OpenSegment(table_, meta_, segment).reader->FindRow(id_).has_value();
+         OpenSegment(table_, meta_, segment)->FindRow(id_).has_value();
 }
 
 Stamp RowLocator::Expiry(const CopyRule& rule) const {

@@ -19,6 +19,7 @@ struct StoredRow {
   RowVersion version;
   Stamp expired;
   std::shared_ptr<SegmentReader> segment;  // null for the tail
+  uint64_t segment_id = 0;
   uint32_t position = 0;
   std::string record;
 

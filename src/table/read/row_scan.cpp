@@ -4,7 +4,7 @@
 
 #include "pg/scan_meter.h"
 #include "segment/segment_reader.h"
-#include "table/read/marked_rows.h"
+#include "storage/row_marks.h"
 #include "table/read/row_locator.h"
 #include "table/read/row_slot.h"
 
@@ -98,10 +98,7 @@ void RowScan::OpenSegmentAt(size_t segment) {
   if (segment == open_segment_) return;
   open_segment_ = SIZE_MAX;
   const SegmentEntry& entry = reader_.segments()[segment];
-  marked_ = IsMVCCSnapshot(snapshot_)
-                ? reader_.DeletedIn(entry)
-                : RowsWithMarks(reader_.table(), entry,
-                                [](const StoredMark& mark) { return mark.deleted().IsSet(); });
+  marked_ = reader_.DeletedIn(entry);
   segment_ = reader_.Open(entry);
   open_segment_ = segment;
 }

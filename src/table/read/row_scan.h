@@ -27,6 +27,7 @@ class RowScan {
 
   const RowVersion& version() const { return rows_[index_].version; }
   void Store(TupleTableSlot* slot) const;
+  const std::vector<SegmentEntry>& segments() const { return reader_.segments(); }
   const CopyRule& rule() const { return reader_.rule(); }
 
   // For sampling: reads a piece and returns its number of rows, to which MoveTo can then go.
@@ -60,7 +61,6 @@ class RowScan {
 
   size_t open_segment_ = SIZE_MAX;
   std::shared_ptr<SegmentReader> segment_;
-  // Under MVCC the deleted rows, and otherwise those whose marks have to be looked at.
   std::shared_ptr<const DeletedRows> marked_;
   uint64_t metered_bytes_ = 0;
 

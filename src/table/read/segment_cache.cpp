@@ -4,7 +4,6 @@
 #include <map>
 
 #include "segment/segment_reader.h"
-#include "table/table_reader.h"
 
 namespace columnar {
 namespace {
@@ -14,21 +13,21 @@ constexpr size_t kSegmentCacheBytes = size_t{64} << 20;
 constexpr uint64_t kMissesBetweenTrims = 32;
 constexpr size_t kBytesPerCachedSegment = 8192;
 
+struct CachedSegment {
+  std::shared_ptr<BlobReader> blob;
+  std::shared_ptr<SegmentReader> reader;
+  uint64_t last_use = 0;
+};
+
 std::map<std::pair<Oid, uint64_t>, CachedSegment> cached_segments;
 uint64_t segment_uses = 0;
 uint64_t segment_misses = 0;
-
-size_t BytesOf(const CachedSegment& segment) {
-  return kBytesPerCachedSegment + segment.reader->MemoryBytes() +
-         segment.marked_ids.size() * sizeof(RowId) +
-         (segment.marked_rows ? segment.marked_rows->bits.size() * sizeof(uint64_t) : 0);
-}
 
 void TrimSegmentCache() {
   std::vector<std::pair<uint64_t, size_t>> uses;
   uses.reserve(cached_segments.size());
   for (const auto& [key, segment] : cached_segments) {
-    uses.emplace_back(segment.last_use, BytesOf(segment));
+    uses.emplace_back(segment.last_use, kBytesPerCachedSegment + segment.reader->MemoryBytes());
   }
   std::sort(uses.rbegin(), uses.rend());
   size_t total = 0;
@@ -53,7 +52,8 @@ std::shared_ptr<BlobReader> OpenSegmentBlob(Relation table, uint64_t id) {
 
 }  // namespace
 
-CachedSegment& OpenSegment(Relation table, const Metapage& meta, const SegmentEntry& segment) {
+const std::shared_ptr<SegmentReader>& OpenSegment(Relation table, const Metapage& meta,
+                                                  const SegmentEntry& segment) {
   const std::pair key(RelationGetRelid(table), segment.id);
   auto found = cached_segments.find(key);
   if (found == cached_segments.end() || !found->second.blob->Reattach(table, meta)) {
@@ -69,7 +69,7 @@ CachedSegment& OpenSegment(Relation table, const Metapage& meta, const SegmentEn
     found = cached_segments.insert_or_assign(key, std::move(opened)).first;
   }
   found->second.last_use = ++segment_uses;
-  return found->second;
+  return found->second.reader;
 }
 
 std::shared_ptr<SegmentReader> OpenSegmentAfresh(Relation table, uint64_t id) {

@@ -1,6 +1,8 @@
 #include <map>
+#include <set>
 
 #include "pg/fault_point.h"
+#include "pg/subtransaction.h"
 #include "segment/segment_reader.h"
 #include "table/expiry_observer.h"
 #include "table/maintenance.h"
@@ -29,6 +31,7 @@ class ExpiryCensus {
     CountTail();
   }
 
+  const TableReader& reader() const { return reader_; }
   const std::map<int64_t, Window>& windows() const { return expired_; }
   // Moves the other rows into segments of their own.
   const MergeRequest& separation() const { return separation_; }
@@ -90,38 +93,60 @@ class ExpiryCensus {
   MergeRequest separation_;
 };
 
-// Whether a row is locked by somebody else, or has been changed since the snapshot.
-bool IsBusy(Relation table, Snapshot snapshot, const std::vector<SegmentEntry>& segments) {
-  const auto is_unsettled = [&](const StoredMark& stored) {
-    if (Sees(snapshot, stored.deleted())) return false;
-    const RowMark mark = stored.Load();
-    return Stands(mark.deletion.stamp) || std::ranges::any_of(mark.locks, [](const RowLock& lock) {
-             return OutcomeOf(lock.xid) == Outcome::kRunning;
-           });
+// Takes out of `windows` those with a row that somebody else has locked, or has changed since the
+// snapshot. Returns whether there was one.
+bool LeaveBusyWindows(const ExpiryCensus& census, Snapshot snapshot, std::set<int64_t>& windows) {
+  const auto is_running = [](const RowLock& lock) {
+    return OutcomeOf(lock.xid) == Outcome::kRunning;
   };
-  return std::ranges::any_of(segments, [&](const SegmentEntry& segment) {
-    return RowsWithMarks(table, segment, is_unsettled) != nullptr;
-  });
+  MarkedRows busy(
+      census.reader().table(), census.reader().segments(), [&](const StoredMark& stored) {
+        if (Sees(snapshot, stored.deleted())) return false;
+        const RowMark mark = stored.Load();
+        return Stands(mark.deletion.stamp) || std::ranges::any_of(mark.locks, is_running);
+      });
+  return std::erase_if(windows, [&](int64_t number) {
+           return std::ranges::any_of(
+               census.windows().at(number).segments,
+               [&](const SegmentEntry& segment) { return busy.In(segment) != nullptr; });
+         }) > 0;
 }
 
-// Stamps the segments, unless the window has to wait.
-bool TryToDrop(Relation table, Snapshot snapshot, const ExpiryCensus::Window& window) {
+void StampAsExpired(const ExpiryCensus& census, std::set<int64_t>& windows) {
   const Stamp stamp = MaintenanceStamp();
-  const auto can_remove = [&](const SegmentEntry& segment) { return CanRemove(segment, stamp); };
-  if (window.has_other_rows || !std::ranges::all_of(window.segments, can_remove) ||
-      IsBusy(table, snapshot, window.segments)) {
-    return false;
+  std::erase_if(windows, [&](int64_t number) {
+    return !std::ranges::all_of(
+        census.windows().at(number).segments,
+        [&](const SegmentEntry& segment) { return CanRemove(segment, stamp); });
+  });
+  for (const int64_t number : windows) {
+    for (SegmentEntry segment : census.windows().at(number).segments) {
+      segment.removed = stamp;
+      segment.flags |= SegmentEntry::kExpired;
+      PutSegmentEntry(census.reader().table(), segment);
+    }
   }
-  for (SegmentEntry segment : window.segments) {
-    segment.removed = stamp;
-    segment.flags |= SegmentEntry::kExpired;
-    PutSegmentEntry(table, segment);
+}
+
+// Returns the windows that did not have to wait.
+std::set<int64_t> DropWindows(const ExpiryCensus& census, Snapshot snapshot) {
+  std::set<int64_t> windows;
+  for (const auto& [number, window] : census.windows()) {
+    if (!window.has_other_rows) windows.insert(number);
   }
-  pg::FaultPoint("expiry_stamped");
-  // Whoever marks a row from now on finds the stamps. Somebody may have done so just before.
-  if (!IsBusy(table, snapshot, window.segments)) return true;
-  for (const SegmentEntry& segment : window.segments) PutSegmentEntry(table, segment);
-  return false;
+  LeaveBusyWindows(census, snapshot, windows);
+  // Whoever marks a row after the stamps finds them. If somebody did so just before, they are
+  // taken back by a rollback, since others may already have read them.
+  for (bool is_settled = false; !is_settled && !windows.empty();) {
+    const auto failure = pg::TrySubtransaction([&] {
+      StampAsExpired(census, windows);
+      pg::FaultPoint("expiry_stamped");
+      is_settled = !LeaveBusyWindows(census, snapshot, windows);
+      return is_settled;
+    });
+    if (failure) throw pg::PostgresError(*failure);
+  }
+  return windows;
 }
 
 void CountAsDeleted(Relation table, uint64_t rows) {
@@ -149,16 +174,17 @@ std::vector<ExpiredWindow> ExpireWindows(Relation table, Snapshot snapshot, int6
     census.emplace(table, snapshot, windows, cutoff);
   }
 
+  const std::set<int64_t> dropped = dry_run ? std::set<int64_t>() : DropWindows(*census, snapshot);
   std::vector<ExpiredWindow> expired;
   for (const auto& [number, window] : census->windows()) {
-    const bool dropped = !dry_run && TryToDrop(table, snapshot, window);
-    expired.push_back({windows.Bounds(number), window.rows, window.bytes, dropped});
+    expired.push_back(
+        {windows.Bounds(number), window.rows, window.bytes, dropped.contains(number)});
   }
   for (const ExpiredWindow& window : expired) {
     if (!window.dropped) continue;
     pg::Call([&] { CountAsDeleted(table, window.rows); });
-    if (expiry_observer != nullptr)
-      expiry_observer(table, windows.column(), window.window, snapshot);
+    if (expiry_observer == nullptr) continue;
+    expiry_observer(table, windows.column(), window.window, snapshot);
   }
   pg::Call([] {
     PopActiveSnapshot();

@@ -248,8 +248,7 @@ bool CanRemove(const SegmentEntry& segment, Stamp stamp) {
   if (Stands(segment.removed)) return false;
   // CopyRule goes by the order of xids, so it must not take this for done before the last one.
   return !segment.Has(SegmentEntry::kCompacted) ||
-         OutcomeOf(segment.created.xid) == Outcome::kOwn ||
-         TransactionIdPrecedes(segment.created.xid, stamp.xid);
+         TransactionIdPrecedesOrEquals(segment.created.xid, stamp.xid);
 }
 
 MergeResult Merge(Relation table, Snapshot snapshot, const MergeRequest& request) {

@@ -11,6 +11,7 @@
 #include "table/maintenance.h"
 #include "table/read/marked_rows.h"
 #include "table/read/segment_cache.h"
+#include "table/table_indexes.h"
 
 namespace columnar {
 namespace {
@@ -56,6 +57,8 @@ class Reclaimer {
     });
     TransactionIdRetreat(limit);
     LogStandbyConflict(table_, limit);
+    // Indexes will note dead rows without WAL, so no crash may undo the commits that killed them.
+    if (HasTidIndex(table_)) pg::Call([] { XLogFlush(XactLastRecEnd); });
   }
 
   void NoteRemoved(IdRange ids) {
@@ -176,7 +179,7 @@ class Reclaimer {
       const auto first = std::lower_bound(ids.begin(), ids.end(), segment.min_row_id);
       const auto last = std::upper_bound(first, ids.end(), segment.max_row_id);
       if (first == last || !Stands(segment.created)) continue;
-      OpenSegment(table_, meta, segment).reader->FindRows({first, last}, positions);
+      OpenSegment(table_, meta, segment)->FindRows({first, last}, positions);
       auto kept = first;
       for (auto id = first; id != last; ++id) {
         if (positions[id - first] == SegmentReader::kNoPosition) *kept++ = *id;
@@ -192,6 +195,16 @@ class Reclaimer {
   IdRange removed_ = {kNoRowId, 0};
   uint64_t dead_rows_ = 0;
 };
+
+// Truncating locks the table on standbys too, so only VACUUM does it for a few pages.
+bool HasLargeGaps(Relation table) {
+  constexpr double kToleratedBytes = 32 * BLCKSZ;
+  constexpr double kToleratedShare = 0.05;
+  const double file_bytes =
+      pg::Call([&] { return RelationGetNumberOfBlocks(table); }) * double{BLCKSZ};
+  return file_bytes - EstimateTable(table).stored_bytes >
+         std::max(kToleratedBytes, file_bytes * kToleratedShare);
+}
 
 bool FenceHasPassed(const Metapage& meta, TransactionId horizon) {
   return meta.row_id_fence_xid <= pg::Call([&] { return pg::WidenXid(horizon).value; });
@@ -212,8 +225,9 @@ void ReclaimAndFreeze(Relation table, TransactionId horizon, TransactionId freez
 void Reclaim(Relation table) {
   Reclaimer(table, ReclaimHorizon(table, CopyRule::Current().horizon()), InvalidTransactionId)
       .Run();
+  if (!ReadMetapage(table).IsEmpty(TreeId::kTail)) return;
   // Any other reference may be a cursor that is reading the table.
-  if (ReadMetapage(table).IsEmpty(TreeId::kTail)) ShrinkTable(table, table->rd_refcnt == 1);
+  ShrinkTable(table, table->rd_refcnt == 1 && pg::AllowsTruncation(table) && HasLargeGaps(table));
 }
 
 RowId LowestIdInUse(Relation table, TransactionId horizon) {

@@ -47,6 +47,7 @@ void TableCopier::Add(const RowVersion& version, TupleTableSlot* row) {
   counts_.recently_dead += 1;
   RowDeletion deletion = DeletionOf(table_, version.id);
   if (deletion.stamp != version.deleted) deletion = {version.deleted};  // it has expired
+  deletion.segment = 0;
   if (ids_ == Ids::kRenumber && deletion.successor != kNoRowId) {
     updates_.emplace_back(id, deletion);
   } else {

@@ -1,3 +1,4 @@
+#include "pg/subtransaction.h"
 #include "segment/segment_reader.h"
 #include "storage/page_census.h"
 #include "storage/row_marks.h"
@@ -12,22 +13,12 @@ namespace {
 // Runs one check in a subtransaction, so that the others can go on after it has met damage.
 void CheckOrReport(const std::string& place, const ProblemReporter& report,
                    const std::function<void()>& check) {
-  MemoryContext context = CurrentMemoryContext;
-  ResourceOwner owner = CurrentResourceOwner;
-  pg::Call([] { BeginInternalSubTransaction(nullptr); });
-  MemoryContextSwitchTo(context);
-  ErrorData* error = nullptr;
-  try {
+  const std::optional<pg::PostgresError> failure = pg::TrySubtransaction([&] {
     check();
-  } catch (...) {
-    error = pg::internal::DescribeCurrentException();
-  }
-  const std::optional<pg::PostgresError> failure =
-      error != nullptr ? std::make_optional<pg::PostgresError>(error) : std::nullopt;
-  pg::Call([] { RollbackAndReleaseCurrentSubTransaction(); });
-  MemoryContextSwitchTo(context);
-  CurrentResourceOwner = owner;
+    return false;
+  });
   if (!failure) return;
+  ErrorData* error = failure->data();
   if (error->sqlerrcode != ERRCODE_DATA_CORRUPTED && error->sqlerrcode != ERRCODE_INDEX_CORRUPTED) {
     throw pg::PostgresError(error);
   }
