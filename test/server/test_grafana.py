@@ -29,12 +29,11 @@ INCIDENT = ("2026-03-01T15:07:31.412Z", "2026-03-02T09:07:31.412Z")
 @pytest.fixture(scope="module")
 def shop(server):
     database = server.create_database()
-    load_shop(database, 8000)
+    load_shop(database, 3000)
     with database.connect() as connection:
         # A view pays only when a minute has several rows. This also gives compaction work to show.
         for table in SHOP_TABLES:
-            connection.execute(f"INSERT INTO {table} SELECT t.* FROM {table} t, generate_series(1, 9)"
-                               " WHERE service_name IN ('cart', 'payment');"
+            connection.execute(f"INSERT INTO {table} SELECT t.* FROM {table} t, generate_series(1, 7);"
                                f"SELECT columnar.compact('{table}')")
         for view, in rows(connection, "SELECT view FROM columnar.continuous_views"):
             connection.execute("SELECT columnar.vacuum_continuous_view(%s, true)", [view])
