@@ -69,7 +69,7 @@ def test_columns_keep_their_types(db, views):
     db.execute(TABLE)
     for query in QUERIES[:10]:
         view, plain = db.execute(f"TABLE {views.create(query)}"), db.execute(query)
-        assert [tuple(column) for column in view.description] == list(map(tuple, plain.description))
+        assert [c[1:] for c in view.description] == [c[1:] for c in plain.description]
 
 
 def test_special_numbers_can_be_deleted(db, views):

@@ -30,8 +30,12 @@ class Views:
 
     def create(self, query, options=""):
         name = f"v{len(self.queries)}"
-        self.connection.execute(
-            f"CREATE VIEW {name} WITH (CONTINUOUS {options and ', ' + options}) AS {query}")
+        names = [column.name for column in self.connection.execute(query).description]
+        # A query may repeat a column's name, and a view may not.
+        columns = ", ".join(f'"{column}{i if column in names[:i] else ""}"'
+                            for i, column in enumerate(names))
+        self.connection.execute(f"CREATE VIEW {name} ({columns})"
+                                f" WITH (CONTINUOUS {options and ', ' + options}) AS {query}")
         self.queries[name] = query
         return name
 

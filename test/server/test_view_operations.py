@@ -1,0 +1,185 @@
+"""Views through DDL, dumps, crashes, replication and the background worker."""
+
+import psycopg
+import pytest
+
+from scripts.cluster import rows, value, wait_until
+from view_checks import Views, contents, scan_counts, state_of, views  # noqa: F401
+
+TABLE = "CREATE TABLE t (id int PRIMARY KEY, at timestamptz DEFAULT now(), k int) USING columnar"
+FILL = "INSERT INTO t (id, k) SELECT g, g % 3 FROM generate_series({}, {}) g"
+COUNTS = "SELECT k, count(*) AS n FROM t GROUP BY k"
+HIGHEST = "SELECT date_trunc('hour', at) AS hour, k, max(id) FROM t GROUP BY 1, 2"
+
+
+def test_ddl_on_the_table(db, views):
+    db.execute(f"{TABLE}; {FILL.format(1, 20)}")
+    views.create(COUNTS)
+    views.create(HIGHEST)
+    for step, change in enumerate([
+            "ADD COLUMN more int DEFAULT 1", "ALTER COLUMN more TYPE text", "DROP COLUMN more",
+            "SET ACCESS METHOD heap", "SET ACCESS METHOD columnar", "DISABLE TRIGGER ALL",
+            "ENABLE TRIGGER ALL; SET session_replication_role = replica"], 1):
+        views.after(f"ALTER TABLE t {change}", FILL.format(100 * step, 100 * step + 5),
+                    f"DELETE FROM t WHERE id = {step}")
+    db.execute("""ALTER TABLE t RENAME k TO kind; ALTER TABLE t RENAME TO u;
+                  ALTER VIEW v0 RENAME TO renamed; INSERT INTO u VALUES (0, now(), 9)""")
+    assert rows(db, "SELECT n FROM renamed WHERE k = 9") == [(1,)]
+    assert "u.kind" in value(db, "SELECT columnar.show_create_table('u')") \
+        or "kind AS k" in value(db, "SELECT columnar.show_create_table('u')")
+
+
+def test_drop_extension_leaves_nothing(db, views):
+    count = "SELECT (SELECT count(*) FROM pg_class), (SELECT count(*) FROM pg_trigger)"
+    db.execute("CREATE TABLE t (at timestamptz, id int, k int); CREATE TABLE sums (k int, n int)")
+    before = rows(db, count)
+    views.create(HIGHEST)
+    views.create("SELECT k, count(*) FROM v0 GROUP BY k")
+    views.create(COUNTS, "target = sums")
+    db.execute("DROP EXTENSION columnar CASCADE; INSERT INTO t VALUES (now(), 1, 1)")
+    db.execute("CREATE EXTENSION columnar")
+    assert rows(db, count) == before
+
+
+@pytest.fixture
+def dumped(db, views):
+    """A database with every kind of view, and what each shows."""
+    db.execute(f"""
+        {TABLE}; {FILL.format(1, 20)};
+        CREATE TABLE sums (k int PRIMARY KEY, n bigint);
+        CREATE TABLE parts (at timestamptz, k int) PARTITION BY LIST (k);
+        CREATE TABLE p0 PARTITION OF parts FOR VALUES IN (0);
+        CREATE TABLE p1 PARTITION OF parts DEFAULT USING columnar;
+        CREATE MATERIALIZED VIEW scheduled WITH (refresh_interval = '1 day') AS {COUNTS};
+        SET timezone = 'Asia/Kolkata'""")
+    views.create(COUNTS)
+    views.create(HIGHEST, "retention = '1 year'")
+    views.create("SELECT k, sum(max) FROM v1 GROUP BY ROLLUP (k)")
+    views.create("SELECT k, last(id::text, at), stddev(id), corr(id, k), count(DISTINCT id % 4)"
+                 " FROM t WHERE id::text @@ MATCH_REGEXP '1' GROUP BY k ORDER BY 1")
+    views.create(COUNTS, "target = sums")
+    db.execute(f"""
+        CREATE VIEW newer WITH (CONTINUOUS, populate = false) AS SELECT count(*) FROM t;
+        CREATE VIEW history WITH (CONTINUOUS) AS SELECT count(*), max(k) FROM parts;
+        {FILL.format(21, 30)}; INSERT INTO parts SELECT at, k FROM t; DROP TABLE p0""")
+
+
+@pytest.mark.parametrize("form", ["plain", "parallel", "clean"])
+def test_dump_and_restore(server, database, db, views, dumped, form):
+    listing = "SELECT view::text, state, options FROM columnar.continuous_views ORDER BY 1"
+    copy = server.create_database(extension=False)
+    if form == "plain":
+        copy.psql(server.run("pg_dump", database.name))
+    else:
+        folder = server.make_folder(f"dump_{form}")
+        server.run("pg_dump", "--format=directory", "--no-sync", "--file", folder, database.name)
+        restore = ["pg_restore", "--exit-on-error", "--dbname", copy.name, folder]
+        server.run(*restore, "--jobs=3")
+        if form == "clean":
+            server.run(*restore, "--clean")
+    with copy.connect() as restored:
+        assert rows(restored, listing) == rows(db, listing)
+        restored.execute(f"{FILL.format(31, 35)}; INSERT INTO parts VALUES (now(), 1)")
+        restored.execute("SET timezone = 'Asia/Kolkata'")
+        views.check(restored)
+        assert rows(restored, "TABLE newer") == [(15,)]
+        assert rows(restored, "TABLE history") == [(31, 2)]
+        assert value(restored, "SELECT reloptions FROM pg_class WHERE relname = 'scheduled'"
+                     ) == ["refresh_interval=1 day"]
+        restored.execute("DROP TABLE t, parts CASCADE")
+        assert rows(restored, "SELECT relname FROM pg_class"
+                              " WHERE relnamespace = 'columnar_views'::regnamespace") == []
+    copy.drop()
+
+
+def test_half_restored_views_never_answer_wrongly(server, database, db, views):
+    db.execute(f"{TABLE}; {FILL.format(1, 20)}")
+    views.create(COUNTS)
+    copy = server.create_database(extension=False)
+    copy.psql(server.run("pg_dump", "--section=pre-data", database.name))
+    with copy.connect() as restored:
+        with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState):
+            restored.execute("TABLE v0")
+        # The data last, so that the triggers see the table's rows and the states come as well.
+        for section in ("post-data", "data"):
+            copy.psql(server.run("pg_dump", f"--section={section}", database.name))
+        assert contents(restored, "TABLE v0") == contents(db, COUNTS)
+    copy.drop()
+
+
+def test_the_worker_builds_repairs_folds_and_refreshes(new_cluster):
+    cluster = new_cluster({"columnar.compactor_naptime": "20ms", "columnar.enable_compactor": "off"})
+    with cluster.create_database().connect() as db:
+        own = Views(db)
+        db.execute(f"""
+            {TABLE}; {FILL.format(1, 20)};
+            CREATE TABLE sums (k int PRIMARY KEY, n bigint);
+            CREATE MATERIALIZED VIEW scheduled WITH (refresh_interval = '1 day') AS {COUNTS};
+            CREATE UNIQUE INDEX ON scheduled (k);
+            ALTER MATERIALIZED VIEW scheduled SET (fillfactor = 90);
+            ALTER MATERIALIZED VIEW scheduled SET (refresh_interval = '100 ms');
+            CREATE VIEW broken WITH (CONTINUOUS, populate = background) AS
+                SELECT sum(1 / (id - 1)) FROM t;
+            CREATE VIEW filled WITH (CONTINUOUS, populate = background, target = sums) AS {COUNTS}""")
+        own.create(HIGHEST, "populate = background")
+        own.after(FILL.format(21, 30))
+        assert state_of(db, "v0") == state_of(db, "filled") == "building"
+        cluster.configure({"columnar.enable_compactor": "on"})
+        cluster.reload()
+        wait_until(lambda: [state_of(db, view) for view in ("v0", "filled", "broken")]
+                   == ["ready", "ready", "failed"], "the views are built")
+        assert "division by zero" in value(db, "SELECT max(last_error) FROM columnar.continuous_views")
+        own.after(FILL.format(31, 40), FILL.format(41, 50))
+        assert contents(db, "TABLE sums") == contents(db, COUNTS)
+        db.execute("DROP VIEW broken; DELETE FROM t WHERE id = 50")
+        groups = value(db, "SELECT count(*) FROM v0")
+        wait_until(lambda: scan_counts(db, "v0") == (groups, 0), "the view is folded")
+        wait_until(lambda: contents(db, "TABLE scheduled") == contents(db, COUNTS), "the refresh")
+        own.check()
+
+
+def test_crashes_and_a_standby(new_cluster, new_standby):
+    cluster = new_cluster({"columnar.enable_compactor": "off"})
+    database = cluster.create_database()
+    with database.connect() as db:
+        own = Views(db)
+        db.execute(f"{TABLE}; CREATE UNLOGGED TABLE fleeting AS SELECT 1 AS k")
+        own.create(COUNTS)
+        own.create(HIGHEST)
+        db.execute("CREATE VIEW lost WITH (CONTINUOUS) AS SELECT count(*) FROM fleeting")
+        own.after(FILL.format(1, 20), FILL.format(21, 30), "DELETE FROM t WHERE id = 30")
+    for point, view in [("view_fold", "v0"), ("view_repair", "v1")]:
+        with database.connect() as db, pytest.raises(psycopg.OperationalError):
+            db.execute(f"SET columnar.fault_point = '{point}:kill'")
+            db.execute("SELECT columnar.vacuum_continuous_view(%s)", [view])
+        cluster.wait_until_ready()
+    with database.connect() as db:
+        own.check(db)
+        assert value(db, "TABLE lost") == 0
+    with database.on(new_standby(cluster)).connect() as standby:
+        own.check(standby)
+        assert scan_counts(standby, "v1")[1] == 1
+        assert state_of(standby, "v1") == "ready"
+
+
+def test_rows_from_logical_replication(server, database, db, new_cluster):
+    db.execute(f"{TABLE.replace('columnar', 'heap')}; {FILL.format(1, 20)}")
+    db.execute("CREATE PUBLICATION changes FOR TABLE t")
+    subscriber = new_cluster({"wal_retrieve_retry_interval": "20ms"})
+    with subscriber.create_database().connect() as copy:
+        own = Views(copy)
+        copy.execute(f"{TABLE}; CREATE TABLE sums (k int PRIMARY KEY, n bigint)")
+        own.create(COUNTS)
+        own.create(HIGHEST)
+        copy.execute(f"CREATE VIEW inserted WITH (CONTINUOUS, target = sums) AS {COUNTS}")
+        copy.execute(f"CREATE SUBSCRIPTION changes CONNECTION '{database.conninfo()}'"
+                     " PUBLICATION changes")
+        try:
+            for change in ["SELECT", f"{FILL.format(21, 500)}; UPDATE t SET k = 7 WHERE id < 9",
+                           "DELETE FROM t WHERE id > 490", f"TRUNCATE t; {FILL.format(1, 5)}"]:
+                db.execute(change)
+                wait_until(lambda: contents(copy, COUNTS) == contents(db, COUNTS), "it arrives")
+                own.check()
+            assert value(copy, "SELECT sum(n) FROM sums") == 505
+        finally:
+            copy.execute("DROP SUBSCRIPTION changes")

@@ -1,0 +1,99 @@
+"""Who may make and read a view, and whose rights maintain it."""
+
+import pytest
+from psycopg.errors import InsufficientPrivilege
+
+from scripts.cluster import rows, value
+
+TOTALS = "CREATE VIEW totals WITH (CONTINUOUS) AS SELECT k, count(*) FROM t GROUP BY k"
+ROLES = ["view_owner", "view_writer", "view_reader"]
+
+
+@pytest.fixture
+def roles(db, connect):
+    db.execute("".join(f"CREATE ROLE {role} LOGIN;" for role in ROLES) + """
+        CREATE TABLE t (k int, secret text) USING columnar;
+        INSERT INTO t VALUES (1), (2);
+        GRANT CREATE ON SCHEMA public TO PUBLIC;
+        GRANT SELECT (k), TRIGGER ON t TO view_owner;
+        GRANT INSERT ON t TO view_writer;
+        SET columnar.enable_custom_scan = on""")
+    connections = [connect(user=role) for role in ROLES]
+    yield connections
+    for connection in connections:
+        connection.close()
+    db.execute(f"DROP OWNED BY {', '.join(ROLES)} CASCADE; DROP ROLE {', '.join(ROLES)}")
+
+
+def refused(connection, *statements):
+    for statement in statements:
+        with pytest.raises(InsufficientPrivilege):
+            connection.execute(statement)
+
+
+def test_rights_are_those_of_a_plain_view(db, roles):
+    owner, writer, reader = roles
+    db.execute("GRANT SELECT ON t TO view_writer")
+    refused(writer, TOTALS)
+    refused(owner, TOTALS.replace("count(*)", "max(secret)"))
+    db.execute("REVOKE SELECT ON t FROM view_writer")
+    owner.execute(f"ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO view_reader; {TOTALS}")
+    writer.execute("INSERT INTO t VALUES (1)")
+    assert sorted(rows(reader, "TABLE totals")) == [(1, 2), (2, 1)]
+    assert rows(reader, "SELECT table_name FROM information_schema.tables WHERE table_name ~ 'total'"
+                ) == [("totals",)]
+    refused(writer, "TABLE totals")
+    refused(reader, "TABLE t", "TABLE columnar_views.totals_states", "DROP VIEW totals",
+            "ALTER VIEW totals SET (keep_history = false)",
+            *(f"SELECT columnar.{verb}_continuous_view('totals')"
+              for verb in ("rebuild", "vacuum", "analyze")))
+
+    # The owner learns nothing of rows that come while it may not read the table.
+    db.execute("REVOKE SELECT (k) ON t FROM view_owner")
+    writer.execute("INSERT INTO t VALUES (3)")
+    refused(reader, "TABLE totals")
+    owner.execute("SELECT columnar.vacuum_continuous_view('totals')")
+    assert value(owner, "SELECT max(key_1) FROM columnar_views.totals_states") == 2
+    db.execute("ALTER VIEW totals OWNER TO CURRENT_USER")
+    refused(owner, "TABLE columnar_views.totals_states")
+    assert sorted(rows(reader, "TABLE totals")) == [(1, 2), (2, 1), (3, 1)]
+
+
+def test_row_level_security(db, roles):
+    owner, writer, reader = roles
+    owner.execute(TOTALS + "; CREATE VIEW plain AS SELECT k, count(*) FROM t GROUP BY k")
+    db.execute(TOTALS.replace("totals", "all_rows") + """;
+        GRANT SELECT ON totals, plain, all_rows TO view_reader;
+        ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY some_rows ON t USING (k = 1 OR current_user = 'view_owner') WITH CHECK (true)""")
+    writer.execute("INSERT INTO t VALUES (1), (3)")
+    for connection, groups in [(reader, 1), (owner, 3)]:
+        assert sorted(rows(connection, "TABLE totals")) == sorted(rows(connection, "TABLE plain"))
+        assert value(connection, "SELECT count(*) FROM totals") == groups
+    assert value(reader, "SELECT count(*) FROM all_rows") == 3
+
+
+def test_maintenance_runs_as_the_owner_with_a_fixed_search_path(db, roles):
+    owner, writer, _ = roles
+    owner.execute("""
+        CREATE FUNCTION describe(k int) RETURNS text LANGUAGE plpgsql IMMUTABLE
+            AS $$ BEGIN RETURN current_user || abs(k); END $$;
+        CREATE VIEW who WITH (CONTINUOUS) AS SELECT describe(k), count(*) FROM t GROUP BY 1""")
+    writer.execute("""CREATE FUNCTION public.abs(int) RETURNS int LANGUAGE sql RETURN 99;
+                      SET search_path = public, pg_catalog;
+                      INSERT INTO t VALUES (-2)""")
+    assert sorted(rows(owner, "TABLE who")) == [("view_owner1", 1), ("view_owner2", 2)]
+    assert rows(writer, "SELECT current_user, abs(1)") == [("view_writer", 99)]
+
+
+def test_capture_is_refused_from_another_table(db, roles):
+    _, writer, _ = roles
+    db.execute(TOTALS)
+    state, table = rows(db, "SELECT states::oid, source::oid FROM columnar.continuous_views")[0]
+    writer.execute(f"""
+        CREATE TABLE mine (k int);
+        CREATE TRIGGER copied AFTER INSERT ON mine FOR EACH ROW
+            WHEN (columnar.capture_row({state}::oid, {table}::oid, 0::oid, NEW.tableoid, NEW.k))
+            EXECUTE FUNCTION columnar.follow_table()""")
+    refused(writer, "INSERT INTO mine VALUES (7)")
+    assert value(db, "SELECT count(*) FROM totals") == 2
