@@ -131,6 +131,13 @@ bool ReplaceRegion(const ContinuousView& view, const Marks& marks, const Region&
   return true;
 }
 
+// A restore may have come to the views on this one first.
+void BuildNow(const ContinuousView& view, RepairRequest request) {
+  if (view.options.populate != ViewOptions::Populate::kNow || !LockForUpkeep(view, false)) return;
+  RepairView(view, request);
+  for (auto* outer : Each<ContinuousView*>(ViewsOnView(view))) BuildNow(*outer, {});
+}
+
 }  // namespace
 
 bool LockForUpkeep(const ContinuousView& view, bool wait) {
@@ -170,9 +177,7 @@ void StartBuilding(const ContinuousView& view) {
   if (!view.inserts_only) writer.Mark(MarkKind::kBarrier);
   writer.Close();
   CommandCounterIncrement();
-  if (view.options.populate == ViewOptions::Populate::kNow && LockForUpkeep(view, false)) {
-    RepairView(view, {.writers_are_locked_out = true});
-  }
+  BuildNow(view, {.writers_are_locked_out = true});
 }
 
 }  // namespace columnar::views

@@ -162,6 +162,10 @@ void ArmView(Oid state) {
     // This waits for the transactions that are writing without the triggers.
     LockRelationOid(source, ShareRowExclusiveLock);
     for (const Oid table : Each<Oid>(find_all_inheritors(source, ShareRowExclusiveLock, nullptr))) {
+      // A statement that is under way here would go on without the triggers.
+      Relation opened = table_open(table, NoLock);
+      CheckTableNotInUse(opened, "CREATE VIEW");
+      table_close(opened, NoLock);
       FollowTable(view, source, table);
     }
   }

@@ -16,13 +16,13 @@ def roles(db, connect):
         INSERT INTO t VALUES (1), (2);
         GRANT CREATE ON SCHEMA public TO PUBLIC;
         GRANT SELECT (k), TRIGGER ON t TO view_owner;
-        GRANT INSERT ON t TO view_writer;
-        SET columnar.enable_custom_scan = on""")
+        GRANT INSERT ON t TO view_writer""")
     connections = [connect(user=role) for role in ROLES]
     yield connections
     for connection in connections:
         connection.close()
-    db.execute(f"DROP OWNED BY {', '.join(ROLES)} CASCADE; DROP ROLE {', '.join(ROLES)}")
+    for role in ROLES:
+        db.execute(f"DROP OWNED BY {role} CASCADE; DROP ROLE {role}")
 
 
 def refused(connection, *statements):
