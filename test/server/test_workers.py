@@ -1,9 +1,12 @@
 """The background workers: what they do unasked, and how they keep out of the way."""
 
 import contextlib
+import os
+import random
 
+import psycopg
 import pytest
-from table_checks import EVENT_COLUMNS, assert_sound, events, file_size, fingerprint
+from table_checks import EVENT_COLUMNS, assert_sound, events, file_size, fingerprint, run_beside
 
 from scripts.cluster import rows, value, wait_until
 
@@ -168,12 +171,49 @@ def test_a_merge_shows_its_progress_and_blocks_nobody(db):
     assert jobs(db, "state = 'canceled'") == 0
 
 
-@pytest.mark.parametrize("command", ["ALTER TABLE t ADD extra int", "VACUUM t"])
+@pytest.mark.parametrize("command", [
+    "ALTER TABLE t ADD extra int", "VACUUM t",
+    f"SELECT pg_terminate_backend(pid, 60000) {WORKERS} AND wait_event = 'advisory'"],
+    ids=["ddl", "vacuum", "terminate"])
 def test_a_merge_yields(command, db):
     with stuck_merge(db):
         db.execute(command)
         assert jobs(db, "state = 'canceled'") == 1
     wait_for(db, "segments = 1 AND rows = 300 AND last_error IS NULL")
+    assert_sound(db, "t")
+
+
+def test_writers_readers_ddl_and_workers_together(db, connect):
+    """COLUMNAR_SEEDS=100 makes it that much longer."""
+    create(db, "partition_interval = '1 hour', retention = '1 day', group_commit_interval = '1ms', "
+               "compaction_segment_threshold = 2")
+    db.execute("CREATE INDEX ON t USING inverted (body);"
+               "CREATE VIEW total WITH (CONTINUOUS) AS SELECT count(*) FROM t")
+    steps = 60 * int(os.environ.get("COLUMNAR_SEEDS", 1))
+    writer, reader, admin = connect(), connect(), connect()
+    generator = random.Random(1)
+
+    def write():
+        for step in range(steps):
+            writer.execute("INSERT INTO t (at, k, v, body) VALUES (now(), %s, 1, 'kept'), "
+                           "(now() - interval '2 hours', %s, -1, 'kept'), "
+                           "(now() - interval '2 days', NULL, 0, 'expired')", [step, step])
+            writer.execute("UPDATE t SET v = -v WHERE k = %s; SELECT pg_sleep(0.005)" % (step // 2))
+
+    def read():
+        assert not value(reader, "SELECT sum(v) FROM t WHERE body @@ MATCH_ANY 'kept'")
+
+    def change():
+        admin.execute(generator.choice([
+            "ALTER TABLE t ADD extra int; ALTER TABLE t DROP extra", "VACUUM t", "LOCK t; SELECT",
+            "SELECT columnar.compact('t')", "SELECT columnar.expire('t')", "REINDEX TABLE t",
+            "ALTER TABLE t SET (order_by = 'k')", "ALTER TABLE t RESET (order_by)"]))
+        admin.execute("SELECT pg_sleep(0.05)")
+
+    run_beside([write], [read, change])
+    wait_for(db, f"rows = {2 * steps} AND tail_rows = 0 AND last_error IS NULL")
+    assert value(db, "TABLE total") == 3 * steps
+    assert jobs(db, "state = 'failed'") == 0
     assert_sound(db, "t")
 
 
@@ -242,6 +282,21 @@ def test_the_switch_stops_a_merge_and_work_resumes(db, server):
     assert figure(db, "segments") == 3
     switch("on")
     wait_for(db, "segments = 1")
+
+
+def test_a_standby_shows_its_tables_and_tends_them_once_promoted(db, database, new_standby):
+    create(db, "group_commit_interval = '1 hour'")
+    db.execute("CREATE UNLOGGED TABLE unlogged (n int) USING columnar")
+    load_batches(db, [0])
+    standby = new_standby(database.cluster)
+    with database.on(standby).connect() as reader:
+        assert rows(reader, "SELECT relation::text, tail_rows FROM columnar.tables") == [("t", 100)]
+        assert_sound(reader, "t")
+        with pytest.raises(psycopg.errors.ReadOnlySqlTransaction):
+            reader.execute("SELECT columnar.compact('t')")
+        standby.promote()
+        reader.execute("ALTER TABLE t SET (group_commit_interval = '1ms')")
+        wait_for(reader, "tail_rows = 0 AND rows = 100")
 
 
 def test_more_databases_than_workers_and_hostile_settings(server):
