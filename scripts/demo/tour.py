@@ -27,9 +27,11 @@ CREATE VIEW log_minutes WITH (CONTINUOUS) AS
 SELECT date_trunc('minute', time) AS minute, count(*) AS lines FROM logs GROUP BY 1;"""
 
 SIZES = """\
-SELECT pg_size_pretty({0}::bigint) AS file, pg_size_pretty(pg_table_size('logs')) AS "table",
-       round({0}::numeric / pg_table_size('logs'), 1) AS "compression ratio",
-       pg_size_pretty(pg_indexes_size('logs')) AS "inverted index";"""
+SELECT pg_size_pretty({0}::bigint) AS "log file", pg_size_pretty(stored_bytes) AS compressed,
+       round({0}::numeric / nullif(stored_bytes, 0), 1) AS "compression ratio",
+       pg_size_pretty(file_bytes) AS "table's file",
+       pg_size_pretty(pg_indexes_size(relation)) AS "inverted index"
+FROM columnar.tables WHERE relation = 'logs'::regclass;"""
 
 MINUTES = """\
 SELECT minute, lines, repeat('#', ceil(30.0 * lines / max(lines) OVER ())::int) AS chart
@@ -81,14 +83,12 @@ def load(database: Database, path: Path) -> None:
 
 def choose_phrase(connection: Connection) -> str:
     """Two words that are next to each other in the log, about trouble if it has any."""
-    for word in TROUBLE:
-        for tokens, in rows(connection, "SELECT tokenize(line) FROM logs "
-                                        "WHERE line @@ match_any(%s) LIMIT 1", word):
-            start = max(0, tokens.index(word) - 1)
-            return " ".join(tokens[start:start + 2])
-    return str(value(connection, "SELECT coalesce((SELECT array_to_string(tokens[:2], ' ') "
-                                 "FROM logs, tokenize(line) tokens WHERE tokens <> '{}' "
-                                 "LIMIT 1), '')"))
+    samples = [rows(connection, "SELECT tokenize(line) FROM logs WHERE line @@ match_any(%s) "
+                                "LIMIT 1", word) for word in TROUBLE]
+    samples.append(rows(connection, "SELECT tokenize(line) FROM logs LIMIT 100"))
+    pairs = [pair for sample in samples for tokens, in sample for pair in zip(tokens, tokens[1:])]
+    return " ".join(max(pairs, default=(), key=lambda pair: (
+        all(word.isalpha() for word in pair), pair[1] in TROUBLE, pair[0] in TROUBLE)))
 
 
 def give_tour(database: Database, log: Path) -> None:
