@@ -80,7 +80,8 @@ class Cluster:
         self.run_as_server("initdb", "--pgdata", self.data, "--username", SUPERUSER, "--no-sync",
                            "--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8")
         self.configure({"listen_addresses": "", "port": PORT, "timezone": "UTC",
-                        "shared_preload_libraries": "columnar", **(settings or {})})
+                        "shared_preload_libraries": "columnar", **self.installation.settings,
+                        **(settings or {})})
         self._listen_in_own_folder()
         return self
 

@@ -57,6 +57,11 @@ class Installation:
         """An installation that stage() has made."""
         self._bin = root / pg_config("--bindir", pg_config_program).lstrip("/")
         self.major_version = int(pg_config("--version", pg_config_program).split()[1].split(".")[0])
+        # conda-forge's server cannot tell that it has been copied. From 18 on it can be told.
+        self.settings = {} if self.major_version < 18 else {
+            setting: root / pg_config(option, pg_config_program).lstrip("/")
+            for setting, option in [("dynamic_library_path", "--pkglibdir"),
+                                    ("extension_control_path", "--sharedir")]}
 
     @staticmethod
     def stage(root: Path, pg_config_program: str | None = None) -> Installation:
