@@ -39,9 +39,15 @@ CREATE INDEX ON logs USING inverted (k) WITH (parsers = 'log');
 CREATE INDEX ON logs USING inverted (lower(body));
 CREATE INDEX ON logs USING inverted (body) WHERE k > 0;
 CREATE UNIQUE INDEX ON logs USING inverted (k);
+
+-- On a heap table the index only sets the parser.
+DROP INDEX second;
+ALTER INDEX logs_text SET (parser = 'unicode');
 ALTER TABLE logs SET ACCESS METHOD heap;
-CREATE TABLE plain (body text) USING heap;
-CREATE INDEX ON plain USING inverted (body);
+INSERT INTO logs VALUES (3, 'io');
+EXECUTE cached;
+ALTER TABLE logs SET ACCESS METHOD columnar;
+EXECUTE cached;
 
 -- Partitions of any kind take their parent's parser.
 CREATE TABLE parted (k int, body text) PARTITION BY LIST (k);
@@ -55,4 +61,4 @@ SELECT * FROM parted WHERE body @@ MATCH_ANY 'Disk' ORDER BY k;
 
 DROP VIEW io;
 DROP FUNCTION find;
-DROP TABLE logs, plain, parted;
+DROP TABLE logs, parted;

@@ -9,14 +9,22 @@
 namespace columnar {
 namespace {
 
-planner_hook_type planner_hook_before_binding = nullptr;
+planner_hook_type planner_before_binding = nullptr;
 
+struct QueryLevel {
+  Query* query;
+  const QueryLevel* outer;
+};
+
+// Every statement that is planned pays for this walk, so it allocates nothing until it finds
+// something. It calls PostgreSQL unguarded, and nothing that throws.
 struct BarePredicates {
+  bool looks_into_functions = false;
+  const QueryLevel* level = nullptr;
   List* nodes = NIL;
+  // For each node, its query and then those around it.
   List* queries_of_nodes = NIL;
-  // The query being walked, and then those around it.
-  List* queries = NIL;
-  // If set, functions in FROM are looked into, and this gathers what the plan then depends on.
+  // What the plan depends on for the functions that were looked into.
   PlannerGlobal* dependencies = nullptr;
 };
 
@@ -33,8 +41,9 @@ void InlineSearchingFunction(RangeTblEntry* entry, BarePredicates& found) {
     return;
   }
   PlannerInfo* root = makeNode(PlannerInfo);
+  if (found.dependencies == nullptr) found.dependencies = makeNode(PlannerGlobal);
   root->glob = found.dependencies;
-  root->parse = linitial_node(Query, found.queries);
+  root->parse = found.level->query;
   auto* simplified = static_cast<RangeTblEntry*>(copyObjectImpl(entry));
   simplified->functions = reinterpret_cast<List*>(
       eval_const_expressions(root, reinterpret_cast<Node*>(simplified->functions)));
@@ -49,21 +58,29 @@ void InlineSearchingFunction(RangeTblEntry* entry, BarePredicates& found) {
 
 bool CollectBarePredicates(Node* node, void* context) {
   auto& found = *static_cast<BarePredicates*>(context);
-  if (node == nullptr) return false;
+  if (node == nullptr || IsA(node, Var) || IsA(node, Const)) return false;
   if (IsA(node, Query)) {
-    found.queries = lcons(node, found.queries);
+    const QueryLevel level = {castNode(Query, node), found.level};
+    found.level = &level;
     WalkQuery(castNode(Query, node), CollectBarePredicates, context,
-              found.dependencies != nullptr ? QTW_EXAMINE_RTES_AFTER : 0);
-    found.queries = list_delete_first(found.queries);
+              found.looks_into_functions ? QTW_EXAMINE_RTES_AFTER : 0);
+    found.level = level.outer;
     return false;
   }
   if (IsA(node, RangeTblEntry)) {
     InlineSearchingFunction(castNode(RangeTblEntry, node), found);
     return false;
   }
-  if (const auto predicate = AsMatchPredicate(node); predicate && predicate->function.kind) {
+  const bool may_match = IsA(node, OpExpr) ? castNode(OpExpr, node)->opno >= FirstNormalObjectId
+                                           : IsA(node, FuncExpr) || IsA(node, ScalarArrayOpExpr);
+  const auto predicate = may_match ? AsMatchPredicate(node) : std::nullopt;
+  if (predicate && predicate->function.kind) {
     found.nodes = lappend(found.nodes, node);
-    found.queries_of_nodes = lappend(found.queries_of_nodes, list_copy(found.queries));
+    List* queries = NIL;
+    for (const QueryLevel* level = found.level; level != nullptr; level = level->outer) {
+      queries = lappend(queries, level->query);
+    }
+    found.queries_of_nodes = lappend(found.queries_of_nodes, queries);
   }
   return WalkExpression(node, CollectBarePredicates, context);
 }
@@ -114,10 +131,7 @@ void AddParser(Node* node, const MatchPredicate& predicate, List* parser_argumen
   }
 }
 
-void BindQuery(Query* query, bool freeze, PlannerGlobal* dependencies) {
-  BarePredicates found = {.dependencies = dependencies};
-  // The walk calls nothing that throws.
-  pg::Call([&] { CollectBarePredicates(reinterpret_cast<Node*>(query), &found); });
+void BindPredicates(const BarePredicates& found, bool freeze) {
   for (int i = 0; i < list_length(found.nodes); ++i) {
     auto* node = static_cast<Node*>(list_nth(found.nodes, i));
     const std::optional<MatchPredicate> predicate =
@@ -134,24 +148,28 @@ void BindQuery(Query* query, bool freeze, PlannerGlobal* dependencies) {
   }
 }
 
-PlannedStmt* PlanWithBinding(Query* query, const char* text, int options,
-                             ParamListInfo parameters) {
-  PlannerGlobal* dependencies = makeNode(PlannerGlobal);
-  pg::Entry([&] { BindQuery(query, /*freeze=*/false, dependencies); });
-  PlannedStmt* plan =
-      (planner_hook_before_binding != nullptr ? planner_hook_before_binding : standard_planner)(
-          query, text, options, parameters);
-  plan->invalItems = list_concat(plan->invalItems, dependencies->invalItems);
-  plan->dependsOnRole |= dependencies->dependsOnRole;
+PlannedStmt* PlanWithBinding(Query* query, const char* text, int options, ParamListInfo parameters) {
+  BarePredicates found = {.looks_into_functions = true};
+  CollectBarePredicates(reinterpret_cast<Node*>(query), &found);
+  if (found.nodes != NIL) pg::Entry([&] { BindPredicates(found, /*freeze=*/false); });
+  PlannedStmt* plan = planner_before_binding(query, text, options, parameters);
+  if (found.dependencies != nullptr) {
+    plan->invalItems = list_concat(plan->invalItems, found.dependencies->invalItems);
+    plan->dependsOnRole |= found.dependencies->dependsOnRole;
+  }
   return plan;
 }
 
 }  // namespace
 
-void BindMatchPredicates(Query* query, bool freeze) { BindQuery(query, freeze, nullptr); }
+void BindMatchPredicates(Query* query, bool freeze) {
+  BarePredicates found;
+  pg::Call([&] { CollectBarePredicates(reinterpret_cast<Node*>(query), &found); });
+  BindPredicates(found, freeze);
+}
 
 void InstallMatchBinding() {
-  planner_hook_before_binding = planner_hook;
+  planner_before_binding = planner_hook != nullptr ? planner_hook : standard_planner;
   planner_hook = PlanWithBinding;
 }
 

@@ -39,6 +39,7 @@ IndexBuildResult* BuildInvertedIndex(Relation table, Relation index, IndexInfo* 
     // Not for a rebuild: two of those would deadlock on each other's index.
     if (index->rd_createSubid != InvalidSubTransactionId || info->ii_Concurrent) {
       CheckIndexesAgree(table, index);
+      WarnUnlessColumnar(table, index);
     }
     auto* result = static_cast<IndexBuildResult*>(palloc(sizeof(IndexBuildResult)));
     result->index_tuples = BuildAllParts(table, index);

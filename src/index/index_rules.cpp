@@ -76,16 +76,6 @@ void RunUtilityUnderIndexRules(PlannedStmt* plan, const char* text, bool read_on
 }  // namespace
 
 void CheckIndexDefinition(Relation table, Relation index) {
-  // A heap partition may have the index that its parent demands, which then holds nothing.
-  if (!IsColumnar(table) && table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE &&
-      !table->rd_rel->relispartition) {
-    throw Error(
-        ERRCODE_FEATURE_NOT_SUPPORTED,
-        Format("inverted index \"%s\" needs a columnar table", RelationGetRelationName(index)))
-        .Hint(
-            "Make the table USING columnar, or replace the index with one "
-            "USING gin (column match_ops).");
-  }
   if (pg::Call([&] { return RelationGetIndexPredicate(index); }) != NIL) {
     throw Error(ERRCODE_FEATURE_NOT_SUPPORTED, "an inverted index cannot have a WHERE clause");
   }
@@ -119,6 +109,16 @@ void CheckIndexesAgree(Relation table, Relation index) {
           .Hint("Keep one index, and change its options with ALTER INDEX.");
     }
   }
+}
+
+// It is not refused, because a partition or a table that was columnar once may have such an index,
+// and its dump must restore.
+void WarnUnlessColumnar(Relation table, Relation index) {
+  if (IsColumnar(table)) return;
+  pg::Report(WARNING,
+             Format("inverted index \"%s\" will not speed up searches", RelationGetRelationName(index)),
+             Format("Table \"%s\" is not columnar, so the index only sets the parser.", RelationGetRelationName(table)),
+             "Make the table USING columnar, or use an index USING gin (column match_ops).");
 }
 
 void InstallIndexRules() {

@@ -16,8 +16,9 @@ from table_checks import assert_sound, compact
 from scripts.cluster import rows, value
 
 SEEDS = range(int(os.environ.get("COLUMNAR_SEEDS", "1")))
-WORDS = ["disk", "Disk", "DISK", "full", "no", "not", "the", "net", "network", "kelvin", "\u212aelvin",
-         "İstanbul", "istanbul", "Zürich", "ZÜRICH", "straße", "订单", "订单失败", "1.5", "10.0.0.1",
+WORDS = ["disk", "Disk", "full", "no", "not", "the", "net", "network", "kelvin", "\u212aelvin",
+         "İstanbul", "istanbul", "DISK", "dısk",
+         "Zürich", "ZÜRICH", "straße", "订单", "订单失败", "1.5", "10.0.0.1",
          "10", "v1.2", "a_b", "it's", "java.io.IOException", "100%", "a\\b", "🙂", "e\u0301t\u00e9",
          "x" * 300, "x" * 300 + "y"]
 SEPARATORS = [" ", " ", " ", ", ", ".", "-", "_", "/", "", "\n"]
@@ -79,12 +80,13 @@ class Generator(random.Random):
         kind, text = self.query()
         subscript = self.choice(["doc['m']", "doc['a']['b']", "doc->'m'"])
         like = self.choice(["LIKE", "ILIKE", "NOT LIKE"])
+        collation = self.choice(["default", "default", "C", "tr-x-icu", "und-x-icu"])
         return self.choice([
             *[f"{operand} @@ «MATCH_{kind} {quote(text)}»"] * 4,
             f"{subscript} @@ «match_{kind}((SELECT {quote(self.sometimes(text))}))»",
             f"{operand} @@ {self.choice(['ANY', 'ALL'])} («ARRAY[{quote(text)}, "
             f"{quote(self.sometimes('disk'))}]::match_{kind}[]»)",
-            *[f"{operand} {like} {quote(self.like_pattern())}"] * 3,
+            *[f"{operand} {like} {quote(self.like_pattern())} COLLATE \"{collation}\""] * 3,
             f"{operand} {self.choice(['=', '<>', '<'])} {quote(self.text(1))}",
             self.comparison(), f"k % 3 = {self.randrange(3)}"])
 
