@@ -148,7 +148,8 @@ void BindPredicates(const BarePredicates& found, bool freeze) {
   }
 }
 
-PlannedStmt* PlanWithBinding(Query* query, const char* text, int options, ParamListInfo parameters) {
+PlannedStmt* PlanWithBinding(Query* query, const char* text, int options,
+                             ParamListInfo parameters) {
   BarePredicates found = {.looks_into_functions = true};
   CollectBarePredicates(reinterpret_cast<Node*>(query), &found);
   if (found.nodes != NIL) pg::Entry([&] { BindPredicates(found, /*freeze=*/false); });

@@ -115,10 +115,12 @@ void CheckIndexesAgree(Relation table, Relation index) {
 // and its dump must restore.
 void WarnUnlessColumnar(Relation table, Relation index) {
   if (IsColumnar(table)) return;
-  pg::Report(WARNING,
-             Format("inverted index \"%s\" will not speed up searches", RelationGetRelationName(index)),
-             Format("Table \"%s\" is not columnar, so the index only sets the parser.", RelationGetRelationName(table)),
-             "Make the table USING columnar, or use an index USING gin (column match_ops).");
+  pg::Report(
+      WARNING,
+      Format("inverted index \"%s\" will not speed up searches", RelationGetRelationName(index)),
+      Format("Table \"%s\" is not columnar, so the index only sets the parser.",
+             RelationGetRelationName(table)),
+      "Make the table USING columnar, or use an index USING gin (column match_ops).");
 }
 
 void InstallIndexRules() {

@@ -36,7 +36,7 @@ def _has_phrase(row, query, slop, ordered, last_is_prefix=False):
 def matcher(kind, text):
     """A function that takes a row's tokens."""
     if kind == "regexp":
-        return lambda row: text != "" and any(re.search(text, token, re.I) for token in row)
+        return lambda row: text != "" and any(re.search(text.lower(), token) for token in row)
     slop = re.fullmatch(r"(.*) ~(\d+)(\+?)", text, re.DOTALL) if kind == "phrase" else None
     query = tokens(slop[1] if slop else text)
     if not query:

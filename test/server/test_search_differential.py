@@ -17,13 +17,13 @@ from scripts.cluster import rows, value
 
 SEEDS = range(int(os.environ.get("COLUMNAR_SEEDS", "1")))
 WORDS = ["disk", "Disk", "full", "no", "not", "the", "net", "network", "kelvin", "\u212aelvin",
-         "İstanbul", "istanbul", "DISK", "dısk",
-         "Zürich", "ZÜRICH", "straße", "订单", "订单失败", "1.5", "10.0.0.1",
-         "10", "v1.2", "a_b", "it's", "java.io.IOException", "100%", "a\\b", "🙂", "e\u0301t\u00e9",
-         "x" * 300, "x" * 300 + "y"]
+         "İstanbul", "istanbul", "DISK", "dısk", "Zürich", "ZÜRICH", "straße", "订单", "订单失败",
+         "1.5", "10.0.0.1", "10", "v1.2", "a_b", "it's", "java.io.IOException", "100%",
+         "a\\b", "🙂", "e\u0301t\u00e9", "x" * 300, "x" * 300 + "y"]
 SEPARATORS = [" ", " ", " ", ", ", ".", "-", "_", "/", "", "\n"]
-PATTERNS = ["^net", "^NETWORKS?$", "^disk|ull", "k$", "^[0-9.]+$", "dis|ful", "rich", "x{300}y", "^.$", "订", "(?:work)?$", ""]
-SETTINGS = [{}, {"support_phrase": False, "stopwords": "english"},
+PATTERNS = ["^net", "^NETWORKS?$", "^disk|ull", "k$", "^[0-9.]+$", "dis|ful",
+            "rich", "x{300}y", "^.$", "订", "(?:work)?$", ""]
+SETTINGS = [{"parser": "log"}, {"support_phrase": False, "stopwords": "english"},
             {"parser": "unicode", "lower_case": False}, {"parser": "english", "char_filter": "x."},
             {"parser": "chinese"}, {"parser": "none"}]
 COLUMNS = "k int, body text, note varchar(4000), doc jsonb, n bigint, f float4, d numeric"
@@ -105,7 +105,7 @@ def keys_where(db, table, predicate):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("settings", SETTINGS, ids=lambda settings: settings.get("parser", "log"))
+@pytest.mark.parametrize("settings", SETTINGS, ids=lambda settings: settings.get("parser", "stop"))
 def test_inverted_index(db, settings, seed):
     generator = Generator(f"{seed} {settings}")
     options = ", ".join(f"{name} = {quote(setting)}" for name, setting in settings.items())
@@ -128,7 +128,7 @@ def test_inverted_index(db, settings, seed):
     insert(db, generator, range(400), "oracle", "t")
     compact(db, "t")
     for keys in ("body", "note, (doc->>'m'), (doc['a']['b']), n, f, d"):
-        db.execute(f"CREATE INDEX ON t USING inverted ({keys})" + (options and f" WITH ({options})"))
+        db.execute(f"CREATE INDEX ON t USING inverted ({keys}) WITH ({options})")
     insert(db, generator, range(400, 500), "oracle", "t")
     compare()
     for table in ("oracle", "t"):

@@ -2,7 +2,6 @@
 
 // The fixed-size structures of an index part. docs/index-format.md describes the whole.
 
-#include <compare>
 #include <cstdint>
 
 namespace columnar::part {
@@ -65,7 +64,9 @@ struct Occurrence {
   uint32_t row;  // from the start of the run
   uint32_t position;
 
-  auto operator<=>(const Occurrence&) const = default;
+  bool operator<(const Occurrence& other) const {
+    return row != other.row ? row < other.row : position < other.position;
+  }
 };
 
 // What the dictionary says about a term.
