@@ -7,6 +7,7 @@
 #include "admin/result_rows.h"
 #include "admin/table_access.h"
 #include "base/cancel.h"
+#include "pg/subtransaction.h"
 #include "segment/segment_reader.h"
 #include "table/maintenance.h"
 #include "table/table_reader.h"
@@ -78,34 +79,18 @@ TableFigures MeasureTable(Relation table) {
   return figures;
 }
 
-// A damaged table must not hide the others, nor its own last error. Returns the damage found.
-std::string CatchDamage(const std::function<void()>& read) {
-  const pg::ContextScope scope(CurrentMemoryContext);
-  ResourceOwner owner = CurrentResourceOwner;
-  std::string damage;
-  pg::Call([] { BeginInternalSubTransaction(nullptr); });
-  try {
-    pg::Call([&] {
-      pg::Entry(read);
-      ReleaseCurrentSubTransaction();
-    });
-  } catch (const pg::PostgresError& error) {
-    pg::Call(RollbackAndReleaseCurrentSubTransaction);
-    CurrentResourceOwner = owner;
-    if (error.data()->sqlerrcode != ERRCODE_DATA_CORRUPTED) throw;
-    damage = error.what();
-  }
-  CurrentResourceOwner = owner;
-  return damage;
-}
-
 void DescribeTable(Relation table, ResultRows& rows) {
   constexpr int kFigureColumns = 11;
   TableFigures figures;
-  const std::string damage = CatchDamage([&] { figures = MeasureTable(table); });
-  if (!damage.empty()) {
+  const auto error = pg::TrySubtransaction([&] {
+    figures = MeasureTable(table);
+    return true;
+  });
+  if (error) {
+    // A damaged table must not hide the others.
+    if (error->data()->sqlerrcode != ERRCODE_DATA_CORRUPTED) throw pg::PostgresError(*error);
     for (int i = 0; i < kFigureColumns; ++i) rows.Null();
-    rows.Text(damage).Time(GetCurrentTimestamp()).End();
+    rows.Text(error->what()).Time(GetCurrentTimestamp()).End();
     return;
   }
   const TableSummary& summary = figures.summary;
