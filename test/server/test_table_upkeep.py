@@ -5,7 +5,7 @@ from table_checks import EVENT_COLUMNS, assert_sound, compact, events, file_size
 
 from scripts.cluster import peak_private_megabytes, value, wait_until
 
-AGE = "SELECT age(relfrozenxid) FROM pg_class WHERE relname = 't'"
+AGE = "SELECT age(relfrozenxid) FROM pg_class WHERE relname = %s"
 XID_JUMP = 1500 * 2**20  # To the start of a commit log file, which the server can then create.
 
 
@@ -14,24 +14,26 @@ def burn_xids(db, count):
                "END LOOP; END $$")
 
 
-@pytest.mark.parametrize("rows", [0, 20000])
-def test_frozen_rows_outlive_the_commit_log_and_a_wraparound(rows, new_cluster):
+def test_frozen_rows_outlive_the_commit_log_and_a_wraparound(new_cluster):
     # No other transaction may hold back the horizon.
     cluster = new_cluster({"autovacuum": "off", "columnar.enable_compactor": "off"})
     database = cluster.create_database()
     with database.connect() as db:
         db.execute(f"CREATE TABLE t ({EVENT_COLUMNS}) USING columnar")
-        db.execute(f"INSERT INTO t {events(1, rows)}")
+        db.execute("CREATE TABLE empty (LIKE t) USING columnar")
+        db.execute(f"INSERT INTO t {events(1, 20000)}")
         compact(db, "t")
-        db.execute(f"INSERT INTO t {events(1, rows // 100)}")
+        db.execute(f"INSERT INTO t {events(1, 200)}")
         db.execute("DELETE FROM t WHERE k % 10 = 1; UPDATE t SET v = 0 WHERE k % 10 = 2")
         db.execute("SELECT FROM t WHERE k % 10 = 3 FOR SHARE")
-        db.execute(f"BEGIN; DELETE FROM t WHERE k % 10 = 4; INSERT INTO t {events(1, rows)}; ABORT")
+        db.execute(f"BEGIN; DELETE FROM t WHERE k % 10 = 4; INSERT INTO t {events(1, 20000)};"
+                   "ABORT")
         before = fingerprint(db, "t")
         burn_xids(db, 2000)
-        assert value(db, AGE) > 2000
-        db.execute("VACUUM FREEZE t")
-        assert value(db, AGE) < 100
+        for table in ["t", "empty"]:
+            assert value(db, AGE, table) > 2000
+            db.execute(f"VACUUM FREEZE {table}")
+            assert value(db, AGE, table) < 100
         db.execute("ALTER DATABASE template0 ALLOW_CONNECTIONS true")
 
     # After two jumps of the counter, an xid that was left unfrozen seems to be in the future.
