@@ -71,10 +71,11 @@ Interval OptionValue::AsInterval() const {
   }
   const double days = value.month * double{DAYS_PER_YEAR} / MONTHS_PER_YEAR + value.day +
                       static_cast<double>(value.time) / USECS_PER_DAY;
-  if (!has_unit || value.month < 0 || value.day < 0 || value.time < 0 || days == 0) {
-    throw Invalid("The value must be a positive interval with a unit, such as '10s' or '14 days'.");
+  if (!has_unit || value.month < 0 || value.day < 0 || value.time < 0 || days == 0 ||
+      days > kLongestIntervalDays) {
+    throw Invalid("Valid values are positive intervals of up to 1000 years.")
+        .Hint("Give a unit, as in '10s' or '14 days'.");
   }
-  if (days > kLongestIntervalDays) throw Invalid("The longest interval is 1000 years.");
   return value;
 }
 
