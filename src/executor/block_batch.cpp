@@ -87,7 +87,7 @@ const Column& BlockBatch::Read(InputId id) {
   Column& column = input.values.column;
   if (input.generation == generation_) return column;
   const ReadMeter meter(*this);
-  if (IsInSegment(input) && selection_.size() < rows_) {
+  if (IsInSegment(input) && IsSelective()) {
     segment_->ReadRows(input.column, block_, selection_, column);
   } else {
     ReadTableColumn(RelationGetDescr(table_), *segment_, input.column, block_, column);
@@ -125,7 +125,7 @@ const JsonValues& BlockBatch::ReadJson(InputId id) {
   } else if (IsInSegment(input)) {
     const ReadMeter meter(*this);
     segment_->ReadJsonPath(input.column, block_, input.path, input.values,
-                           selection_.size() < rows_ ? Rows(selection_) : Rows());
+                           IsSelective() ? Rows(selection_) : Rows());
   } else {
     ReadTableColumn(RelationGetDescr(table_), *segment_, input.column, block_, documents_);
     ExtractJsonPath(documents_, input.path, input.values);

@@ -56,6 +56,7 @@ class BlockBatch final : public Batch {
   class ReadMeter;
 
   void Start(uint32_t rows);
+  bool IsSelective() const { return selection_.size() * 2 < rows_; }
   // False for the tail, and for a column that is younger than the segment or has changed type.
   bool IsInSegment(const Input& input) const;
 

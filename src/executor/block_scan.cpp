@@ -90,10 +90,13 @@ void BlockScan::CompileQuals() {
     qual.runs_on_batches = place < plan_.batch_quals;
     if (!qual.runs_on_batches && !pg::Call([&] { return CanRunOnBatches(clause); })) continue;
     qual.predicate = compiler_.Condition(clause);
+    qual.may_go_first = pg::Call([&] { return IsPlainComparison(clause); });
     if (!list_member_int(plan_.index_qual_places, place)) continue;
     qual.place_for_index = list_length(for_index);
     for_index = pg::Call([&] { return lappend(for_index, clause); });
   }
+  // PostgreSQL rates LIKE on a log line as cheap as a comparison of codes.
+  std::stable_partition(quals_.begin(), quals_.end(), [](const Qual& qual) { return qual.may_go_first; });
   if (for_index == NIL || segments().empty()) return;
   index_ = IndexFilter::Create(table_, for_index, node_);
 }

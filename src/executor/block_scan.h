@@ -73,6 +73,7 @@ class BlockScan {
   struct Qual {
     PredicatePtr predicate;  // null if it cannot be judged or run on batches
     bool runs_on_batches = false;
+    bool may_go_first = false;
     int place_for_index = -1;
     bool wants_bloom_filter = false;  // in the current block
     bool is_proven = false;           // likewise

@@ -23,7 +23,7 @@ class JsonKeyEquals final : public Predicate {
  public:
   JsonKeyEquals(InputId input, const Column& constant, PredicatePtr general)
       : input_(input),
-        form_(IsBytes(constant.kind) ? JsonForm::kStrings : JsonForm::kIntegers),
+        form_(constant.kind == ValueKind::kJsonb ? JsonForm::kJsonb : IsBytes(constant.kind) ? JsonForm::kStrings : JsonForm::kIntegers),
         direct_(MakeConstantComparison(MakeColumnInput(input), Comparison::kEqual, constant)),
         general_(std::move(general)) {}
 
@@ -143,7 +143,7 @@ PredicatePtr ExistsByKeys(Compiler& compiler, Expr* document, Oid function, Datu
                                         : MakeOr(std::move(operands));
 }
 
-// A JSON string or integer as a key of that form is stored; otherwise a column of no rows.
+// A JSON scalar as a key is stored; a column of no rows if equal values can differ in their bytes.
 Column StoredFormOf(Datum constant) {
   Column column;
   pg::Call([&] {
@@ -157,6 +157,10 @@ Column StoredFormOf(Datum constant) {
       int64_t value = 0;
       const auto parsed = std::from_chars(digits.begin(), digits.end(), value);
       if (parsed.ec == std::errc() && parsed.ptr == digits.end()) column.AppendInteger(value);
+    } else {
+      // true, false and null have one binary form each.
+      column.Reset(ValueKind::kJsonb);
+      column.AppendBytes(VarlenaBytes(constant));
     }
   });
   return column;

@@ -1,16 +1,19 @@
-// LIKE, ILIKE and MATCH.
+// LIKE, ILIKE, regular expressions and MATCH.
 
 #include <algorithm>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "executor/expression_shapes.h"
 #include "executor/kernels.h"
 #include "index/match_filter.h"
-#include "pg/guard.h"
+#include "pg/memory.h"
 #include "vector/column_access.h"
 #include "vector/leaves.h"
 #include "vector/like.h"
 #include "vector/logic.h"
+#include "vector/regex_literal.h"
 
 namespace columnar {
 namespace {
@@ -33,6 +36,27 @@ class MatchPredicate final : public Predicate {
   ExpressionPtr operand_;
   MatchFilter filter_;
   Buffer<uint8_t> matches_;
+};
+
+// Reports a malformed pattern even if no row holds its literal.
+class CheckedRegex final : public Predicate {
+ public:
+  CheckedRegex(PredicatePtr test, Datum pattern, Oid collation)
+      : test_(std::move(test)), pattern_(pattern), collation_(collation) {}
+
+  void Select(Batch& batch, bool wanted, Selection& rows) override {
+    if (!std::exchange(is_checked_, true)) {
+      const pg::ScratchContext scratch;
+      pg::Call([&] { DirectFunctionCall2Coll(textregexeq, collation_, CStringGetTextDatum(""), pattern_); });
+    }
+    test_->Select(batch, wanted, rows);
+  }
+
+ private:
+  PredicatePtr test_;
+  Datum pattern_;
+  Oid collation_;
+  bool is_checked_ = false;
 };
 
 // Not so in Turkish, where I has a dotless lower case.
@@ -83,6 +107,24 @@ PredicatePtr CompileLike(Compiler& compiler, Expr* expression) {
                                            CompileGeneralCondition(compiler, AsPositiveIlike(call)))
                           : MakeLike(std::move(operand), std::move(*pattern));
   return negated ? MakeNot(std::move(like)) : std::move(like);
+}
+
+PredicatePtr CompileRegex(Compiler& compiler, Expr* expression) {
+  const FunctionCall call(expression);
+  if (call.function != F_TEXTREGEXEQ || !OidIsValid(call.collation) || pg::Call([&] {
+        return DependsOnRow(call.argument(1)) || !get_collation_isdeterministic(call.collation);
+      })) {
+    return nullptr;
+  }
+  const NullableDatum pattern = compiler.Evaluate(call.argument(1));
+  if (pattern.isnull) return MakeConstantPredicate(std::nullopt);
+  const std::string literal = RequiredLiteral(VarlenaBytes(pattern.value));
+  std::optional<LikePattern> like = LikePattern::Containing(literal);
+  if (literal.empty() || !like) return nullptr;
+  std::vector<PredicatePtr> both;
+  both.push_back(MakeLike(compiler.Value(call.argument(0)), std::move(*like)));
+  both.push_back(CompileGeneralCondition(compiler, expression));
+  return std::make_unique<CheckedRegex>(MakeAnd(std::move(both)), pattern.value, call.collation);
 }
 
 PredicatePtr CompileMatch(Compiler& compiler, Expr* expression, PlanState* node) {

@@ -211,7 +211,7 @@ PredicatePtr Compiler::SimpleCondition(Expr* expression) {
     return MakeConstantPredicate(DatumGetBool(result.value));
   }
   if (IsA(expression, Var)) return AsPredicate(Value(expression));
-  for (const auto compile : {CompileComparison, CompileLike, CompileJsonCondition}) {
+  for (const auto compile : {CompileComparison, CompileLike, CompileRegex, CompileJsonCondition}) {
     if (PredicatePtr kernel = compile(*this, expression)) return kernel;
   }
   if (PredicatePtr kernel = CompileMatch(*this, expression, node_)) return kernel;

@@ -96,6 +96,13 @@ bool IsBucketOfColumn(Expr* expression) {
          RecognizeBucket(expression, &bucket) && IsTableColumn(bucket.source);
 }
 
+bool IsKeyTest(Expr* expression) {
+  const FunctionCall call(expression);
+  return (call.function == F_JSONB_EXISTS || call.function == F_JSONB_EXISTS_ANY ||
+          call.function == F_JSONB_EXISTS_ALL || call.function == F_JSONB_CONTAINS) &&
+         IsTableColumn(WithoutRelabel(call.argument(0))) && IsA(call.argument(1), Const);
+}
+
 Node* ExtractParts(Node* node, void* extractor) {
   return static_cast<PartExtractor*>(extractor)->Extract(node);
 }
@@ -156,6 +163,23 @@ bool IsJsonAccess(Expr* expression) {
            ARR_NDIM(DatumGetArrayTypeP(castNode(Const, call.argument(1))->constvalue)) == 0);
 }
 
+bool IsPlainComparison(Expr* test) {
+  const bool is_list = IsA(test, ScalarArrayOpExpr);
+  if (!is_list && !IsA(test, OpExpr)) return false;
+  const List* operands =
+      is_list ? castNode(ScalarArrayOpExpr, test)->args : castNode(OpExpr, test)->args;
+  for (int place = 0; place < list_length(operands); ++place) {
+    Expr* operand = WithoutRelabel(ExprAt(operands, place));
+    const bool is_parameter =
+        IsA(operand, Param) && castNode(Param, operand)->paramkind == PARAM_EXTERN;
+    if (!IsA(operand, Const) && !is_parameter && !IsTableColumn(operand) && !IsJsonAccess(operand)) {
+      return false;
+    }
+  }
+  return get_func_leakproof(is_list ? castNode(ScalarArrayOpExpr, test)->opfuncid
+                                    : castNode(OpExpr, test)->opfuncid);
+}
+
 PhysicalOrder PhysicalOrderOf(Expr* key, Oid sort_operator) {
   const Oid type = getBaseType(exprType(AsNode(key)));
   switch (type) {
@@ -202,7 +226,7 @@ Node* PartExtractor::Extract(Node* node) {
   if (node == nullptr) return nullptr;
   Expr* expression = AsExpr(node);
   if ((takes_columns && IsTableColumn(expression)) || IsJsonAccess(expression) ||
-      (takes_buckets && IsBucketOfColumn(expression))) {
+      (takes_buckets && IsBucketOfColumn(expression)) || (takes_key_tests && IsKeyTest(expression))) {
     int place = 0;
     while (place < list_length(parts) && !equal(list_nth(parts, place), node)) ++place;
     if (place == list_length(parts)) parts = lappend(parts, node);

@@ -40,6 +40,10 @@ Bitmapset* AttributesIn(List* expressions, TupleDesc table);
 // Jumps.
 bool IsJsonAccess(Expr* expression);
 
+// Whether it compares a column or a jsonb key with a constant or a query parameter, and so is cheap
+// and cannot fail. Jumps.
+bool IsPlainComparison(Expr* test);
+
 // Whether a sort key's order is the physical order of its values or the reverse. Jumps.
 enum class PhysicalOrder : uint8_t { kOther, kAscending, kDescending };
 PhysicalOrder PhysicalOrderOf(Expr* key, Oid sort_operator);
@@ -57,6 +61,7 @@ struct PartExtractor {
   int varno = 0;
   bool takes_columns = false;
   bool takes_buckets = false;
+  bool takes_key_tests = false;  // ?, ?|, ?& and @> with a constant
   List* parts = NIL;
 
   Node* Extract(Node* node);

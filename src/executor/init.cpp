@@ -1,6 +1,7 @@
 #include "executor/init.h"
 
 #include "executor/profiles.h"
+#include "executor/restatement_node.h"
 #include "executor/scan_node.h"
 #include "executor/switches.h"
 #include "pg/postgres.h"
@@ -38,6 +39,7 @@ void InitExecutor() {
       nullptr, &max_simd_level, max_simd_level, kSimdLevels, PGC_USERSET, GUC_EXPLAIN, nullptr,
       [](int level, void*) { simd::CapLevel(static_cast<simd::Level>(level)); }, nullptr);
   RegisterCustomScanMethods(&kScanMethods);
+  RegisterCustomScanMethods(&kRestatementMethods);
   InitProfiles();
 }
 

@@ -80,7 +80,7 @@ class ReducingAccumulator final : public StateArray<State> {
  private:
   ExpressionPtr argument_;
   Exporter exporter_;
-  Buffer<typename State::Value> scratch_;
+  ReductionScratch<typename State::Value> scratch_;
 };
 
 using AccumulatorFactory = std::unique_ptr<Accumulator> (*)(ExpressionPtr argument);

@@ -14,6 +14,7 @@ ExpressionPtr CompileJsonValue(Compiler& compiler, Expr* expression);
 PredicatePtr CompileComparison(Compiler& compiler, Expr* expression);
 PredicatePtr CompileJsonCondition(Compiler& compiler, Expr* expression);
 PredicatePtr CompileLike(Compiler& compiler, Expr* expression);
+PredicatePtr CompileRegex(Compiler& compiler, Expr* expression);
 PredicatePtr CompileMatch(Compiler& compiler, Expr* expression, PlanState* node);
 
 // PostgreSQL's evaluator, which takes any expression.

@@ -1,7 +1,10 @@
 #include "planner/grouping_paths.h"
 
+#include <optional>
+
 #include "executor/expression_shapes.h"
 #include "pg/compat_executor.h"
+#include "planner/distinct_aggregates.h"
 #include "planner/group_estimates.h"
 #include "planner/grouped_scan.h"
 #include "planner/scanned_table.h"
@@ -44,53 +47,51 @@ GroupingInputs FindGroupingInputs(PlannerInfo* root, const RelOptInfo* output,
   return inputs;
 }
 
-void AddPartialStates(GroupingInputs& inputs) {
+// How the scans and the Agg node above them share the work.
+struct TwoStages {
+  PathTarget* scan_target;
+  PathTarget* final_target;
+  AggSplit split;
+  List* originals;  // what the final target equals, unless it is the query's own
+};
+
+TwoStages SplitByPartialStates(const GroupingInputs& inputs, const RelOptInfo* output) {
   for (int place = 0; place < list_length(inputs.aggregates); ++place) {
     auto* partial = static_cast<Aggref*>(copyObjectImpl(list_nth(inputs.aggregates, place)));
     mark_partial_aggref(partial, AGGSPLIT_INITIAL_SERIAL);
     add_column_to_pathtarget(inputs.target, &partial->xpr, 0);
   }
+  return {inputs.target, output->reltarget, AGGSPLIT_FINAL_DESERIAL, NIL};
 }
 
-bool IgnoresDuplicates(const Aggref* aggregate) {
-  if (aggregate->aggdistinct != NIL) return true;
-  HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate->aggfnoid));
-  const bool is_extreme =
-      OidIsValid(reinterpret_cast<Form_pg_aggregate>(GETSTRUCT(tuple))->aggsortop);
-  ReleaseSysCache(tuple);
-  return is_extreme && aggregate->aggorder == NIL;
-}
-
-// DISTINCT aggregates have no partial states, but the scan can drop repeated rows for them.
-bool AddArgumentsAsKeys(GroupingInputs& inputs) {
+std::optional<TwoStages> SplitByFinerGroups(const GroupingInputs& inputs,
+                                            const RelOptInfo* output) {
+  TwoStages stages{copy_pathtarget(inputs.target), copy_pathtarget(inputs.target), AGGSPLIT_SIMPLE,
+                   list_concat_copy(inputs.target->exprs, inputs.aggregates)};
   for (int place = 0; place < list_length(inputs.aggregates); ++place) {
-    const Aggref* aggregate = list_nth_node(Aggref, inputs.aggregates, place);
-    if (!IgnoresDuplicates(aggregate)) return false;
-    List* arguments = get_tlist_exprs(aggregate->args, true);
-    for (int i = 0; i < list_length(arguments); ++i) {
-      Expr* argument = ExprAt(arguments, i);
-      if (!CanRunOnBatches(argument)) return false;
-      if (!DependsOnRow(argument)) continue;
-      // It will be computed for the rows that FILTER rejects too.
-      const bool may_fail = !IsA(WithoutRelabel(argument), Var) && !IsJsonAccess(argument);
-      if (aggregate->aggfilter != nullptr && may_fail) return false;
-      add_new_column_to_pathtarget(inputs.target, argument);
-    }
-    if (aggregate->aggfilter) add_new_column_to_pathtarget(inputs.target, aggregate->aggfilter);
+    Expr* restated =
+        RestateOverGroups(list_nth_node(Aggref, inputs.aggregates, place), stages.scan_target);
+    if (restated == nullptr) return std::nullopt;
+    add_column_to_pathtarget(stages.final_target, restated, 0);
   }
-  return true;
+  if (!equal(stages.final_target->exprs, stages.originals)) return stages;
+  return TwoStages{stages.scan_target, output->reltarget, AGGSPLIT_SIMPLE, NIL};
 }
 
 void AddFinalAggregation(PlannerInfo* root, RelOptInfo* output, const GroupPathExtraData* extra,
-                         Path* scan, AggSplit split, double groups) {
+                         const TwoStages& stages, Path* scan, double groups) {
   AggClauseCosts costs{};
-  get_agg_clause_costs(root, split, &costs);
+  get_agg_clause_costs(root, stages.split, &costs);
   List* clauses = GroupClausesOf(root);
+  auto* having = reinterpret_cast<List*>(extra->havingQual);
+  const bool is_restated = stages.originals != NIL;
   const auto add = [&](AggStrategy strategy, List* order) {
-    add_path(output, &create_agg_path(root, output, CollectRows(root, output, scan, order),
-                                      output->reltarget, strategy, split, clauses,
-                                      reinterpret_cast<List*>(extra->havingQual), &costs, groups)
-                          ->path);
+    Path* path = &create_agg_path(root, output, CollectRows(root, output, scan, order),
+                                  stages.final_target, strategy, stages.split, clauses,
+                                  is_restated ? NIL : having, &costs, groups)
+                      ->path;
+    add_path(output,
+             is_restated ? MakeRestatementPath(root, output, path, stages.originals, having) : path);
   };
   if ((extra->flags & GROUPING_CAN_USE_SORT) != 0) {
     add(root->parse->groupClause == NIL ? AGG_PLAIN : AGG_SORTED, root->group_pathkeys);
@@ -104,22 +105,19 @@ void AddGroupingPaths(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output,
                       GroupPathExtraData* extra) {
   List* leaves = root->parse->groupingSets == NIL ? DescribeLeaves(root, input) : NIL;
   if (leaves == NIL || root->parse->hasTargetSRFs) return;
-  GroupingInputs inputs = FindGroupingInputs(root, output, extra);
-  const bool has_partial_states = (extra->flags & GROUPING_CAN_PARTIAL_AGG) != 0;
-  if (has_partial_states) {
-    AddPartialStates(inputs);
-  } else if (!AddArgumentsAsKeys(inputs)) {
-    return;
-  }
-  if (inputs.target->exprs == NIL) return;
-  set_pathtarget_cost_width(root, inputs.target);
+  const GroupingInputs inputs = FindGroupingInputs(root, output, extra);
+  const std::optional<TwoStages> stages = (extra->flags & GROUPING_CAN_PARTIAL_AGG) != 0
+                                              ? SplitByPartialStates(inputs, output)
+                                              : SplitByFinerGroups(inputs, output);
+  if (!stages || stages->scan_target->exprs == NIL) return;
+  set_pathtarget_cost_width(root, stages->scan_target);
+  if (stages->originals != NIL) set_pathtarget_cost_width(root, stages->final_target);
+  const double groups = EstimateGroups(root, input, inputs.keys, input->rows);
   for (const bool parallel : {false, true}) {
     if (parallel && !output->consider_parallel) break;
-    Path* scan = MakeGroupedScan(root, input, leaves, inputs.target, parallel);
+    Path* scan = MakeGroupedScan(root, input, leaves, stages->scan_target, parallel);
     if (scan == nullptr) break;
-    AddFinalAggregation(root, output, extra, scan,
-                        has_partial_states ? AGGSPLIT_FINAL_DESERIAL : AGGSPLIT_SIMPLE,
-                        EstimateGroups(root, input, inputs.keys, input->rows));
+    AddFinalAggregation(root, output, extra, *stages, scan, groups);
   }
 }
 

@@ -45,7 +45,7 @@ double ColumnCost(const ScannedTable& table, const Var* column) {
 // What decoding a row's worth of the expressions' inputs costs, leaving out and adding to those
 // that are `decoded`.
 double DecodeCost(const ScannedTable& table, Node* expressions, List** decoded) {
-  PartExtractor extractor{.varno = OUTER_VAR, .takes_columns = true};
+  PartExtractor extractor{.varno = OUTER_VAR, .takes_columns = true, .takes_key_tests = true};
   extractor.Extract(expressions);
   double cost = 0;
   for (int place = 0; place < list_length(extractor.parts); ++place) {

@@ -76,11 +76,11 @@ void KeepFlaggedEntries(const Column& column, const Buffer<uint8_t>& flags, Sele
   const bool one_flagged = unflagged + 1 == flags.size();
   if (!column.IsDictionary()) {
     KeepRows(rows, [flag](uint16_t row) { return flag[row] != 0; });
-  } else if ((one_flagged || unflagged == 1) && IsContiguous(rows)) {
+  } else if ((one_flagged || unflagged == 1) && IsDense(rows)) {
     const uint8_t* odd_one = std::find_if(flags.begin(), flags.end(),
                                           [&](uint8_t set) { return (set != 0) == one_flagged; });
-    rows.resize(
-        simd::SelectCode(codes, rows[0], rows.size(), odd_one - flag, one_flagged, rows.data()));
+    KeepFoundRows(rows, [&](size_t begin, size_t count, uint16_t* out) {
+ return simd::SelectCode(codes, begin, count, odd_one - flag, one_flagged, out); });
   } else {
     KeepRows(rows, [flag, codes](uint16_t row) { return flag[codes[row]] != 0; });
   }

@@ -74,6 +74,15 @@ void SpreadEntries(Buffer<uint16_t>& codes, Column& results);
 // Turns a flat column of one row into `rows` rows of that value.
 void RepeatEntry(uint32_t rows, Column& column);
 
+// Keeps those of some dense rows that `select(begin, count, out)`, a SIMD kernel, finds.
+template <typename Select>
+void KeepFoundRows(Selection& rows, Select&& select) {
+  if (IsContiguous(rows)) return rows.resize(select(rows[0], rows.size(), rows.data()));
+  Selection found(SpanOf(rows));
+  found.resize(select(rows[0], found.size(), found.data()));
+  KeepCommonRows(found, rows);
+}
+
 // Keeps the rows whose entry has a non-zero flag.
 void KeepFlaggedEntries(const Column& column, const Buffer<uint8_t>& flags, Selection& rows);
 

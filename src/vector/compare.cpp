@@ -220,31 +220,31 @@ Comparison Commute(Comparison comparison) {
 }
 
 void KeepCompared(const Column& column, Comparison comparison, int64_t constant, Selection& rows) {
-  if (column.IsDictionary() || !IsContiguous(rows)) {
+  if (column.IsDictionary() || !IsDense(rows)) {
     KeepInOrder(column, comparison, constant, rows);
     return;
   }
   // The values on the constant's side of the comparison form a range that includes it.
   const bool inside = (OrdersOf(comparison) & kSame) != 0;
   const Orders range = inside ? OrdersOf(comparison) : ~OrdersOf(comparison);
-  rows.resize(simd::SelectIntegers(
-      column.integers.data(), rows[0], rows.size(), (range & kBelow) != 0 ? INT64_MIN : constant,
-      (range & kAbove) != 0 ? INT64_MAX : constant, inside, rows.data()));
+  KeepFoundRows(rows, [&](size_t begin, size_t count, uint16_t* out) { return simd::SelectIntegers(
+      column.integers.data(), begin, count, (range & kBelow) != 0 ? INT64_MIN : constant,
+      (range & kAbove) != 0 ? INT64_MAX : constant, inside, out); });
   DropNulls(column, rows);
 }
 
 void KeepCompared(const Column& column, Comparison comparison, double constant, Selection& rows) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
-  if (column.IsDictionary() || !IsContiguous(rows) || !std::isfinite(constant)) {
+  if (column.IsDictionary() || !IsDense(rows) || !std::isfinite(constant)) {
     KeepInOrder(column, comparison, constant, rows);
     return;
   }
   // The range is the side without the values above the constant, because NaN is among those.
   const bool inside = (OrdersOf(comparison) & kAbove) == 0;
   const Orders range = inside ? OrdersOf(comparison) : ~OrdersOf(comparison);
-  rows.resize(simd::SelectFloats(
-      column.floats.data(), rows[0], rows.size(), (range & kBelow) != 0 ? -kInfinity : constant,
-      (range & kSame) != 0 ? constant : std::nextafter(constant, -kInfinity), inside, rows.data()));
+  KeepFoundRows(rows, [&](size_t begin, size_t count, uint16_t* out) { return simd::SelectFloats(
+      column.floats.data(), begin, count, (range & kBelow) != 0 ? -kInfinity : constant,
+      (range & kSame) != 0 ? constant : std::nextafter(constant, -kInfinity), inside, out); });
   DropNulls(column, rows);
 }
 

@@ -23,14 +23,48 @@ GroupedRows GroupedRows::Narrow(Rows subset, Buffer<GroupRun>& scratch) const {
   return {subset, scratch, group_of_row};
 }
 
-GroupedRows Grouper::Group(KeyColumns keys, Rows rows, GroupTable& table) {
-  const uint32_t combinations = combiner_.Combine(keys, rows);
-  const auto count = static_cast<uint32_t>(rows.size());
-  runs_.clear();
-  if (combinations == 1) {
-    runs_.push_back({table.FindOrAdd(keys, rows[0]), count});
-    return {rows, runs_};
+template <typename T>
+bool Grouper::AddKeyChanges(const Buffer<T>& values, Rows rows) {
+  // The first rows mostly tell whether the rest are worth a look.
+  constexpr size_t kSample = 256;
+  const size_t known = changes_.size();
+  const size_t span = SpanOf(rows);
+  changes_.resize(known + span);
+  size_t found = 0;
+  for (const size_t count : {std::min(span, kSample), span}) {
+    found = simd::FindChanges(values.data() + rows[0], count, changes_.data() + known);
+    if (found * kMinAverageRun > count) return false;
   }
+  changes_.resize(known + found);
+  for (size_t i = known; i < changes_.size(); ++i) changes_[i] = PlaceOf(rows, rows[0] + changes_[i]);
+  std::inplace_merge(changes_.begin(), changes_.begin() + known, changes_.end());
+  return true;
+}
+
+bool Grouper::FindKeyChanges(KeyColumns keys, Rows rows) {
+  changes_.clear();
+  for (const Column* key : keys) {
+    const bool has_runs = key->IsDictionary() ? AddKeyChanges(key->codes, rows)
+                          : key->kind == ValueKind::kInteger && AddKeyChanges(key->integers, rows);
+    if (!has_runs || (!key->nulls.empty() && !AddKeyChanges(key->nulls, rows))) return false;
+  }
+  changes_.resize(std::unique(changes_.begin(), changes_.end()) - changes_.begin());
+  return true;
+}
+
+GroupedRows Grouper::RunsBetweenChanges(KeyColumns keys, Rows rows, GroupTable& table) {
+  changes_.push_back(rows.size());
+  runs_.clear();
+  for (const uint16_t end : changes_) runs_.push_back({table.FindOrAdd(keys, rows[end - 1]), end});
+  missing_.clear();
+  if (IsDense(rows)) FindMissingRows(rows, missing_);
+  return {rows, runs_, nullptr, missing_};
+}
+
+GroupedRows Grouper::Group(KeyColumns keys, Rows rows, GroupTable& table) {
+  if (IsDense(rows) && FindKeyChanges(keys, rows)) return RunsBetweenChanges(keys, rows, table);
+  const uint32_t combinations = combiner_.Combine(keys, rows);
+  const size_t count = rows.size();
   group_of_row_.resize(rows.back() + 1);
   GroupId* group_of_row = group_of_row_.data();
   if (combinations == 0) {
@@ -39,13 +73,8 @@ GroupedRows Grouper::Group(KeyColumns keys, Rows rows, GroupTable& table) {
   }
 
   changes_.resize(count);
-  changes_.resize(simd::FindChanges(combiner_.combined(), count, changes_.data()));
-  if (changes_.size() * kMinAverageRun < count) {
-    changes_.push_back(count);
-    for (const uint16_t end : changes_)
-      runs_.push_back({table.FindOrAdd(keys, rows[end - 1]), end});
-    return {rows, runs_};
-  }
+  changes_.resize(combinations == 1 ? 0 : simd::FindChanges(combiner_.combined(), count, changes_.data()));
+  if (changes_.size() * kMinAverageRun < count) return RunsBetweenChanges(keys, rows, table);
 
   group_of_combination_.assign(combinations, GroupTable::kNoGroup);
   GroupId* known = group_of_combination_.data();

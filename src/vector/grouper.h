@@ -20,6 +20,7 @@ struct GroupedRows {
   Rows rows;
   std::span<const GroupRun> runs;
   const GroupId* group_of_row = nullptr;  // by row number; set if `runs` is empty
+  Rows missing = {};  // all that are missing from the span of `rows`, or else none
 
   // Calls `visit(group, rows)` for stretches of rows that together are all of them.
   template <typename Visit>
@@ -45,7 +46,14 @@ class Grouper {
   GroupedRows Group(KeyColumns keys, Rows rows, GroupTable& table);
 
  private:
+  // Finds where the keys of dense rows may change, as places in `rows`, unless that is often.
+  bool FindKeyChanges(KeyColumns keys, Rows rows);
+  template <typename T>
+  bool AddKeyChanges(const Buffer<T>& values, Rows rows);
+  GroupedRows RunsBetweenChanges(KeyColumns keys, Rows rows, GroupTable& table);
+
   KeyCombiner combiner_;
+  Selection missing_;
   Buffer<uint16_t> changes_;
   Buffer<GroupId> group_of_combination_;
   Buffer<GroupId> group_of_row_;

@@ -66,7 +66,9 @@ uint32_t KeyCombiner::CombineKey(const Column& key, Rows rows, uint32_t combinat
   if (codes == 1) return combinations;
   if (codes * combinations > limit) return 0;
   if (combinations == 1) combined_.assign(rows.size(), 0);
-  if (key.IsDictionary()) {
+  if (key.IsDictionary() && key.nulls.empty() && IsContiguous(rows)) {
+    simd::AddWeighted(key.codes.data() + rows[0], combinations, rows.size(), combined_.data());
+  } else if (key.IsDictionary()) {
     AddCodes<uint16_t>(key.codes.data(), 0, key.nulls, values, rows, combinations,
                        combined_.data());
   } else {

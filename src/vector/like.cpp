@@ -142,6 +142,12 @@ std::optional<LikePattern> LikePattern::Parse(std::string_view pattern, bool utf
   return result;
 }
 
+std::optional<LikePattern> LikePattern::Containing(std::string_view literal) {
+  std::string pattern = "%";
+  for (const char byte : literal) pattern += {'\\', byte};
+  return Parse(pattern + '%', false);
+}
+
 bool LikePattern::IsSubstringSearch() const {
   return tokens_.size() == longest_literal_.size() + 2 && tokens_.front() == kAnyText &&
          tokens_.back() == kAnyText;

@@ -16,6 +16,9 @@ class LikePattern {
   // Declines a pattern that ends in its escape, or is so long that matching could be slow.
   static std::optional<LikePattern> Parse(std::string_view pattern, bool utf8);
 
+  // The pattern %literal%.
+  static std::optional<LikePattern> Containing(std::string_view literal);
+
   bool Matches(std::string_view text) const;
 
   // Bytes that every match holds.

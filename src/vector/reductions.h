@@ -167,11 +167,17 @@ struct FloatMean : FloatMoments {
   }
 };
 
+template <typename Value>
+struct ReductionScratch {
+  Buffer<Value> values;
+  Buffer<uint8_t> left_out;
+};
+
 // Adds each row's value, unless it is NULL, to the state of its group.
 template <typename State>
 void Reduce(const Column& column, const GroupedRows& grouped, State* states,
-            Buffer<typename State::Value>& scratch) {
-  const auto* values = FlatValues(column, grouped.rows, scratch);
+            ReductionScratch<typename State::Value>& scratch) {
+  const auto* values = FlatValues(column, grouped.rows, scratch.values);
   const uint8_t* nulls = column.nulls.empty() ? nullptr : column.nulls.data();
   if (grouped.runs.empty()) {
     const GroupId* group_of_row = grouped.group_of_row;
@@ -180,11 +186,18 @@ void Reduce(const Column& column, const GroupedRows& grouped, State* states,
     }
     return;
   }
+  // Counting the few missing rows as NULL lets a run be summarised in one stretch.
+  if (!grouped.missing.empty()) {
+    scratch.left_out = column.nulls;
+    if (nulls == nullptr) scratch.left_out.assign(column.rows, 0);
+    for (const uint16_t row : grouped.missing) scratch.left_out[row] = 1;
+    nulls = scratch.left_out.data();
+  }
   grouped.ForEachRun([&](GroupId group, Rows rows) {
     if constexpr (requires { &State::AddStretch; }) {
-      if (IsContiguous(rows) &&
+      if ((IsContiguous(rows) || !grouped.missing.empty()) &&
           states[group].AddStretch(values + rows[0], nulls == nullptr ? nullptr : nulls + rows[0],
-                                   rows.size())) {
+                                   SpanOf(rows))) {
         return;
       }
     }

@@ -7,18 +7,30 @@ namespace columnar {
 Rows Representatives::Choose(KeyColumns arguments, Rows rows, uint32_t batch_rows) {
   constexpr uint16_t kUnseen = UINT16_MAX;
   const uint32_t combinations = combiner_.Combine(arguments, rows);
-  if (combinations == 0 && rows.size() == batch_rows) {
+  const Column* lone_with_nulls =
+      arguments.size() == 1 && !arguments[0]->nulls.empty() ? arguments[0] : nullptr;
+  if (combinations == 0 && rows.size() == batch_rows && lone_with_nulls == nullptr) {
     codes_.clear();
     return rows;
   }
   codes_.assign(batch_rows, 0);
   if (combinations == 1) return rows.first(1);
   uint16_t* codes = codes_.data();
-  if (combinations == 0) {
-    for (uint32_t place = 0; place < rows.size(); ++place) codes[rows[place]] = place;
-    return rows;
-  }
   chosen_.clear();
+  if (combinations == 0) {
+    uint16_t null_code = kUnseen;
+    for (const uint16_t row : rows) {
+      const bool is_null = lone_with_nulls != nullptr && lone_with_nulls->nulls[row] != 0;
+      if (is_null && null_code != kUnseen) {
+        codes[row] = null_code;
+        continue;
+      }
+      codes[row] = chosen_.size();
+      if (is_null) null_code = codes[row];
+      chosen_.push_back(row);
+    }
+    return chosen_;
+  }
   code_of_combination_.assign(combinations, kUnseen);
   uint16_t* known = code_of_combination_.data();
   const uint16_t* combined = combiner_.combined();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 
@@ -30,6 +31,23 @@ void KeepCommonRows(Rows others, Selection& rows);
 inline bool IsContiguous(Rows rows) {
   return !rows.empty() && size_t{rows.back()} - rows.front() + 1 == rows.size();
 }
+
+// From the first row to the last; there is at least one.
+inline uint32_t SpanOf(Rows rows) { return rows.back() - rows.front() + 1; }
+
+// Whether so few rows are missing that it pays to run a SIMD kernel over the whole span.
+inline bool IsDense(Rows rows) { return !rows.empty() && rows.size() * 8 >= SpanOf(rows) * size_t{7}; }
+
+// The first place in `rows` whose row is not below `row`.
+inline size_t PlaceOf(Rows rows, uint32_t row) {
+  if (row <= rows.front()) return 0;
+  const size_t last = std::min<size_t>(row - rows.front(), rows.size());
+  const size_t first = last - std::min<size_t>(last, SpanOf(rows) - rows.size());
+  return std::lower_bound(rows.begin() + first, rows.begin() + last, row) - rows.begin();
+}
+
+// The rows that are missing from the span of `rows`.
+void FindMissingRows(Rows rows, Selection& missing);
 
 // Keeps the rows for which `keep(row)` holds, without a branch that depends on the data.
 template <typename Keep>

@@ -77,12 +77,44 @@ size_t SelectCodeKernel(const uint16_t* codes, size_t begin, size_t count, uint1
   });
 }
 
-size_t FindChangesKernel(const uint16_t* codes, size_t count, uint16_t* out) {
+template <typename T>
+HWY_INLINE size_t FindBreaks(const T* codes, size_t count, T step, uint16_t* out) {
   if (count < 2) return 0;
-  const Tag<uint16_t> d;
+  const Tag<T> d;
   return CollectPlaces(d, 1, count - 1, false, out, [&](size_t i) HWY_ATTR {
-    return hn::Eq(hn::LoadU(d, codes + i), hn::LoadU(d, codes + i - 1));
+    return hn::Eq(hn::LoadU(d, codes + i), hn::Add(hn::LoadU(d, codes + i - 1), hn::Set(d, step)));
   });
+}
+
+size_t FindBreaks8Kernel(const uint8_t* codes, size_t count, uint16_t* out) {
+  return FindBreaks<uint8_t>(codes, count, 0, out);
+}
+
+size_t FindBreaks16Kernel(const uint16_t* codes, size_t count, uint16_t step, uint16_t* out) {
+  return FindBreaks(codes, count, step, out);
+}
+
+size_t FindBreaks64Kernel(const int64_t* codes, size_t count, uint16_t* out) {
+  return FindBreaks<int64_t>(codes, count, 0, out);
+}
+
+size_t FindOutsideKernel(const int64_t* values, size_t begin, size_t end, int64_t low,
+                         int64_t high) {
+  const Tag<int64_t> d;
+  for (size_t i = begin; i < end; i += hn::Lanes(d)) {
+    const auto value = hn::LoadU(d, values + i);
+    const auto outside = hn::Or(hn::Lt(value, hn::Set(d, low)), hn::Gt(value, hn::Set(d, high)));
+    if (!hn::AllFalse(d, outside)) return std::min(end, i + std::countr_zero(BitsOf(d, outside)));
+  }
+  return end;
+}
+
+void AddWeightedKernel(const uint16_t* codes, uint16_t weight, size_t count, uint16_t* sums) {
+  const Tag<uint16_t> d;
+  for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+    const auto weighted = hn::Mul(hn::LoadU(d, codes + i), hn::Set(d, weight));
+    hn::StoreU(hn::Add(hn::LoadU(d, sums + i), weighted), d, sums + i);
+  }
 }
 
 // The lanes from `i` on that are before `count` and not NULL.
@@ -178,7 +210,11 @@ namespace columnar::simd {
 HWY_EXPORT(SelectIntegersKernel);
 HWY_EXPORT(SelectFloatsKernel);
 HWY_EXPORT(SelectCodeKernel);
-HWY_EXPORT(FindChangesKernel);
+HWY_EXPORT(FindBreaks8Kernel);
+HWY_EXPORT(FindBreaks16Kernel);
+HWY_EXPORT(FindBreaks64Kernel);
+HWY_EXPORT(FindOutsideKernel);
+HWY_EXPORT(AddWeightedKernel);
 HWY_EXPORT(SummarizeIntegersKernel);
 HWY_EXPORT(SummarizeFloatsKernel);
 HWY_EXPORT(FindSubstringKernel);
@@ -208,8 +244,28 @@ size_t SelectCode(const uint16_t* codes, size_t begin, size_t count, uint16_t co
   return HWY_DYNAMIC_DISPATCH(SelectCodeKernel)(codes, begin, count, code, equal, out);
 }
 
+size_t FindChanges(const uint8_t* codes, size_t count, uint16_t* out) {
+  return HWY_DYNAMIC_DISPATCH(FindBreaks8Kernel)(codes, count, out);
+}
+
 size_t FindChanges(const uint16_t* codes, size_t count, uint16_t* out) {
-  return HWY_DYNAMIC_DISPATCH(FindChangesKernel)(codes, count, out);
+  return HWY_DYNAMIC_DISPATCH(FindBreaks16Kernel)(codes, count, 0, out);
+}
+
+size_t FindChanges(const int64_t* codes, size_t count, uint16_t* out) {
+  return HWY_DYNAMIC_DISPATCH(FindBreaks64Kernel)(codes, count, out);
+}
+
+size_t FindGaps(const uint16_t* rows, size_t count, uint16_t* out) {
+  return HWY_DYNAMIC_DISPATCH(FindBreaks16Kernel)(rows, count, 1, out);
+}
+
+size_t FindOutside(const int64_t* values, size_t begin, size_t end, int64_t low, int64_t high) {
+  return HWY_DYNAMIC_DISPATCH(FindOutsideKernel)(values, begin, end, low, high);
+}
+
+void AddWeighted(const uint16_t* codes, uint16_t weight, size_t count, uint16_t* sums) {
+  HWY_DYNAMIC_DISPATCH(AddWeightedKernel)(codes, weight, count, sums);
 }
 
 IntegerSummary SummarizeIntegers(const int64_t* values, const uint8_t* nulls, size_t count) {

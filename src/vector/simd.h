@@ -27,7 +27,16 @@ size_t SelectCode(const uint16_t* codes, size_t begin, size_t count, uint16_t co
                   uint16_t* out);
 
 // Writes each i in [1, count) whose code differs from the one before.
+size_t FindChanges(const uint8_t* codes, size_t count, uint16_t* out);
 size_t FindChanges(const uint16_t* codes, size_t count, uint16_t* out);
+size_t FindChanges(const int64_t* codes, size_t count, uint16_t* out);
+// Writes each i in [1, count) whose row does not follow the one before.
+size_t FindGaps(const uint16_t* rows, size_t count, uint16_t* out);
+// The first i in [begin, end) whose value is outside [low, high]; or `end`.
+size_t FindOutside(const int64_t* values, size_t begin, size_t end, int64_t low, int64_t high);
+
+// sums[i] += codes[i] * weight. It writes into the slack of `sums`.
+void AddWeighted(const uint16_t* codes, uint16_t weight, size_t count, uint16_t* sums);
 
 struct IntegerSummary {
   uint32_t count = 0;

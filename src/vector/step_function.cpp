@@ -1,9 +1,11 @@
 #include "vector/step_function.h"
 
+#include <algorithm>
 #include <bit>
 #include <utility>
 
 #include "vector/column_access.h"
+#include "vector/simd.h"
 
 namespace columnar {
 namespace {
@@ -35,20 +37,32 @@ class Steps final : public Expression {
 
  private:
   static constexpr uint16_t kFree = UINT16_MAX;
+  static constexpr int kLongRun = 16;  // worth a call to a SIMD kernel
 
   void AssignCodes(const Column& arguments, Rows rows) {
     const int64_t* values = FlatValues(arguments, rows, flat_);
     slots_.assign(std::bit_ceil(rows.size() * 2 + 2), kFree);
     firsts_.clear();
     uint16_t* codes = codes_.data();
+    const bool is_dense = IsDense(rows);
     for (auto row = rows.begin(); row != rows.end();) {
       const StepFunction::Step step = function_->StepOf(values[*row]);
       const uint16_t code = CodeOf(step.first, values[*row]);
       const auto first = static_cast<uint64_t>(step.first);
       const uint64_t width = static_cast<uint64_t>(step.last) - first;
+      const auto is_inside = [&](uint16_t at) {
+        return static_cast<uint64_t>(values[at]) - first <= width;
+      };
+      if (is_dense && rows.end() - row > kLongRun && is_inside(row[kLongRun])) {
+        const size_t end =
+            simd::FindOutside(values, *row + 1, rows.back() + 1, step.first, step.last);
+        std::fill(codes + *row, codes + end, code);
+        row = rows.begin() + static_cast<ptrdiff_t>(PlaceOf(rows, end));
+        continue;
+      }
       do {
         codes[*row++] = code;
-      } while (row != rows.end() && static_cast<uint64_t>(values[*row]) - first <= width);
+      } while (row != rows.end() && is_inside(*row));
     }
   }
 
