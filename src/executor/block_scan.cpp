@@ -96,7 +96,8 @@ void BlockScan::CompileQuals() {
     for_index = pg::Call([&] { return lappend(for_index, clause); });
   }
   // PostgreSQL rates LIKE on a log line as cheap as a comparison of codes.
-  std::stable_partition(quals_.begin(), quals_.end(), [](const Qual& qual) { return qual.may_go_first; });
+  std::stable_partition(quals_.begin(), quals_.end(),
+                        [](const Qual& qual) { return qual.may_go_first; });
   if (for_index == NIL || segments().empty()) return;
   index_ = IndexFilter::Create(table_, for_index, node_);
 }

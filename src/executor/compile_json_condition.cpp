@@ -23,7 +23,9 @@ class JsonKeyEquals final : public Predicate {
  public:
   JsonKeyEquals(InputId input, const Column& constant, PredicatePtr general)
       : input_(input),
-        form_(constant.kind == ValueKind::kJsonb ? JsonForm::kJsonb : IsBytes(constant.kind) ? JsonForm::kStrings : JsonForm::kIntegers),
+        form_(constant.kind == ValueKind::kJsonb ? JsonForm::kJsonb
+              : IsBytes(constant.kind)           ? JsonForm::kStrings
+                                                 : JsonForm::kIntegers),
         direct_(MakeConstantComparison(MakeColumnInput(input), Comparison::kEqual, constant)),
         general_(std::move(general)) {}
 

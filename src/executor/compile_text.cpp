@@ -47,7 +47,9 @@ class CheckedRegex final : public Predicate {
   void Select(Batch& batch, bool wanted, Selection& rows) override {
     if (!std::exchange(is_checked_, true)) {
       const pg::ScratchContext scratch;
-      pg::Call([&] { DirectFunctionCall2Coll(textregexeq, collation_, CStringGetTextDatum(""), pattern_); });
+      pg::Call([&] {
+        DirectFunctionCall2Coll(textregexeq, collation_, CStringGetTextDatum(""), pattern_);
+      });
     }
     test_->Select(batch, wanted, rows);
   }

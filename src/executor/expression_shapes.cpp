@@ -172,7 +172,8 @@ bool IsPlainComparison(Expr* test) {
     Expr* operand = WithoutRelabel(ExprAt(operands, place));
     const bool is_parameter =
         IsA(operand, Param) && castNode(Param, operand)->paramkind == PARAM_EXTERN;
-    if (!IsA(operand, Const) && !is_parameter && !IsTableColumn(operand) && !IsJsonAccess(operand)) {
+    if (!IsA(operand, Const) && !is_parameter && !IsTableColumn(operand) &&
+        !IsJsonAccess(operand)) {
       return false;
     }
   }
@@ -226,7 +227,8 @@ Node* PartExtractor::Extract(Node* node) {
   if (node == nullptr) return nullptr;
   Expr* expression = AsExpr(node);
   if ((takes_columns && IsTableColumn(expression)) || IsJsonAccess(expression) ||
-      (takes_buckets && IsBucketOfColumn(expression)) || (takes_key_tests && IsKeyTest(expression))) {
+      (takes_buckets && IsBucketOfColumn(expression)) ||
+      (takes_key_tests && IsKeyTest(expression))) {
     int place = 0;
     while (place < list_length(parts) && !equal(list_nth(parts, place), node)) ++place;
     if (place == list_length(parts)) parts = lappend(parts, node);

@@ -67,9 +67,10 @@ Plan* PlanRestatement(PlannerInfo* /*root*/, RelOptInfo* /*rel*/, CustomPath* pa
   node->scan.plan.lefttree = static_cast<Plan*>(linitial(children));
   const List* originals = static_cast<List*>(linitial(path->custom_private));
   for (int place = 0; place < list_length(originals); ++place) {
-    node->custom_scan_tlist = lappend(
-        node->custom_scan_tlist,
-        makeTargetEntry(ExprAt(originals, place), static_cast<AttrNumber>(place + 1), nullptr, false));
+    node->custom_scan_tlist =
+        lappend(node->custom_scan_tlist,
+                makeTargetEntry(ExprAt(originals, place), static_cast<AttrNumber>(place + 1),
+                                nullptr, false));
   }
   node->flags = path->flags;
   node->methods = &kRestatementMethods;

@@ -90,8 +90,8 @@ void AddFinalAggregation(PlannerInfo* root, RelOptInfo* output, const GroupPathE
                                   stages.final_target, strategy, stages.split, clauses,
                                   is_restated ? NIL : having, &costs, groups)
                       ->path;
-    add_path(output,
-             is_restated ? MakeRestatementPath(root, output, path, stages.originals, having) : path);
+    add_path(output, is_restated ? MakeRestatementPath(root, output, path, stages.originals, having)
+                                 : path);
   };
   if ((extra->flags & GROUPING_CAN_USE_SORT) != 0) {
     add(root->parse->groupClause == NIL ? AGG_PLAIN : AGG_SORTED, root->group_pathkeys);

@@ -80,7 +80,8 @@ void KeepFlaggedEntries(const Column& column, const Buffer<uint8_t>& flags, Sele
     const uint8_t* odd_one = std::find_if(flags.begin(), flags.end(),
                                           [&](uint8_t set) { return (set != 0) == one_flagged; });
     KeepFoundRows(rows, [&](size_t begin, size_t count, uint16_t* out) {
- return simd::SelectCode(codes, begin, count, odd_one - flag, one_flagged, out); });
+      return simd::SelectCode(codes, begin, count, odd_one - flag, one_flagged, out);
+    });
   } else {
     KeepRows(rows, [flag, codes](uint16_t row) { return flag[codes[row]] != 0; });
   }

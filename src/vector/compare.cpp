@@ -227,9 +227,11 @@ void KeepCompared(const Column& column, Comparison comparison, int64_t constant,
   // The values on the constant's side of the comparison form a range that includes it.
   const bool inside = (OrdersOf(comparison) & kSame) != 0;
   const Orders range = inside ? OrdersOf(comparison) : ~OrdersOf(comparison);
-  KeepFoundRows(rows, [&](size_t begin, size_t count, uint16_t* out) { return simd::SelectIntegers(
-      column.integers.data(), begin, count, (range & kBelow) != 0 ? INT64_MIN : constant,
-      (range & kAbove) != 0 ? INT64_MAX : constant, inside, out); });
+  KeepFoundRows(rows, [&](size_t begin, size_t count, uint16_t* out) {
+    return simd::SelectIntegers(column.integers.data(), begin, count,
+                                (range & kBelow) != 0 ? INT64_MIN : constant,
+                                (range & kAbove) != 0 ? INT64_MAX : constant, inside, out);
+  });
   DropNulls(column, rows);
 }
 
@@ -242,9 +244,11 @@ void KeepCompared(const Column& column, Comparison comparison, double constant, 
   // The range is the side without the values above the constant, because NaN is among those.
   const bool inside = (OrdersOf(comparison) & kAbove) == 0;
   const Orders range = inside ? OrdersOf(comparison) : ~OrdersOf(comparison);
-  KeepFoundRows(rows, [&](size_t begin, size_t count, uint16_t* out) { return simd::SelectFloats(
-      column.floats.data(), begin, count, (range & kBelow) != 0 ? -kInfinity : constant,
-      (range & kSame) != 0 ? constant : std::nextafter(constant, -kInfinity), inside, out); });
+  KeepFoundRows(rows, [&](size_t begin, size_t count, uint16_t* out) {
+    return simd::SelectFloats(
+        column.floats.data(), begin, count, (range & kBelow) != 0 ? -kInfinity : constant,
+        (range & kSame) != 0 ? constant : std::nextafter(constant, -kInfinity), inside, out);
+  });
   DropNulls(column, rows);
 }
 

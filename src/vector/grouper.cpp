@@ -36,7 +36,8 @@ bool Grouper::AddKeyChanges(const Buffer<T>& values, Rows rows) {
     if (found * kMinAverageRun > count) return false;
   }
   changes_.resize(known + found);
-  for (size_t i = known; i < changes_.size(); ++i) changes_[i] = PlaceOf(rows, rows[0] + changes_[i]);
+  for (size_t i = known; i < changes_.size(); ++i)
+    changes_[i] = PlaceOf(rows, rows[0] + changes_[i]);
   std::inplace_merge(changes_.begin(), changes_.begin() + known, changes_.end());
   return true;
 }
@@ -45,7 +46,8 @@ bool Grouper::FindKeyChanges(KeyColumns keys, Rows rows) {
   changes_.clear();
   for (const Column* key : keys) {
     const bool has_runs = key->IsDictionary() ? AddKeyChanges(key->codes, rows)
-                          : key->kind == ValueKind::kInteger && AddKeyChanges(key->integers, rows);
+                                              : key->kind == ValueKind::kInteger &&
+                                                    AddKeyChanges(key->integers, rows);
     if (!has_runs || (!key->nulls.empty() && !AddKeyChanges(key->nulls, rows))) return false;
   }
   changes_.resize(std::unique(changes_.begin(), changes_.end()) - changes_.begin());
@@ -73,7 +75,8 @@ GroupedRows Grouper::Group(KeyColumns keys, Rows rows, GroupTable& table) {
   }
 
   changes_.resize(count);
-  changes_.resize(combinations == 1 ? 0 : simd::FindChanges(combiner_.combined(), count, changes_.data()));
+  changes_.resize(
+      combinations == 1 ? 0 : simd::FindChanges(combiner_.combined(), count, changes_.data()));
   if (changes_.size() * kMinAverageRun < count) return RunsBetweenChanges(keys, rows, table);
 
   group_of_combination_.assign(combinations, GroupTable::kNoGroup);

@@ -33,7 +33,8 @@ std::string RequiredLiteral(std::string_view pattern) {
   int depth = 0;
   for (size_t at = 0; at < pattern.size();) {
     char byte = pattern[at++];
-    bool is_literal = IsAsciiByte(byte) && std::string_view("^$.[]()|*+?{}").find(byte) == kNotUnderstood;
+    bool is_literal =
+        IsAsciiByte(byte) && std::string_view("^$.[]()|*+?{}").find(byte) == kNotUnderstood;
     if (byte == '\\') {
       if (at == pattern.size()) return {};
       byte = pattern[at++];

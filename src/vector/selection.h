@@ -36,7 +36,9 @@ inline bool IsContiguous(Rows rows) {
 inline uint32_t SpanOf(Rows rows) { return rows.back() - rows.front() + 1; }
 
 // Whether so few rows are missing that it pays to run a SIMD kernel over the whole span.
-inline bool IsDense(Rows rows) { return !rows.empty() && rows.size() * 8 >= SpanOf(rows) * size_t{7}; }
+inline bool IsDense(Rows rows) {
+  return !rows.empty() && rows.size() * 8 >= SpanOf(rows) * size_t{7};
+}
 
 // The first place in `rows` whose row is not below `row`.
 inline size_t PlaceOf(Rows rows, uint32_t row) {

@@ -52,9 +52,11 @@ JSON_TEXTS = ["doc->>'route'", "doc->>'status'", "doc->>'mixed'", "doc->>'user'"
 JSON_VALUES = ["doc->'mixed'", "doc['status']", "doc['net']['peer']", "doc#>'{route}'"]
 JSON_PATTERNS = ['{"status": 500}', '{"status": 500.0}', '{"route": "/r1", "user": "u1"}', "{}",
                  '{"net": {"peer": "p2"}}', '{"mixed": [2]}', '{"mixed": 1}', '{"mixed": {}}',
-                 '{"mixed": null}', '["route"]', '"route"', '{"status": "500"}']
+                 '{"mixed": null}', '{"mixed": true}', '["route"]', '"route"', '{"status": "500"}']
 LIKE_PATTERNS = ["%refused%", "GET%", "%200", "%/cart/1_ %", "%", "", "%zürich%", "Z_RICH%",
                  "%timeout%MS%", "%100\\%\\_d%", "disk full", "%0.0.3%", "%a%b%c%", "%ser 1%"]
+REGULAR_EXPRESSIONS = ["r.fused", "refusedx? by", "^GET /cart/[1-3]{2} 200$", "disk|Timeout",
+                       "(disk|net) fulll*", "10\\.0\\.0\\.\\d", "(?i)DISK FULL", "RICH+ user"]
 
 
 class RandomQueries:
@@ -119,7 +121,7 @@ class RandomQueries:
             "doc ? " + self.pick("'user'", "'route'", "'none'"),
             f"doc {self.pick('?|', '?&')} '{{user,route}}'",
             f"{self.pick(*JSON_VALUES)} = " + self.pick("'300'", "'\"p1\"'", "'1.5'"),
-            f"amount {compare} 2.5", "flag", "code LIKE 'c31%'", "line ~ 'r.fused'",
+            f"amount {compare} 2.5", "flag", "code LIKE 'c31%'", f"line ~ '{self.pick(*REGULAR_EXPRESSIONS)}'",
             "(small <> 0 AND 10 / small > 2)", "tag NOT IN (SELECT generate_series(2, 9))")
 
     def condition(self):
