@@ -67,7 +67,13 @@ $(BUILD)/columnar--1.0.sql: $(sort $(wildcard sql/extension/*.sql))
 all:
 	@ln -sf $(BUILD)/columnar.so columnar.so
 
-.PHONY: deb print-flags
+.PHONY: deb print-flags uninstall-library
+
+# PGXS would look for it under the build folder's name.
+uninstall: uninstall-library
+uninstall-library:
+	rm -f '$(DESTDIR)$(pkglibdir)/columnar.so'
+
 deb: all
 	@rm -rf $(BUILD)/deb
 	@$(MAKE) --silent --no-print-directory install DESTDIR=$(BUILD)/deb

@@ -53,6 +53,10 @@ def from_dist(root: Path, source: Path) -> None:
 
 def from_git(root: Path, source: Path) -> None:
     run(["git", "clone", ROOT.as_uri(), source])
+    for target in ("install", "uninstall"):
+        make(target, f"DESTDIR={root}", folder=source)
+    if left := [path for path in root.rglob("columnar*") if path.is_file()]:
+        raise RuntimeError(f"make uninstall left {left}")
     make("install", f"DESTDIR={root}", folder=source)
 
 
