@@ -1,4 +1,7 @@
-"""The size of real log files, a row a line. COLUMNAR_LOGS names a folder of *.log files."""
+"""The size of real log files, a row a line.
+
+COLUMNAR_LOGS names a folder of *.log files.
+"""
 
 import os
 import re

@@ -26,7 +26,7 @@ void CheckValues(SegmentReader& reader, uint32_t column, uint32_t block) {
   CheckIntact(StoredForm(ComputeStatistics(values), values.kind) ==
                   StoredForm(reader.Statistics(column, block), values.kind),
               "The statistics do not match the values.");
-  reader.MayContain(column, block, {});
+  reader.MayContain(column, block, {});  // reads the filter, for its checksum
 }
 
 void CheckRowIds(SegmentReader& reader, uint32_t block) {

@@ -40,7 +40,7 @@ struct BlockStatistics {
   BytesBound max_bytes;
 };
 
-// Every entry of a dictionary column must be the value of some row.
+// Every entry of a dictionary column must be the value of some row that is not NULL.
 BlockStatistics ComputeStatistics(const Column& column);
 
 void WriteStatistics(const BlockStatistics& statistics, ValueKind kind, ByteWriter& out);

@@ -170,6 +170,50 @@ TEST(Segment, FindsRowsWhateverTheOrderOfTheirIds) {
   }
 }
 
+TEST(Segment, IndexesMoreIdsThanItSortsAtOnce) {
+  constexpr uint32_t kBlocks = 270;
+  auto stream = std::make_shared<MemoryStream>();
+  SegmentWriter writer({}, *stream);
+  RowBatch block;
+  block.ids.resize(kBlockRows);
+  for (uint32_t i = 0; i < kBlocks; ++i) {
+    RowId* ids = block.ids.data();
+    for (uint32_t row = 0; row < kBlockRows; ++row) ids[row] = row * kBlocks + i;
+    writer.Append(block);
+  }
+  writer.Finish();
+  SegmentReader reader(stream);
+  EXPECT_EQ(reader.Verify(), std::vector<std::string>());
+  for (RowId id = 0; id < reader.rows(); id += 9973) {
+    ASSERT_EQ(reader.FindRow(id), id % kBlocks * kBlockRows + id / kBlocks);
+  }
+}
+
+TEST(Segment, WritesAStripeAtATime) {
+  auto stream = std::make_shared<MemoryStream>();
+  SegmentSpec spec = ScalarSpec(Codec::kNone);
+  spec.kinds = {ValueKind::kBytes, ValueKind::kBytes};
+  spec.bloom_columns = {1};
+  SegmentWriter writer(spec, *stream);
+  for (char letter = 'g'; letter < 'l'; ++letter) {
+    RowBatch block;
+    block.ids.push_back(letter);
+    for (const size_t size : {3 << 20, 5}) {
+      block.columns.emplace_back().kind = ValueKind::kBytes;
+      block.columns.back().AppendBytes(std::string(size, letter));
+    }
+    writer.Append(block);
+  }
+  EXPECT_GT(stream->size(), writer.stored_bytes() / 2);
+  writer.Finish();
+  SegmentReader reader(stream);
+  EXPECT_EQ(reader.Verify(), std::vector<std::string>());
+  const uint64_t hash = BloomHashOfBytes("jjjjj");
+  for (uint32_t block = 0; block < 5; ++block) {
+    EXPECT_EQ(reader.MayContain(1, block, {&hash, 1}), block == 3);
+  }
+}
+
 TEST(BloomFilter, HoldsItsValuesAndFewOthers) {
   Column column;
   for (int64_t value = 0; value < 8000; ++value) column.AppendInteger(value / 2);
