@@ -28,6 +28,7 @@ inline ValueKind KindOfForm(JsonForm form) {
 struct JsonValues {
   JsonForm form = JsonForm::kJsonb;
   // NULL where the document is NULL or lacks the path. JSON's null is a value, of form kJsonb.
+  // In every form it may be flat or a dictionary.
   Column column;
 };
 

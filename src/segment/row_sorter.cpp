@@ -8,7 +8,6 @@
 
 #include "base/cancel.h"
 #include "base/radix_sort.h"
-#include "encoding/simd_kernels.h"
 #include "encoding/string_interner.h"
 
 namespace columnar {
@@ -98,10 +97,12 @@ void AppendStrings(const Column& source, std::span<const uint32_t> rows,
 }
 
 int CompareValues(const Column& left, uint32_t left_row, const Column& right, uint32_t right_row) {
-  const auto order = IsBytes(left.kind)
-                         ? left.BytesAt(left_row) <=> right.BytesAt(right_row)
-                         : OrdinalOfNumber(left, left_row) <=> OrdinalOfNumber(right, right_row);
-  return order < 0 ? -1 : order > 0 ? 1 : 0;
+  if (IsBytes(left.kind)) {
+    return std::clamp(left.BytesAt(left_row).compare(right.BytesAt(right_row)), -1, 1);
+  }
+  const uint64_t first = OrdinalOfNumber(left, left_row);
+  const uint64_t second = OrdinalOfNumber(right, right_row);
+  return first < second ? -1 : first > second;
 }
 
 }  // namespace

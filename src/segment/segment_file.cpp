@@ -28,7 +28,7 @@ SegmentFile::SegmentFile(std::shared_ptr<ByteSource> source) : source_(std::move
   footer_ = ReadFooter(in);
   column_blocks_.resize(footer_.columns.size());
   memory_bytes_ = sizeof *this + footer_.first_rows.size() * sizeof(uint32_t) +
-                  footer_.columns.size() * (sizeof(ColumnEntry) + sizeof(column_blocks_[0]));
+                  footer_.columns.size() * sizeof(ColumnEntry);
 }
 
 const std::vector<ColumnBlock>& SegmentFile::BlocksOf(uint32_t column) {

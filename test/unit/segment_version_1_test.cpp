@@ -31,7 +31,8 @@ uint64_t DigestOfStoredSegment(const std::string& name, std::set<std::string>& e
     for (uint32_t column = 0; column < reader.columns(); ++column) {
       reader.ReadColumn(column, block, values);
       for (const std::string& value : Show(values)) digest = StableHash(value, digest);
-      for (const std::string& encoding : reader.Summary(column).encodings) encodings.insert(encoding);
+      for (const std::string& encoding : reader.Summary(column).encodings)
+        encodings.insert(encoding);
       if (values.IsNull(0)) continue;
       const uint64_t hash = IsBytes(values.kind)   ? BloomHashOfBytes(values.BytesAt(0))
                             : IsFloat(values.kind) ? BloomHashOfFloat(values.FloatAt(0))
