@@ -30,13 +30,14 @@ void FinishExecutor(QueryDesc* query) {
   }
 }
 
-void ProcessUtilityAfterFlush(PlannedStmt* statement, const char* text, bool read_only_tree,
-                              ProcessUtilityContext context, ParamListInfo parameters,
-                              QueryEnvironment* environment, DestReceiver* destination,
-                              QueryCompletion* completion) {
+void ProcessUtilityBetweenFlushes(PlannedStmt* statement, const char* text, bool read_only_tree,
+                                  ProcessUtilityContext context, ParamListInfo parameters,
+                                  QueryEnvironment* environment, DestReceiver* destination,
+                                  QueryCompletion* completion) {
   if (IsTransactionState()) FlushAllTables();
   next_process_utility(statement, text, read_only_tree, context, parameters, environment,
                        destination, completion);
+  if (IsTransactionState()) FlushAllTables();
 }
 
 void OnTransactionEvent(XactEvent event, void* /*argument*/) {
@@ -81,7 +82,7 @@ void InitTable() {
   ChainHook(ExecutorFinish_hook, standard_ExecutorFinish, next_executor_finish,
             kGuarded<FinishExecutor>);
   ChainHook(ProcessUtility_hook, standard_ProcessUtility, next_process_utility,
-            kGuarded<ProcessUtilityAfterFlush>);
+            kGuarded<ProcessUtilityBetweenFlushes>);
   RegisterXactCallback(kGuarded<OnTransactionEvent>, nullptr);
   RegisterSubXactCallback(OnSubtransactionEvent, nullptr);
 }
