@@ -187,6 +187,9 @@ class QualTranslator {
   static Condition TranslateLike(const Operation& operation, const IndexedColumn& column,
                                  Datum value) {
     const bool ignore_case = operation.operator_oid == OID_TEXT_ICLIKE_OP;
+    // Turkish lower-cases I and a combining dot to one letter, which no term has.
+    const auto is_turkish = [&] { return str_tolower("I", 1, operation.collation)[0] != 'i'; };
+    if (ignore_case && pg::Call(is_turkish)) return {};
     const std::string_view pattern = pg::Call([&]() -> std::string_view {
       const std::string_view text = VarlenaBytes(value);
       return ignore_case ? str_tolower(text.data(), text.size(), operation.collation) : text;

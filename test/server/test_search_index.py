@@ -107,6 +107,14 @@ def test_whole_values_of_any_type(db):
         db.execute("DROP TABLE t, oracle")
 
 
+def test_ilike_with_a_turkish_collation(db):
+    create_logs(db)
+    db.execute("CREATE INDEX ON logs USING inverted (body)")
+    db.execute("INSERT INTO logs (body) VALUES ('DI\u0307SK'), ('D\u0130SK'), ('DISK')")
+    assert value(db, 'SELECT count(*) FROM logs WHERE body ILIKE %s COLLATE "tr-x-icu"',
+                 "%disk%") == 2
+
+
 def test_column_added_later(db):
     create_logs(db, 1000)
     db.execute("""ALTER TABLE logs ADD note text DEFAULT 'old', ADD doc jsonb DEFAULT '{"m": 7}'""")
@@ -179,7 +187,7 @@ def test_crash_standby_and_damage(cluster, new_standby):
     with database.connect() as db:
         with pytest.raises((psycopg.errors.IndexCorrupted, psycopg.errors.DataCorrupted)):
             db.execute(NEEDLES)
-        assert "words" in str(rows(db, "SELECT * FROM columnar.verify('logs')"))
+        assert "inverted index" in str(rows(db, "SELECT * FROM columnar.verify('logs')"))
         db.execute("REINDEX INDEX words")
         assert_fully_indexed(db, 60)
 
