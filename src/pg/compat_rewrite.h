@@ -67,14 +67,19 @@ inline void ForgetAggregatePlanning(Aggref* aggregate) {
 #endif
 }
 
-// Appends a copy of the table entry `entry` of `from`, with its privilege checks, to `to`.
-inline void CopyTableEntry([[maybe_unused]] Query* from, RangeTblEntry* entry, Query* to) {
+// Appends a copy of the table entry `entry` of `from` to `to`. It asks for no privilege.
+inline void CopyTableEntryUnchecked([[maybe_unused]] Query* from, RangeTblEntry* entry, Query* to) {
   auto* copy = static_cast<RangeTblEntry*>(copyObjectImpl(entry));
   to->rtable = lappend(to->rtable, copy);
 #if PG_VERSION_NUM >= 160000
-  to->rteperminfos =
-      lappend(to->rteperminfos, copyObjectImpl(getRTEPermissionInfo(from->rteperminfos, entry)));
+  RTEPermissionInfo* rights = makeNode(RTEPermissionInfo);
+  rights->relid = entry->relid;
+  rights->inh = entry->inh;
+  rights->checkAsUser = getRTEPermissionInfo(from->rteperminfos, entry)->checkAsUser;
+  to->rteperminfos = lappend(to->rteperminfos, rights);
   copy->perminfoindex = list_length(to->rteperminfos);
+#else
+  copy->requiredPerms = ACL_NO_RIGHTS;
 #endif
 }
 
@@ -95,14 +100,6 @@ inline int RegisterSubplan(PlannerInfo* subroot, [[maybe_unused]] Path* path, Pl
   global->subpaths = lappend(global->subpaths, path);
 #endif
   return list_length(global->subplans);
-}
-
-inline AclResult CheckMayExecute(Oid function) {
-#if PG_VERSION_NUM >= 160000
-  return object_aclcheck(ProcedureRelationId, function, GetUserId(), ACL_EXECUTE);
-#else
-  return pg_proc_aclcheck(function, GetUserId(), ACL_EXECUTE);
-#endif
 }
 
 }  // namespace columnar

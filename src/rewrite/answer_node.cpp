@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pg/compat_views.h"
 #include "rewrite/nodes.h"
 
 namespace columnar::rewrite {
@@ -18,7 +19,7 @@ void BeginAnswer(CustomScanState* node, EState* estate, int flags) {
   const List* functions = AnswerOids(node, kAnswerFunctions);
   for (int i = 0; i < list_length(functions); ++i) {
     const Oid function = list_nth_oid(functions, i);
-    if (const AclResult result = CheckMayExecute(function); result != ACLCHECK_OK) {
+    if (const AclResult result = pg::CheckExecutePrivilege(function); result != ACLCHECK_OK) {
       aclcheck_error(result, OBJECT_FUNCTION, get_func_name(function));
     }
   }

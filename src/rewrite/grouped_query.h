@@ -6,9 +6,6 @@
 
 namespace columnar::rewrite {
 
-// The queryId of the subquery that reads what a view leaves out. It is never rewritten in turn.
-inline constexpr int kRestQueryId = 0x72657374;
-
 struct QueryAggregate {
   Aggref* original;  // as the planner's upper nodes know it
   Aggref* call;      // a copy that is comparable with a view's

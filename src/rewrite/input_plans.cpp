@@ -1,8 +1,8 @@
 #include "rewrite/input_plans.h"
 
 #include "rewrite/nodes.h"
+#include "rewrite/rest_query.h"
 #include "rewrite/states_node.h"
-#include "rewrite/time_range.h"
 #include "views/live_states.h"
 
 namespace columnar::rewrite {
@@ -44,59 +44,32 @@ bool CollectParameters(Node* node, void* context) {
   return WalkExpression(node, CollectParameters, context);
 }
 
-// Builds a subplan, and the parameters that the ViewAndRest node will set for it.
-class SubplanBuilder {
- public:
-  explicit SubplanBuilder(PlannerInfo* root) : root_(root), subplan_(makeNode(SubPlan)) {}
+// A parameter that the ViewAndRest node will set. EXPLAIN shows its name wherever it is used.
+Expr* AddParameter(PlannerInfo* root, SubPlan* subplan, Oid type, const char* name) {
+  Param* parameter = generate_new_exec_param(root, type, -1, InvalidOid);
+  subplan->parParam = lappend_int(subplan->parParam, parameter->paramid);
+  subplan->args = lappend(subplan->args, makeConst(UNKNOWNOID, -1, InvalidOid, -2,
+                                                   CStringGetDatum(name), false, false));
+  return &parameter->xpr;
+}
 
-  // EXPLAIN shows the name wherever the parameter is used.
-  Expr* AddParameter(Oid type, const char* name) {
-    Param* parameter = generate_new_exec_param(root_, type, -1, InvalidOid);
-    subplan_->parParam = lappend_int(subplan_->parParam, parameter->paramid);
-    subplan_->args = lappend(subplan_->args, makeConst(UNKNOWNOID, -1, InvalidOid, -2,
-                                                       CStringGetDatum(name), false, false));
-    return &parameter->xpr;
-  }
+// Returns the plan_id.
+int PlanAsSubplan(PlannerInfo* root, Query* query) {
+  // The planner lets a subquery use the parameters that its parent lists.
+  List* const outer_parameters = root->plan_params;
+  root->plan_params = NIL;
+  CollectParameters(query->jointree->quals, &root->plan_params);
+  PlannerInfo* subroot = PlanSubquery(root, query);
+  root->plan_params = outer_parameters;
 
-  // first <= value <= last, for two new parameters.
-  List* Between(const Expr* value, const char* first, const char* last) {
-    const Oid type = exprType(AsNode(value));
-    const Oid family = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
-    const auto compare = [&](int16 strategy, const char* name) {
-      return make_opclause(get_opfamily_member(family, type, type, strategy), BOOLOID, false,
-                           Copy(value), AddParameter(type, name), InvalidOid, InvalidOid);
-    };
-    List* from = lappend(NIL, compare(BTGreaterEqualStrategyNumber, first));
-    return lappend(from, compare(BTLessEqualStrategyNumber, last));
-  }
-
-  SubPlan* Finish(Query* query, char* name) {
-    // The planner lets a subquery use the parameters that its parent lists.
-    List* const outer_parameters = root_->plan_params;
-    root_->plan_params = NIL;
-    CollectParameters(query->jointree->quals, &root_->plan_params);
-    // Too little is read for workers to pay, and planning for them takes time.
-    const bool allowed_workers = root_->glob->parallelModeOK;
-    root_->glob->parallelModeOK = false;
-    PlannerInfo* subroot = PlanSubquery(root_, query);
-    root_->glob->parallelModeOK = allowed_workers;
-    root_->plan_params = outer_parameters;
-
-    Path* path = fetch_upper_rel(subroot, UPPERREL_FINAL, nullptr)->cheapest_total_path;
-    subplan_->plan_id = RegisterSubplan(subroot, path, create_plan(subroot, path));
-    subplan_->plan_name = name;
-    subplan_->subLinkType = EXISTS_SUBLINK;
-    return subplan_;
-  }
-
- private:
-  PlannerInfo* root_;
-  SubPlan* subplan_;
-};
+  Path* path = fetch_upper_rel(subroot, UPPERREL_FINAL, nullptr)->cheapest_total_path;
+  return RegisterSubplan(subroot, path, create_plan(subroot, path));
+}
 
 // Its columns are the keys, the parts and the axis.
-SubPlan* PlanViewSide(const ViewMatch& match, const List* filters) {
-  SubplanBuilder builder(match.query->root);
+SubPlan* PlanStateScan(const ViewMatch& match, const List* filters) {
+  PlannerInfo* root = match.query->root;
+  SubPlan* subplan = makeNode(SubPlan);
   Query* query = LiveStatesQuery(*match.view);
   KeySubstitution substitution = {&match, query->targetList, false};
   List* conditions = list_concat(make_ands_implicit(AsExpr(query->jointree->quals)),
@@ -109,51 +82,17 @@ SubPlan* PlanViewSide(const ViewMatch& match, const List* filters) {
     Expr* axis = StateColumn(query->targetList, match.axis);
     columns = lappend(columns, axis);
     if (match.time_filters != NIL) {
-      conditions = list_concat(conditions, builder.Between(axis, "first bucket", "last bucket"));
+      Expr* first = AddParameter(root, subplan, exprType(AsNode(axis)), "first bucket");
+      Expr* last = AddParameter(root, subplan, exprType(AsNode(axis)), "last bucket");
+      conditions = list_concat(conditions, MakeBetween(axis, first, last));
     }
   }
   query->targetList = MakeTargetList(columns);
   query->jointree->quals = AsNode(make_ands_explicit(conditions));
-  return builder.Finish(query, psprintf("States of %s", get_rel_name(match.view->view)));
-}
-
-// The parameters are in the order that StatesSpec::rest describes.
-Expr* GapCondition(const ViewMatch& match, SubplanBuilder* builder) {
-  Expr* time = match.axis->bucket.source;
-  List* arms = lappend(NIL, make_andclause(builder->Between(time, "gap start", "gap end")));
-  arms = lappend(arms, make_andclause(builder->Between(time, "next gap start", "next gap end")));
-  if (match.time_filters == NIL) {
-    arms = lappend(arms, make_and_qual(AsNode(MakeNullTest(time, IS_NULL)),
-                                       AsNode(builder->AddParameter(BOOLOID, "view unused"))));
-  }
-  return make_orclause(arms);
-}
-
-SubPlan* PlanTableSide(const ViewMatch& match, const List* columns) {
-  const GroupedQuery& grouped = *match.query;
-  SubplanBuilder builder(grouped.root);
-  List* conditions = list_copy(grouped.filters);
-  if (match.axis != nullptr) conditions = lappend(conditions, GapCondition(match, &builder));
-
-  Query* query = makeNode(Query);
-  query->commandType = CMD_SELECT;
-  query->queryId = kRestQueryId;
-  query->hasAggs = true;
-  CopyTableEntry(grouped.root->parse, grouped.entry, query);
-  RangeTblRef* table = makeNode(RangeTblRef);
-  table->rtindex = 1;
-  query->jointree = makeFromExpr(lappend(NIL, table), AsNode(Copy(make_ands_explicit(conditions))));
-  query->targetList = MakeTargetList(Copy(columns));
-  for (Node* node : {query->jointree->quals, AsNode(query->targetList)}) {
-    ChangeVarNodes(node, static_cast<int>(grouped.table->relid), 1, 0);
-  }
-  for (TargetEntry* entry : Items<TargetEntry>(query->targetList)) {
-    if (IsA(entry->expr, Aggref)) continue;
-    SortGroupClause* clause = MakeGroupClause(entry->expr);
-    clause->tleSortGroupRef = entry->ressortgroupref = entry->resno;
-    query->groupClause = lappend(query->groupClause, clause);
-  }
-  return builder.Finish(query, psprintf("Rest of %s", get_rel_name(grouped.entry->relid)));
+  subplan->plan_id = PlanAsSubplan(root, query);
+  subplan->plan_name = psprintf("States of %s", get_rel_name(match.view->view));
+  subplan->subLinkType = EXISTS_SUBLINK;
+  return subplan;
 }
 
 }  // namespace
@@ -178,8 +117,8 @@ Plan* PlanStates(const ViewMatch& match, const List* filters) {
   spec.axis = match.axis == nullptr ? nullptr : Copy(match.axis->expression);
   spec.bucket_count = list_length(match.buckets);
   spec.bounds = match.bounds;
-  spec.states = PlanViewSide(match, filters);
-  if (match.axis != nullptr || match.needs_zone) spec.rest = PlanTableSide(match, spec.columns);
+  spec.states = PlanStateScan(match, filters);
+  spec.rest = MakeRestQuery(*match.query, spec.columns, &spec.rest_parameters);
   return MakeStatesNode(spec);
 }
 

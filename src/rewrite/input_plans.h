@@ -1,4 +1,4 @@
-// Plans the two things that a rewritten query reads: the view's states, and the rest of the table.
+// Plans what a rewritten query reads: the view's states, and the rest from the table.
 #pragma once
 
 #include "rewrite/view_match.h"

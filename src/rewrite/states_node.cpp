@@ -6,6 +6,8 @@
 #include "rewrite/bucket_coverage.h"
 #include "rewrite/grouped_query.h"
 #include "rewrite/nodes.h"
+#include "rewrite/rest_query.h"
+#include "rewrite/rest_scan.h"
 #include "views/live_states.h"
 #include "views/view_catalog.h"
 
@@ -13,26 +15,35 @@ namespace columnar::rewrite {
 namespace {
 
 // Places in custom_private and custom_exprs.
-enum StatesField : uint8_t { kStateTable, kViewZone, kNeedsZone, kAxis, kBucketCount, kStrategies };
-enum StatesExpression : uint8_t { kStatesPlan, kRestPlan, kBoundValues };
+enum StatesField : uint8_t {
+  kStateTable,
+  kViewZone,
+  kNeedsZone,
+  kAxis,
+  kBucketCount,
+  kStrategies,
+  kRestQuery
+};
+enum StatesExpression : uint8_t { kStatesPlan, kBoundValues, kRestParameters };
 
-// Both ends of a range are read at once, which is one pass over a table that cannot seek.
-constexpr size_t kGapsPerScan = 2;
+// Gaps are read together, which is one pass over a table that cannot seek.
+constexpr size_t kGapsPerScan = 32;
 
 enum class Phase : uint8_t { kStart, kStates, kRest, kDone };
 
 struct StatesState {
   CustomScanState scan;
   SubPlanState* states;
-  SubPlanState* rest;
-  List* bound_values;  // ExprState
+  RestScan rest;
+  List* bound_values;  // ExprState, as is the next
+  List* rest_parameters;
   int bucket_count;
   MemoryContext run_memory;  // reset by each rescan
 
   Phase phase;
   Bucket axis;
-  BucketCoverage* coverage;  // null without an axis
-  std::span<const TimeRange> gaps;
+  BucketCoverage* coverage;         // null without an axis
+  std::span<const TimeRange> gaps;  // not read yet
 
   const CustomScan* plan() const { return castNode(CustomScan, scan.ss.ps.plan); }
   void* Field(StatesField field) const { return list_nth(plan()->custom_private, field); }
@@ -41,14 +52,19 @@ struct StatesState {
 
 StatesState* AsStatesState(CustomScanState* node) { return reinterpret_cast<StatesState*>(node); }
 
-// Starts a subplan again with these values for its parameters.
-void Restart(SubPlanState* subplan, const Datum* values) {
+// Tells the scan of the states which buckets are wanted, if it was planned to ask.
+void SetKeyRange(const SubPlanState* states, BucketCoverage* coverage) {
+  const List* parameters = states->subplan->parParam;
+  if (parameters == NIL) return;
+  ParamExecData* values = states->planstate->state->es_param_exec_vals;
+  values[linitial_int(parameters)] = {nullptr, coverage->LowestKey(), false};
+  values[lsecond_int(parameters)] = {nullptr, coverage->HighestKey(), false};
+}
+
+void RestartSubplan(const SubPlanState* subplan) {
   PlanState* plan = subplan->planstate;
-  const List* parameters = subplan->subplan->parParam;
-  for (int i = 0; i < list_length(parameters); ++i) {
-    const int id = list_nth_int(parameters, i);
-    plan->state->es_param_exec_vals[id] = {nullptr, values[i], false};
-    plan->chgParam = bms_add_member(plan->chgParam, id);
+  for (int i = 0; i < list_length(subplan->subplan->parParam); ++i) {
+    plan->chgParam = bms_add_member(plan->chgParam, list_nth_int(subplan->subplan->parParam, i));
   }
   ExecReScan(plan);
 }
@@ -88,58 +104,52 @@ bool IsViewReady(const StatesState* node) {
   return view != nullptr && WhyNotReady(*view, node->scan.ss.ps.state->es_snapshot) == nullptr;
 }
 
-void ReadNextGaps(StatesState* node, bool null_times) {
-  if (node->gaps.empty()) {
-    node->phase = Phase::kDone;
-    return;
-  }
+const Query* RestQueryOf(const StatesState* node) {
+  return castNode(Query, node->Field(kRestQuery));
+}
+
+void ReadNextGaps(StatesState* node) {
   const std::span<const TimeRange> gaps =
       node->gaps.first(std::min(node->gaps.size(), kGapsPerScan));
   node->gaps = node->gaps.subspan(gaps.size());
-  const Oid type = node->axis.source_type;
-  const Datum values[] = {TimeDatum(type, gaps.front().first), TimeDatum(type, gaps.front().last),
-                          TimeDatum(type, gaps.back().first), TimeDatum(type, gaps.back().last),
-                          BoolGetDatum(null_times)};
-  Restart(node->rest, values);
-  node->phase = Phase::kRest;
+  node->phase = gaps.empty() ? Phase::kDone : Phase::kRest;
+  if (gaps.empty()) return;
+  MemoryContext outer = MemoryContextSwitchTo(node->run_memory);
+  const Query* query = RestrictToGaps(RestQueryOf(node), node->axis.source, gaps);
+  MemoryContextSwitchTo(outer);
+  node->rest.Run(&node->scan.ss.ps, query, node->rest_parameters, /*allows_workers=*/false);
+}
+
+// Returns the first phase, which is kRest if the view is of no use this time.
+Phase Decide(StatesState* node) {
+  pg_tz* view_zone = pg_tzset(strVal(node->Field(kViewZone)));
+  if ((boolVal(node->Field(kNeedsZone)) && session_timezone != view_zone) || !IsViewReady(node)) {
+    return Phase::kRest;
+  }
+  if (Expr* axis = AsExpr(node->Field(kAxis))) {
+    if (!RecognizeStoredBucket(axis, &node->axis, view_zone)) return Phase::kRest;
+    const AskedRange asked = EvaluateBounds(node);
+    if (asked.possibly.IsEmpty()) return Phase::kDone;
+    node->coverage = MakeCoverage(node, asked);
+    if (node->coverage == nullptr) return Phase::kRest;
+    SetKeyRange(node->states, node->coverage);
+  }
+  return Phase::kStates;
 }
 
 void Start(StatesState* node) {
-  pg_tz* view_zone = pg_tzset(strVal(node->Field(kViewZone)));
-  // Without a plan for the table, the scan of the states is left to compute what it must.
-  const bool uses_view =
-      node->rest == nullptr ||
-      (IsViewReady(node) && (!boolVal(node->Field(kNeedsZone)) || session_timezone == view_zone));
+  node->rest.End();
   node->coverage = nullptr;
   node->gaps = {};
-  Expr* axis = AsExpr(node->Field(kAxis));
-  if (axis == nullptr) {
-    Restart(uses_view ? node->states : node->rest, nullptr);
-    node->phase = uses_view ? Phase::kStates : Phase::kRest;
-    return;
-  }
-
   MemoryContextReset(node->run_memory);
   MemoryContext outer = MemoryContextSwitchTo(node->run_memory);
-  if (!RecognizeStoredBucket(axis, &node->axis, view_zone)) {
-    elog(ERROR, "time bucket of continuous view is no longer valid");
-  }
-  const AskedRange* asked = Allocate(EvaluateBounds(node));
-  const bool is_empty = asked->possibly.IsEmpty();
-  if (uses_view && !is_empty) node->coverage = MakeCoverage(node, *asked);
-  Datum keys[2] = {};
-  if (node->coverage != nullptr) {
-    keys[0] = node->coverage->LowestKey();
-    keys[1] = node->coverage->HighestKey();
-  }
+  node->phase = Decide(node);
   MemoryContextSwitchTo(outer);
-
-  if (node->coverage != nullptr) {
-    Restart(node->states, keys);
-    node->phase = Phase::kStates;
-  } else {
-    if (!is_empty) node->gaps = {&asked->possibly, 1};
-    ReadNextGaps(node, true);
+  if (node->phase == Phase::kStates) {
+    RestartSubplan(node->states);
+  } else if (node->phase == Phase::kRest) {
+    node->rest.Run(&node->scan.ss.ps, RestQueryOf(node), node->rest_parameters,
+                   /*allows_workers=*/true);
   }
 }
 
@@ -169,10 +179,10 @@ TupleTableSlot* NextState(CustomScanState* scan) {
     CHECK_FOR_INTERRUPTS();
     ResetExprContext(scan->ss.ps.ps_ExprContext);
     const bool in_states = node->phase == Phase::kStates;
-    TupleTableSlot* row = ExecProcNode((in_states ? node->states : node->rest)->planstate);
+    TupleTableSlot* row = in_states ? ExecProcNode(node->states->planstate) : node->rest.Next();
     if (TupIsNull(row)) {
       if (in_states && node->coverage != nullptr) node->gaps = node->coverage->Gaps();
-      ReadNextGaps(node, false);
+      ReadNextGaps(node);
     } else if (!in_states) {
       CopyIntoScanSlot(scan, row, node->ColumnCount());
       return ProjectScanSlot(scan);
@@ -183,26 +193,25 @@ TupleTableSlot* NextState(CustomScanState* scan) {
   return nullptr;
 }
 
-SubPlanState* AdoptSubplan(PlanState* parent, void* subplan) {
-  if (subplan == nullptr) return nullptr;
-  SubPlanState* state = ExecInitSubPlan(castNode(SubPlan, subplan), parent);
-  parent->subPlan = lappend(parent->subPlan, state);
-  return state;
-}
-
 void BeginStates(CustomScanState* scan, EState* estate, int /*flags*/) {
   StatesState* node = AsStatesState(scan);
   const List* expressions = node->plan()->custom_exprs;
-  node->states = AdoptSubplan(&scan->ss.ps, list_nth(expressions, kStatesPlan));
-  node->rest = AdoptSubplan(&scan->ss.ps, list_nth(expressions, kRestPlan));
-  node->bound_values = ExecInitExprList(list_copy_tail(expressions, kBoundValues), &scan->ss.ps);
+  PlanState* self = &scan->ss.ps;
+  node->states = ExecInitSubPlan(list_nth_node(SubPlan, expressions, kStatesPlan), self);
+  self->subPlan = lappend(self->subPlan, node->states);
+  node->bound_values = ExecInitExprList(list_nth_node(List, expressions, kBoundValues), self);
+  node->rest_parameters = ExecInitExprList(list_nth_node(List, expressions, kRestParameters), self);
   node->bucket_count = intVal(node->Field(kBucketCount));
   node->run_memory =
       AllocSetContextCreate(estate->es_query_cxt, "view coverage", ALLOCSET_SMALL_SIZES);
 }
 
-// The executor ends subplans itself.
-void EndStates(CustomScanState* /*scan*/) {}
+// The executor ends the subplan itself.
+void EndStates(CustomScanState* scan) { AsStatesState(scan)->rest.End(); }
+
+void ExplainStates(CustomScanState* scan, List* /*ancestors*/, ExplainState* explain) {
+  AsStatesState(scan)->rest.Explain(explain);
+}
 
 void RescanStates(CustomScanState* scan) { AsStatesState(scan)->phase = Phase::kStart; }
 
@@ -224,16 +233,20 @@ Plan* MakeStatesNode(const StatesSpec& spec) {
   scan->methods = &kStatesMethods;
   scan->scan.plan.targetlist = MakeTargetList(spec.columns);
   scan->custom_scan_tlist = MakeTargetList(spec.columns);
-  scan->custom_exprs = lappend(lappend(NIL, spec.states), spec.rest);
+  List* values = NIL;
   List* strategies = NIL;
   for (const TimeBound* bound : Items<TimeBound>(spec.bounds)) {
-    scan->custom_exprs = lappend(scan->custom_exprs, bound->value);
+    values = lappend(values, bound->value);
     strategies = lappend_int(strategies, bound->strategy);
   }
-  void* const fields[] = {
-      lappend_oid(NIL, spec.state_table), makeString(pstrdup(pg_get_timezone_name(spec.view_zone))),
-      makeBoolean(spec.needs_zone),       spec.axis,
-      makeInteger(spec.bucket_count),     strategies};
+  scan->custom_exprs = lappend(lappend(lappend(NIL, spec.states), values), spec.rest_parameters);
+  void* const fields[] = {lappend_oid(NIL, spec.state_table),
+                          makeString(pstrdup(pg_get_timezone_name(spec.view_zone))),
+                          makeBoolean(spec.needs_zone),
+                          spec.axis,
+                          makeInteger(spec.bucket_count),
+                          strategies,
+                          spec.rest};
   for (void* field : fields) scan->custom_private = lappend(scan->custom_private, field);
   return &scan->scan.plan;
 }
@@ -244,6 +257,7 @@ void RegisterStatesNode() {
   states_exec_methods.ExecCustomScan = NextState;
   states_exec_methods.EndCustomScan = EndStates;
   states_exec_methods.ReScanCustomScan = RescanStates;
+  states_exec_methods.ExplainCustomScan = ExplainStates;
   RegisterCustomScanMethods(&kStatesMethods);
 }
 

@@ -21,9 +21,9 @@ struct StatesSpec {
   // Gives the columns before the buckets, and then the axis. Its parameters, if it has any, are the
   // lowest and highest value of the axis.
   SubPlan* states;
-  // Gives all the columns; null if it can never be needed. With an axis, its parameters are the
-  // first and last time of one gap, those of another, and perhaps whether NULL times are wanted.
-  SubPlan* rest;
+  // From MakeRestQuery. It gives all the columns.
+  Query* rest;
+  List* rest_parameters;
 };
 
 Plan* MakeStatesNode(const StatesSpec& spec);

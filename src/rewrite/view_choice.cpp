@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "rewrite/nodes.h"
+#include "rewrite/rest_scan.h"
 #include "rewrite/verdicts.h"
 #include "rewrite/view_cost.h"
 #include "rewrite/view_plan.h"
@@ -89,10 +90,6 @@ const Candidate* Choose(PlannerInfo* root, List* candidates) {
   return chosen;
 }
 
-bool IsOwnQuery(const PlannerInfo* root) {
-  return root->parse->queryId == kRestQueryId || IsReadingViewSource();
-}
-
 }  // namespace
 
 void ConsiderViews(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
@@ -101,7 +98,7 @@ void ConsiderViews(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input
   if (!enable_view_rewrite && !WantsVerdicts()) return;
   const List* views = ViewsOnTable(planner_rt_fetch(input->relid, root)->relid);
   const Path* table_path = views == NIL ? nullptr : CheapestPath(output);
-  if (table_path == nullptr || IsOwnQuery(root)) return;
+  if (table_path == nullptr || IsPlanningRest() || IsReadingViewSource()) return;
 
   GroupedQuery* query = Allocate(GroupedQuery{});
   const char* obstacle =

@@ -3,7 +3,8 @@
 //   ViewAnswer          gives the query's groups and aggregates to the nodes above (answer_node.h)
 //     Aggregate         once or twice: merges the parts (merge_plan.h)
 //       ViewAndRest     the states of whole buckets, then the rest from the table (states_node.h)
-//         two subplans  (input_plans.h)
+//         ViewStates    a subplan (input_plans.h)
+//         the table     planned and run if there are gaps (rest_query.h)
 //
 // The table stays in the statement's range table, so its privileges are checked as ever.
 #pragma once

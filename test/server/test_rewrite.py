@@ -37,9 +37,9 @@ def reason(connection, query):
 def rows_read(connection, query):
     """How many rows the states and the table each gave."""
     text = plan(connection, query, "ANALYZE, COSTS OFF, TIMING OFF")
-    counts = [re.search(rf"{side} of \w+\n.*\((?:actual rows=(\d+)|never executed)", text)[1]
-              for side in ("States", "Rest")]
-    return tuple(int(count or 0) for count in counts)
+    found = [re.search(rf"{side} of \w+\n.*\(actual rows=(\d+)", text)
+             for side in ("States", "Rest")]
+    return tuple(int(match[1]) if match else 0 for match in found)
 
 
 @pytest.fixture

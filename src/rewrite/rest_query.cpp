@@ -1,0 +1,71 @@
+#include "rewrite/rest_query.h"
+
+#include "rewrite/nodes.h"
+
+namespace columnar::rewrite {
+namespace {
+
+// Cuts an expression loose from the plan that it was part of. `context` is the list of parameters.
+Node* Detach(Node* node, void* context) {
+  if (node == nullptr) return nullptr;
+  Node* copy = MutateExpression(node, Detach, context);
+  if (IsA(copy, Var)) {
+    Var* column = castNode(Var, copy);
+    column->varno = 1;
+    column->varnosyn = 1;
+    column->varattnosyn = column->varattno;
+  } else if (IsA(copy, Param)) {
+    // Equal expressions must stay equal, so a parameter keeps one number.
+    List*& parameters = *static_cast<List**>(context);
+    parameters = list_append_unique(parameters, node);
+    int index = 0;
+    while (!equal(list_nth(parameters, index), node)) ++index;
+    castNode(Param, copy)->paramkind = PARAM_EXTERN;
+    castNode(Param, copy)->paramid = index + 1;
+  }
+  return copy;
+}
+
+Expr* TimeConstant(Oid type, int64_t time) {
+  return &makeConst(type, -1, InvalidOid, get_typlen(type), TimeDatum(type, time), false, true)
+              ->xpr;
+}
+
+}  // namespace
+
+Query* MakeRestQuery(const GroupedQuery& query, const List* columns, List** parameters) {
+  Query* rest = makeNode(Query);
+  rest->commandType = CMD_SELECT;
+  rest->canSetTag = true;
+  rest->hasAggs = true;
+  // The statement that this is part of checks the privileges.
+  CopyTableEntryUnchecked(query.root->parse, query.entry, rest);
+  RangeTblRef* table = makeNode(RangeTblRef);
+  table->rtindex = 1;
+  rest->jointree = makeFromExpr(lappend(NIL, table),
+                                Detach(AsNode(make_ands_explicit(query.filters)), parameters));
+  rest->targetList = MakeTargetList(castNode(List, Detach(AsNode(columns), parameters)));
+  for (TargetEntry* entry : Items<TargetEntry>(rest->targetList)) {
+    if (IsA(entry->expr, Aggref)) continue;
+    SortGroupClause* clause = MakeGroupClause(entry->expr);
+    clause->tleSortGroupRef = entry->ressortgroupref = entry->resno;
+    rest->groupClause = lappend(rest->groupClause, clause);
+  }
+  return rest;
+}
+
+Query* RestrictToGaps(const Query* rest, const Expr* time, std::span<const TimeRange> gaps) {
+  const Oid type = exprType(AsNode(time));
+  List* arms = NIL;
+  for (const TimeRange& gap : gaps) {
+    List* between = MakeBetween(time, TimeConstant(type, gap.first), TimeConstant(type, gap.last));
+    arms = lappend(arms, make_andclause(between));
+  }
+  Query* query = Allocate(*rest);
+  Node* in_gap = Detach(AsNode(gaps.size() == 1 ? linitial(arms) : make_orclause(arms)), nullptr);
+  query->jointree =
+      makeFromExpr(rest->jointree->fromlist, make_and_qual(rest->jointree->quals, in_gap));
+  return query;
+}
+
+}  // namespace columnar::rewrite
