@@ -64,6 +64,7 @@ void BlockBatch::Start(uint32_t rows) {
   if (rows > kMaxBatchRows) throw Error(sqlstate::kDataCorrupted, "block has too many rows");
   rows_ = rows;
   selection_.clear();
+  deleted_.clear();
   ForgetInputs();
 }
 

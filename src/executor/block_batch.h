@@ -31,6 +31,8 @@ class BlockBatch final : public Batch {
   // ForgetInputs.
   Selection& selection() { return selection_; }
   void ForgetInputs() { ++generation_; }
+  // Rows that are known to be out of the selection for being deleted.
+  Selection& deleted() { return deleted_; }
 
   const Buffer<RowId>& RowIds();
 
@@ -72,6 +74,7 @@ class BlockBatch final : public Batch {
   uint32_t rows_ = 0;
   uint64_t generation_ = 0;
   Selection selection_;
+  Selection deleted_;
   Buffer<RowId> row_ids_;
   Selection candidates_;
   Column documents_;

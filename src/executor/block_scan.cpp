@@ -215,7 +215,8 @@ bool BlockScan::SelectInSegment() {
       KeepRows(selection, [&](uint16_t row) { return !deleted->Contains(first_row + row); });
     }
   } else if (deleted != nullptr) {
-    SelectBits(deleted->bits.data(), first_row, rows, false, selection);
+    SelectBits(deleted->bits.data(), first_row, rows, batch_.deleted());
+    SelectAllBut(batch_.deleted(), rows, selection);
   } else {
     SelectAll(rows, selection);
   }
@@ -254,7 +255,7 @@ bool BlockScan::SelectByIndex(uint32_t first_row) {
   }
   if (!segment_->search) return false;
   segment_->search->Select(first_row, batch_.rows(), candidates_);
-  SelectBits(candidates_.words().data(), 0, batch_.rows(), true, batch_.selection());
+  SelectBits(candidates_.words().data(), 0, batch_.rows(), batch_.selection());
   for (Qual& qual : quals_) {
     qual.is_proven |= qual.place_for_index >= 0 && segment_->search->Settles(qual.place_for_index);
   }

@@ -22,7 +22,10 @@ class GroupKeys {
     for (size_t i = 0; i < keys_.size(); ++i) {
       columns_[i] = &keys_[i]->Evaluate(batch, batch.selection());
     }
-    return grouper_.Group(columns_, batch.selection(), table_);
+    const bool lacks_only_deleted =
+        batch.selection().size() + batch.deleted().size() == batch.rows();
+    return grouper_.Group(columns_, batch.selection(), table_,
+                          lacks_only_deleted ? Rows(batch.deleted()) : Rows());
   }
 
   const GroupTable& table() const { return table_; }

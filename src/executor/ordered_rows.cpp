@@ -20,10 +20,11 @@ constexpr size_t kRoundGrowth = 8;
 
 class OrderedRows final : public RowSource {
  public:
-  OrderedRows(BlockScan& scan, const ScanPlan& plan, RowOutput& output)
+  OrderedRows(BlockScan& scan, const ScanPlan& plan, RowOutput& output, bool may_go_back)
       : scan_(scan),
         plan_(plan),
         output_(output),
+        may_go_back_(may_go_back),
         queue_(scan, plan),
         round_rows_(std::max(plan.expected_rows, 1)) {
     const pg::ContextScope scope(scan.compiler().memory());
@@ -41,14 +42,18 @@ class OrderedRows final : public RowSource {
     });
   }
 
-  bool Next(ScanDirection /*direction*/) override {
-    if (plan_.never_more && returned_ == plan_.expected_rows) return false;
-    while (sort_ == nullptr || !pg::Call([&] { return FetchSorted(); })) {
-      Close();
-      if (queue_.empty()) return false;
-      RunRound();
+  bool Next(ScanDirection direction) override {
+    if (may_go_back_) {
+      if (sort_ == nullptr) RunRound();
+      if (!FetchSorted(ScanDirectionIsForward(direction))) return false;
+    } else {
+      if (plan_.never_more && returned_++ >= plan_.expected_rows) return false;
+      while (sort_ == nullptr || !FetchSorted(true)) {
+        Close();
+        if (queue_.empty()) return false;
+        RunRound();
+      }
     }
-    ++returned_;
     output_.Restore(sorted_->tts_values + first_stored(), sorted_->tts_isnull + first_stored());
     return true;
   }
@@ -70,16 +75,20 @@ class OrderedRows final : public RowSource {
   // A sorted tuple holds the keys, the order of arrival, and then the output's values.
   size_t first_stored() const { return keys_.size() + 1; }
 
-  bool FetchSorted() {
-    if (!tuplesort_gettupleslot(sort_, true, false, sorted_, nullptr)) return false;
-    slot_getallattrs(sorted_);
-    return true;
+  bool FetchSorted(bool forward) {
+    return pg::Call([&] {
+      if (!tuplesort_gettupleslot(sort_, forward, false, sorted_, nullptr)) return false;
+      slot_getallattrs(sorted_);
+      return true;
+    });
   }
 
   void RunRound() {
     BeginSort();
-    // The cutoff's ranks must fit in work_mem; past that, one last round takes every row.
-    const bool takes_all = round_rows_ * 2 * sizeof(int64_t) > work_mem * size_t{1024};
+    // The cutoff's ranks must fit in work_mem; past that, one last round takes every row. A scan
+    // that may go back has only one round.
+    const bool takes_all = round_rows_ * 2 * sizeof(int64_t) > work_mem * size_t{1024} ||
+                           (may_go_back_ && !plan_.never_more);
     if (takes_all) {
       while (std::optional<QueuedBlock> block = queue_.Pop(Ranking::kLast)) {
         if (Select(*block)) AddSelectionToSort();
@@ -132,7 +141,7 @@ class OrderedRows final : public RowSource {
     scan_.MoveTo(block.place);
     if (!block.waiting) return scan_.Filter();
     BlockBatch& batch = scan_.batch();
-    SelectBits(block.waiting->words().data(), 0, batch.rows(), true, batch.selection());
+    SelectBits(block.waiting->words().data(), 0, batch.rows(), batch.selection());
     return true;
   }
 
@@ -158,12 +167,14 @@ class OrderedRows final : public RowSource {
       collations[place] = exprCollation(AsNode(ExprAt(plan_.sort_keys, place)));
       nulls_first[place] = clause->nulls_first;
     }
+    const int options = may_go_back_       ? TUPLESORT_RANDOMACCESS
+                        : plan_.never_more ? TUPLESORT_ALLOWBOUNDED
+                                           : TUPLESORT_NONE;
     pg::Call([&] {
-      sort_ =
-          tuplesort_begin_heap(unsorted_->tts_tupleDescriptor, count, attributes.data(),
-                               operators.data(), collations.data(), nulls_first.data(), work_mem,
-                               nullptr, plan_.never_more ? TUPLESORT_ALLOWBOUNDED : TUPLESORT_NONE);
-      if (plan_.never_more) tuplesort_set_bound(sort_, plan_.expected_rows);
+      sort_ = tuplesort_begin_heap(unsorted_->tts_tupleDescriptor, count, attributes.data(),
+                                   operators.data(), collations.data(), nulls_first.data(),
+                                   work_mem, nullptr, options);
+      if (options == TUPLESORT_ALLOWBOUNDED) tuplesort_set_bound(sort_, plan_.expected_rows);
     });
   }
 
@@ -191,6 +202,7 @@ class OrderedRows final : public RowSource {
   BlockScan& scan_;
   const ScanPlan& plan_;
   RowOutput& output_;
+  bool may_go_back_;
   BlockQueue queue_;
   std::vector<Key> keys_;
   size_t round_rows_;
@@ -203,9 +215,9 @@ class OrderedRows final : public RowSource {
 
 }  // namespace
 
-std::unique_ptr<RowSource> MakeOrderedRows(BlockScan& scan, const ScanPlan& plan,
-                                           RowOutput& output) {
-  return std::make_unique<OrderedRows>(scan, plan, output);
+std::unique_ptr<RowSource> MakeOrderedRows(BlockScan& scan, const ScanPlan& plan, RowOutput& output,
+                                           bool may_go_back) {
+  return std::make_unique<OrderedRows>(scan, plan, output, may_go_back);
 }
 
 }  // namespace columnar

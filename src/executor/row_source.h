@@ -23,8 +23,8 @@ class RowSource {
 // `scan` has been started, and all arguments outlive the result.
 std::unique_ptr<RowSource> MakeStoredRows(BlockScan& scan, const ScanPlan& plan, RowOutput& output,
                                           bool may_go_back);
-std::unique_ptr<RowSource> MakeOrderedRows(BlockScan& scan, const ScanPlan& plan,
-                                           RowOutput& output);
+std::unique_ptr<RowSource> MakeOrderedRows(BlockScan& scan, const ScanPlan& plan, RowOutput& output,
+                                           bool may_go_back);
 std::unique_ptr<RowSource> MakeLatestRows(BlockScan& scan, const ScanPlan& plan, RowOutput& output);
 std::unique_ptr<RowSource> MakeAggregatedRows(BlockScan& scan, const ScanPlan& plan,
                                               TupleTableSlot* slot);

@@ -42,7 +42,7 @@ void ScanExecution::Start() {
   }
   output_->Compile(blocks.compiler());
   if (plan_.mode == ScanMode::kOrdered) {
-    source_ = MakeOrderedRows(blocks, plan_, *output_);
+    source_ = MakeOrderedRows(blocks, plan_, *output_, may_go_back_);
   } else if (plan_.mode == ScanMode::kLatest) {
     source_ = MakeLatestRows(blocks, plan_, *output_);
   } else {

@@ -44,7 +44,7 @@ constexpr CustomPathMethods kPathMethods = {"ColumnarScan", PlanScan, KeepForChi
 uint32 CapabilitiesOf(ScanMode mode) {
   if (mode == ScanMode::kAggregate) return 0;
   return CUSTOMPATH_SUPPORT_PROJECTION |
-         (mode == ScanMode::kRows ? CUSTOMPATH_SUPPORT_BACKWARD_SCAN : 0);
+         (mode == ScanMode::kLatest ? 0 : CUSTOMPATH_SUPPORT_BACKWARD_SCAN);
 }
 
 }  // namespace

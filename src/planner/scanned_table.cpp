@@ -6,6 +6,7 @@
 #include "executor/expression_shapes.h"
 #include "executor/switches.h"
 #include "index/index_filter.h"
+#include "index/match_filter.h"
 #include "options/table_options.h"
 #include "pg/compat_executor.h"
 #include "pg/guard.h"
@@ -58,6 +59,21 @@ void DescribeQuals(Relation relation, ScannedTable& table) {
   }
 }
 
+// A handful of rows that is no time series and is not searched has nothing to skip or to batch.
+bool IsLookupTable(const ScannedTable& table) {
+  constexpr double kMaxLookupRows = 128;
+  if (table.size.segment_rows + table.size.tail_rows >= kMaxLookupRows ||
+      table.time_column != InvalidAttrNumber || table.rel->reloptkind != RELOPT_BASEREL ||
+      table.settled_quals != NIL || table.narrowed_quals != NIL) {
+    return false;
+  }
+  for (int place = 0; place < list_length(table.rel->baserestrictinfo); ++place) {
+    Expr* qual = list_nth_node(RestrictInfo, table.rel->baserestrictinfo, place)->clause;
+    if (pg::Entry([qual] { return MatchFilter::OperandOf(qual); }) != nullptr) return false;
+  }
+  return true;
+}
+
 bool CollectLeaves(PlannerInfo* root, RelOptInfo* rel, List** leaves) {
   if (IS_DUMMY_REL(rel)) return true;
   if (!planner_rt_fetch(rel->relid, root)->inh) {
@@ -99,6 +115,7 @@ ScannedTable* DescribeTable(PlannerInfo* root, RelOptInfo* rel) {
     table->id = entry->relid;
     pg::Entry([&] { DescribeLayout(relation, *table); });
     DescribeQuals(relation, *table);
+    if (enable_seqscan && !enable_profile && IsLookupTable(*table)) table = nullptr;
   }
   table_close(relation, NoLock);
   return table;

@@ -27,7 +27,7 @@ struct ScannedTable {
   }
 };
 
-// Null unless a columnar scan can produce the rel.
+// Null unless a columnar scan can produce the rel, and is worth its start.
 ScannedTable* DescribeTable(PlannerInfo* root, RelOptInfo* rel);
 
 // The tables that make up a rel, through partitions, inheritance and UNION ALL. NIL unless a

@@ -54,17 +54,20 @@ bool Grouper::FindKeyChanges(KeyColumns keys, Rows rows) {
   return true;
 }
 
-GroupedRows Grouper::RunsBetweenChanges(KeyColumns keys, Rows rows, GroupTable& table) {
+GroupedRows Grouper::RunsBetweenChanges(KeyColumns keys, Rows rows, GroupTable& table,
+                                        Rows missing) {
   changes_.push_back(rows.size());
   runs_.clear();
   for (const uint16_t end : changes_) runs_.push_back({table.FindOrAdd(keys, rows[end - 1]), end});
-  missing_.clear();
-  if (IsDense(rows)) FindMissingRows(rows, missing_);
+  if (!IsDense(rows)) return {rows, runs_};
+  if (!missing.empty()) return {rows, runs_, nullptr, missing};
+  FindMissingRows(rows, missing_);
   return {rows, runs_, nullptr, missing_};
 }
 
-GroupedRows Grouper::Group(KeyColumns keys, Rows rows, GroupTable& table) {
-  if (IsDense(rows) && FindKeyChanges(keys, rows)) return RunsBetweenChanges(keys, rows, table);
+GroupedRows Grouper::Group(KeyColumns keys, Rows rows, GroupTable& table, Rows missing) {
+  if (IsDense(rows) && FindKeyChanges(keys, rows))
+    return RunsBetweenChanges(keys, rows, table, missing);
   const uint32_t combinations = combiner_.Combine(keys, rows);
   const size_t count = rows.size();
   group_of_row_.resize(rows.back() + 1);
@@ -77,7 +80,8 @@ GroupedRows Grouper::Group(KeyColumns keys, Rows rows, GroupTable& table) {
   changes_.resize(count);
   changes_.resize(
       combinations == 1 ? 0 : simd::FindChanges(combiner_.combined(), count, changes_.data()));
-  if (changes_.size() * kMinAverageRun < count) return RunsBetweenChanges(keys, rows, table);
+  if (changes_.size() * kMinAverageRun < count)
+    return RunsBetweenChanges(keys, rows, table, missing);
 
   group_of_combination_.assign(combinations, GroupTable::kNoGroup);
   GroupId* known = group_of_combination_.data();

@@ -20,7 +20,7 @@ struct GroupedRows {
   Rows rows;
   std::span<const GroupRun> runs;
   const GroupId* group_of_row = nullptr;  // by row number; set if `runs` is empty
-  Rows missing = {};  // all that are missing from the span of `rows`, or else none
+  Rows missing = {};                      // if any, then all those that the span of `rows` lacks
 
   // Calls `visit(group, rows)` for stretches of rows that together are all of them.
   template <typename Visit>
@@ -42,15 +42,16 @@ struct GroupedRows {
 // it searches the table once for each combination of them and not once for each row.
 class Grouper {
  public:
-  // The result lasts until the next call. There is at least one row.
-  GroupedRows Group(KeyColumns keys, Rows rows, GroupTable& table);
+  // The result lasts until the next call. There is at least one row. A caller that knows
+  // all the batch's other rows saves work by passing them as `missing`.
+  GroupedRows Group(KeyColumns keys, Rows rows, GroupTable& table, Rows missing = {});
 
  private:
   // Finds where the keys of dense rows may change, as places in `rows`, unless that is often.
   bool FindKeyChanges(KeyColumns keys, Rows rows);
   template <typename T>
   bool AddKeyChanges(const Buffer<T>& values, Rows rows);
-  GroupedRows RunsBetweenChanges(KeyColumns keys, Rows rows, GroupTable& table);
+  GroupedRows RunsBetweenChanges(KeyColumns keys, Rows rows, GroupTable& table, Rows missing);
 
   KeyCombiner combiner_;
   Selection missing_;

@@ -16,11 +16,11 @@ using Selection = Buffer<uint16_t>;
 using Rows = std::span<const uint16_t>;
 
 void SelectAll(uint32_t count, Selection& rows);
+void SelectAllBut(Rows missing, uint32_t count, Selection& rows);
 void Assign(Rows source, Selection& rows);
 
-// Selects those of `count` rows whose bit is `set`. Row 0 has bit `first_bit` of `words`.
-void SelectBits(const uint64_t* words, uint32_t first_bit, uint32_t count, bool set,
-                Selection& rows);
+// Selects those of `count` rows whose bit is set. Row 0 has bit `first_bit` of `words`.
+void SelectBits(const uint64_t* words, uint32_t first_bit, uint32_t count, Selection& rows);
 
 // `removed` must be a subset of `rows`.
 void RemoveRows(Rows removed, Selection& rows);

@@ -109,6 +109,20 @@ size_t FindOutsideKernel(const int64_t* values, size_t begin, size_t end, int64_
   return end;
 }
 
+void CountWithoutKernel(const uint16_t* missing, size_t missing_count, size_t count,
+                        uint16_t* out) {
+  const Tag<uint16_t> d;
+  const auto lanes = hn::Iota(d, 0);
+  size_t next = 0;
+  for (size_t skipped = 0; skipped <= missing_count; ++skipped) {
+    const size_t end = skipped < missing_count ? missing[skipped] : count;
+    for (; next < end; next += hn::Lanes(d)) {
+      hn::StoreU(hn::Add(lanes, hn::Set(d, static_cast<uint16_t>(next))), d, out + next - skipped);
+    }
+    next = end + 1;
+  }
+}
+
 void AddWeightedKernel(const uint16_t* codes, uint16_t weight, size_t count, uint16_t* sums) {
   const Tag<uint16_t> d;
   for (size_t i = 0; i < count; i += hn::Lanes(d)) {
@@ -214,6 +228,7 @@ HWY_EXPORT(FindBreaks8Kernel);
 HWY_EXPORT(FindBreaks16Kernel);
 HWY_EXPORT(FindBreaks64Kernel);
 HWY_EXPORT(FindOutsideKernel);
+HWY_EXPORT(CountWithoutKernel);
 HWY_EXPORT(AddWeightedKernel);
 HWY_EXPORT(SummarizeIntegersKernel);
 HWY_EXPORT(SummarizeFloatsKernel);
@@ -262,6 +277,10 @@ size_t FindGaps(const uint16_t* rows, size_t count, uint16_t* out) {
 
 size_t FindOutside(const int64_t* values, size_t begin, size_t end, int64_t low, int64_t high) {
   return HWY_DYNAMIC_DISPATCH(FindOutsideKernel)(values, begin, end, low, high);
+}
+
+void CountWithout(const uint16_t* missing, size_t missing_count, size_t count, uint16_t* out) {
+  HWY_DYNAMIC_DISPATCH(CountWithoutKernel)(missing, missing_count, count, out);
 }
 
 void AddWeighted(const uint16_t* codes, uint16_t weight, size_t count, uint16_t* sums) {

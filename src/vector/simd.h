@@ -35,6 +35,10 @@ size_t FindGaps(const uint16_t* rows, size_t count, uint16_t* out);
 // The first i in [begin, end) whose value is outside [low, high]; or `end`.
 size_t FindOutside(const int64_t* values, size_t begin, size_t end, int64_t low, int64_t high);
 
+// Writes the numbers below `count` that are not among the ascending `missing`. It writes into the
+// slack of `out`.
+void CountWithout(const uint16_t* missing, size_t missing_count, size_t count, uint16_t* out);
+
 // sums[i] += codes[i] * weight. It writes into the slack of `sums`.
 void AddWeighted(const uint16_t* codes, uint16_t weight, size_t count, uint16_t* sums);
 

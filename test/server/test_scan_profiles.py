@@ -155,6 +155,12 @@ def test_switches(logs):
     assert analyzed_nodes(logs, query)[1]["Node Type"] == "Seq Scan"
 
 
+def test_lookup_tables_keep_the_sequential_scan(logs):
+    logs.execute("CREATE TABLE names USING columnar AS SELECT 'a b' AS name")
+    assert scans_of(logs, "SELECT count(*) FROM names") == []
+    assert scan_of(logs, "SELECT FROM names WHERE name @@ MATCH_ANY 'a'")["Rows Kept"] == 1
+
+
 def test_partitions_aggregate_and_stop_early(logs):
     logs.execute("CREATE TABLE parts (at timestamptz, id int) PARTITION BY RANGE (at)")
     for hour in range(3):

@@ -70,7 +70,11 @@ SCRIPTS = {
         "FETCH ABSOLUTE 1700 FROM c", "DELETE FROM t WHERE CURRENT OF c RETURNING id",
         "MOVE BACKWARD 5000 FROM c", "FETCH 1 FROM c", "FETCH FIRST FROM c",
         "DECLARE d SCROLL CURSOR FOR SELECT id FROM t ORDER BY at DESC LIMIT 5",
-        "FETCH 3 FROM d", "FETCH PRIOR FROM d", "DELETE FROM t WHERE CURRENT OF d"],
+        "FETCH 3 FROM d", "FETCH PRIOR FROM d", "DELETE FROM t WHERE CURRENT OF d",
+        "DECLARE e CURSOR FOR SELECT id FROM t ORDER BY at DESC LIMIT 4",
+        "FETCH ALL FROM e", "FETCH BACKWARD ALL FROM e", "FETCH LAST FROM e",
+        "DECLARE f CURSOR FOR SELECT id FROM t ORDER BY at FETCH FIRST 2 ROWS WITH TIES",
+        "FETCH ALL FROM f", "FETCH BACKWARD 1 FROM f", "FETCH BACKWARD ALL FROM f"],
     "row-level security": [
         "CREATE ROLE scan_reader", "GRANT USAGE ON SCHEMA {schema} TO scan_reader",
         "GRANT SELECT ON t TO scan_reader", "ALTER TABLE t ENABLE ROW LEVEL SECURITY",
@@ -153,8 +157,8 @@ def test_rows_are_checked_again_after_a_concurrent_update(db, connect, statement
 
 
 def test_scans_are_counted_in_statistics(db):
-    db.execute("CREATE TABLE t USING columnar AS SELECT generate_series(1, 100) AS v")
+    db.execute("CREATE TABLE t USING columnar AS SELECT generate_series(1, 200) AS v")
     with db.transaction():
         db.execute("SELECT sum(v) FROM t")
         assert rows(db, "SELECT seq_scan, seq_tup_read FROM pg_stat_xact_user_tables "
-                        "WHERE relname = 't'") == [(1, 100)]
+                        "WHERE relname = 't'") == [(1, 200)]

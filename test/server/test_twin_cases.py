@@ -33,4 +33,6 @@ def test_same_as_stock(name, compacted, database, stock):
     stock_script = re.sub(r" WITH \(CONTINUOUS\)|CREATE INDEX .* USING inverted .*", "", script)
     expected = output(stock, stock_script)
     assert expected
-    assert output(database, script) == expected
+    # With profiles on, even the smallest tables get a columnar scan.
+    profile = "SET columnar.enable_profile = on;\n" if compacted else ""
+    assert output(database, profile + script) == expected

@@ -200,7 +200,7 @@ TEST_P(VectorKernels, BitsBecomeRows) {
       words[(first_bit + row) / 64] |= uint64_t{1} << (first_bit + row) % 64;
     }
     Selection rows;
-    SelectBits(words.data(), first_bit, size, true, rows);
+    SelectBits(words.data(), first_bit, size, rows);
     ASSERT_TRUE(std::ranges::equal(rows, expected));
   }
 }
