@@ -25,7 +25,10 @@ TimestampTz RetentionDue(const TableSummary& summary, const TableOptions& option
                          const TimeWindows& windows) {
   const std::optional<int64_t> cutoff = RetentionCutoff(options);
   if (!cutoff) return DT_NOEND;
-  if (summary.tail_rows > 0) return DT_NOBEGIN;
+  // Finding old rows in the tail means reading it, which is not worth it if they leave it soon.
+  if (summary.tail_rows > 0 && options.group_commit_interval_us > Naps(kMostNapsBetweenRepeats)) {
+    return DT_NOBEGIN;
+  }
   int64_t first_end = INT64_MAX;
   for (const auto& segment : summary.segments) {
     const SegmentEntry& entry = segment.entry;
@@ -140,8 +143,12 @@ void TableVisit::RunQuickTasks() {
   if (Perform(Task::kRetention, [&](const MaintainedTable& table) {
         has_dropped = std::ranges::any_of(table.ApplyRetention(), &ExpiredWindow::dropped);
       })) {
-    BackOff(Task::kRetention);
-    if (has_dropped) ExpectGarbage();
+    if (has_dropped) {
+      ChangeState(table_, [](RelationState& state) { state.Settle(Task::kRetention); });
+      ExpectGarbage();
+    } else {
+      BackOff(Task::kRetention);
+    }
   }
   if (Perform(Task::kGroupCommit,
               [&](const MaintainedTable& table) { table.FlushTail(tail_rows_); })) {

@@ -156,6 +156,13 @@ def test_retention_comes_due_without_a_write_and_space_is_reused(db):
     assert max(sizes) < 3 * sizes[0], sizes
 
 
+def test_retention_reaches_a_tail_that_waits(db):
+    create(db, "retention = '1 day', group_commit_interval = '1 hour'")
+    db.execute("INSERT INTO t VALUES ('2001-01-01', 1), (now(), 2)")
+    wait_for(db, "rows = 1")
+    assert rows(db, "SELECT k FROM t") == [(2,)]
+
+
 def test_a_merge_shows_its_progress_and_blocks_nobody(db):
     with stuck_merge(db):
         db.execute("UPDATE t SET v = -1 WHERE k = 1; DELETE FROM t WHERE k = 2")
