@@ -87,8 +87,9 @@ def choose_phrase(connection: Connection) -> str:
                                 "LIMIT 1", word) for word in TROUBLE]
     samples.append(rows(connection, "SELECT tokenize(line) FROM logs LIMIT 100"))
     pairs = [pair for sample in samples for tokens, in sample for pair in zip(tokens, tokens[1:])]
-    return " ".join(max(pairs, default=(), key=lambda pair: (
-        all(word.isalpha() for word in pair), pair[1] in TROUBLE, pair[0] in TROUBLE)))
+    pairs.sort(key=lambda pair: ("".join(pair).isalpha(), pair[1] in TROUBLE, pair[0] in TROUBLE),
+               reverse=True)
+    return " ".join(pairs[0]) if pairs else ""
 
 
 def give_tour(database: Database, log: Path) -> None:
