@@ -5,6 +5,16 @@
 namespace columnar {
 namespace {
 
+// Every update of a much-updated row passes the index entries of its recent versions. A committed
+// deletion stays as it is until the next Reclaim.
+struct KnownDeletion {
+  uint64_t incarnation = 0;
+  uint64_t reclaimed_before = 0;
+  RowId id = kNoRowId;
+  Stamp stamp;
+};
+std::array<KnownDeletion, 1024> known_deletions;
+
 void EncodeMark(const RowMark& mark, std::string& value) {
   value = BytesOfRecord(mark.deletion);
   for (const RowLock& lock : mark.locks) value += BytesOfRecord(lock);
@@ -33,6 +43,23 @@ RowDeletion DeletionOf(Relation table, RowId id) {
   std::string value;
   if (!Tree(table, TreeId::kMarks).Find({id}, value)) return {};
   return LoadRecord<RowDeletion>(value);
+}
+
+Stamp DeleterOf(Relation table, const Metapage& meta, RowId id) {
+  if (meta.IsEmpty(TreeId::kMarks)) return {};
+  KnownDeletion& known = known_deletions[id % known_deletions.size()];
+  if (known.id == id && known.incarnation == meta.incarnation &&
+      known.reclaimed_before == meta.reclaimed_before) {
+    NoteCommitted(known.stamp.xid);
+    return known.stamp;
+  }
+  Stamp stamp = DeletionOf(table, id).stamp;
+  const TransactionId reclaimed = static_cast<TransactionId>(meta.reclaimed_before);
+  if (TransactionIdFollowsOrEquals(stamp.xid, reclaimed) &&
+      OutcomeOf(stamp.xid) == Outcome::kCommitted) {
+    known = {meta.incarnation, meta.reclaimed_before, id, stamp};
+  }
+  return stamp;
 }
 
 void UpdateMark(Relation table, RowId id, const std::function<bool(RowMark&)>& update) {

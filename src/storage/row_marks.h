@@ -48,6 +48,8 @@ struct RowMark {
 
 // Has no stamp if the row has no mark.
 RowDeletion DeletionOf(Relation table, RowId id);
+// Only its stamp. Quick for a row that this backend has lately found deleted.
+Stamp DeleterOf(Relation table, const Metapage& meta, RowId id);
 
 // Atomically lets `update` change a row's mark, which it is given without what has settled. It
 // returns whether to store the result. It runs with a page locked, and may be called again.

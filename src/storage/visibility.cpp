@@ -45,6 +45,8 @@ Outcome OutcomeOf(TransactionId xid) {
   return HasCommitted(xid) ? Outcome::kCommitted : Outcome::kAborted;
 }
 
+void NoteCommitted(TransactionId xid) { OutcomeSlot(xid) = {outcome_generation, xid, true}; }
+
 void ForgetOutcomes() { ++outcome_generation; }
 
 bool CommittedBefore(Stamp stamp, TransactionId horizon) {

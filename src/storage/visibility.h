@@ -9,6 +9,8 @@ enum class Outcome { kAborted, kRunning, kOwn, kCommitted };
 
 // An invalid xid counts as aborted.
 Outcome OutcomeOf(TransactionId xid);
+// Saves OutcomeOf the lookup.
+void NoteCommitted(TransactionId xid);
 // At the end of each transaction, since xids are given again after a wraparound.
 void ForgetOutcomes();
 

@@ -29,7 +29,7 @@ RowLocator::RowLocator(Relation table, RowId id)
 void RowLocator::ReadMark() {
   if (id_ == kNoRowId) return;
   if (FlushRow(table_, id_)) meta_ = ReadMetapage(table_);
-  if (!meta_.IsEmpty(TreeId::kMarks)) deleted_ = DeletionOf(table_, id_).stamp;
+  deleted_ = DeleterOf(table_, meta_, id_);
 }
 
 bool RowLocator::FindInTail(const CopyRule& rule, StoredRow& row) const {
@@ -85,7 +85,8 @@ std::optional<StoredRow> RowLocator::Find(const CopyRule& rule) const {
 }
 
 std::optional<StoredRow> RowLocator::Fetch(Snapshot snapshot) const {
-  if (IsMVCCSnapshot(snapshot) && Sees(snapshot, deleted_)) return std::nullopt;
+  // The mark may settle it. A row that is not visible even as an old one need not be looked for.
+  if (deleted_.IsSet() && !Satisfies({id_, kFrozenStamp, deleted_}, snapshot)) return std::nullopt;
   const CopyRule rule = CopyRule::For(snapshot);
   std::optional<StoredRow> row = Find(rule);
   if (!row) return std::nullopt;
