@@ -7,8 +7,6 @@
 #include "pg/postgres.h"
 
 extern "C" {
-#include <executor/nodeSubplan.h>
-#include <optimizer/paramassign.h>
 #include <parser/scansup.h>
 }
 
@@ -81,25 +79,6 @@ inline void CopyTableEntryUnchecked([[maybe_unused]] Query* from, RangeTblEntry*
 #else
   copy->requiredPerms = ACL_NO_RIGHTS;
 #endif
-}
-
-inline PlannerInfo* PlanSubquery(PlannerInfo* parent, Query* query) {
-#if PG_VERSION_NUM >= 170000
-  return subquery_planner(parent->glob, query, parent, false, 0, nullptr);
-#else
-  return subquery_planner(parent->glob, query, parent, false, 0);
-#endif
-}
-
-// Adds a plan to the statement's subplans, and returns its plan_id.
-inline int RegisterSubplan(PlannerInfo* subroot, [[maybe_unused]] Path* path, Plan* plan) {
-  PlannerGlobal* global = subroot->glob;
-  global->subplans = lappend(global->subplans, plan);
-  global->subroots = lappend(global->subroots, subroot);
-#if PG_VERSION_NUM >= 170000
-  global->subpaths = lappend(global->subpaths, path);
-#endif
-  return list_length(global->subplans);
 }
 
 }  // namespace columnar

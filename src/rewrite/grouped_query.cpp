@@ -102,6 +102,7 @@ const char* DescribeGroupedQuery(PlannerInfo* root, UpperRelationKind stage, Rel
     return "the query has DISTINCT ON, or DISTINCT over a set-returning function";
   }
 
+  query->has_children = query->entry->inh || has_subclass(query->entry->relid);
   query->having = castNode(List, parse->havingQual);
   query->group_clauses = stage == UPPERREL_DISTINCT ? parse->distinctClause : parse->groupClause;
   query->original_groups = get_sortgrouplist_exprs(query->group_clauses, parse->targetList);
@@ -127,6 +128,8 @@ const char* DescribeGroupedQuery(PlannerInfo* root, UpperRelationKind stage, Rel
   if (parse->hasTargetSRFs && expression_returns_set(AsNode(query->groups))) {
     return "the query groups by a set-returning function";
   }
+  pull_varattnos(AsNode(list_copy_tail(per_row, list_length(query->filters))), table->relid,
+                 &query->columns);
   CollectBuckets(AsNode(per_row), query);
   for (QueryAggregate* aggregate : Items<QueryAggregate>(query->aggregates)) {
     aggregate->parts = SplitAggregate(aggregate->call);

@@ -18,6 +18,7 @@ struct GroupedQuery {
   PlannerInfo* root;
   RelOptInfo* table;
   RangeTblEntry* entry;
+  bool has_children;  // partitions or inheritors, whether or not the query includes them
   PathTarget* target;
   List* having;
   List* original_groups;  // as the planner's upper nodes know them
@@ -25,6 +26,7 @@ struct GroupedQuery {
   List* groups;           // expressions
   List* group_clauses;    // a SortGroupClause for each
   List* aggregates;       // QueryAggregate
+  Bitmapset* columns;     // that the groups and aggregates use, as pull_varattnos gives them
   List* buckets;          // Bucket: each different one in the filters, groups and aggregates
 };
 

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
-#include "rewrite/input_plans.h"
 #include "rewrite/nodes.h"
+#include "rewrite/states_plan.h"
 #include "views/aggregate_parts.h"
 
 namespace columnar::rewrite {

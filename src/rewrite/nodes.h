@@ -64,18 +64,6 @@ inline Expr* MakeNullTest(Expr* value, NullTestType type) {
   return &test->xpr;
 }
 
-// The two conditions of BETWEEN, for three values of one type.
-inline List* MakeBetween(const Expr* value, Expr* first, Expr* last) {
-  const Oid type = exprType(AsNode(value));
-  const Oid family = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
-  const auto compare = [&](int16 strategy, Expr* bound) {
-    return make_opclause(get_opfamily_member(family, type, type, strategy), BOOLOID, false,
-                         Copy(value), bound, InvalidOid, InvalidOid);
-  };
-  return lappend(lappend(NIL, compare(BTGreaterEqualStrategyNumber, first)),
-                 compare(BTLessEqualStrategyNumber, last));
-}
-
 // GROUP BY with the default equality of the expression's type.
 inline SortGroupClause* MakeGroupClause(const Expr* expression) {
   SortGroupClause* clause = makeNode(SortGroupClause);

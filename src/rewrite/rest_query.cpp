@@ -26,9 +26,13 @@ Node* Detach(Node* node, void* context) {
   return copy;
 }
 
-Expr* TimeConstant(Oid type, int64_t time) {
-  return &makeConst(type, -1, InvalidOid, get_typlen(type), TimeDatum(type, time), false, true)
-              ->xpr;
+Expr* CompareTime(const Expr* time, int16 strategy, int64_t value) {
+  const Oid type = exprType(AsNode(time));
+  const TypeCacheEntry* known = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY);
+  Const* bound =
+      makeConst(type, -1, InvalidOid, known->typlen, TimeDatum(type, value), false, true);
+  return make_opclause(get_opfamily_member(known->btree_opf, type, type, strategy), BOOLOID, false,
+                       AsExpr(time), &bound->xpr, InvalidOid, InvalidOid);
 }
 
 }  // namespace
@@ -55,11 +59,11 @@ Query* MakeRestQuery(const GroupedQuery& query, const List* columns, List** para
 }
 
 Query* RestrictToGaps(const Query* rest, const Expr* time, std::span<const TimeRange> gaps) {
-  const Oid type = exprType(AsNode(time));
   List* arms = NIL;
   for (const TimeRange& gap : gaps) {
-    List* between = MakeBetween(time, TimeConstant(type, gap.first), TimeConstant(type, gap.last));
-    arms = lappend(arms, make_andclause(between));
+    arms = lappend(arms,
+                   make_and_qual(AsNode(CompareTime(time, BTGreaterEqualStrategyNumber, gap.first)),
+                                 AsNode(CompareTime(time, BTLessEqualStrategyNumber, gap.last))));
   }
   Query* query = Allocate(*rest);
   Node* in_gap = Detach(AsNode(gaps.size() == 1 ? linitial(arms) : make_orclause(arms)), nullptr);

@@ -20,11 +20,13 @@ enum StatesField : uint8_t {
   kViewZone,
   kNeedsZone,
   kAxis,
+  kAxisIsTimeKey,
+  kIsBounded,
   kBucketCount,
   kStrategies,
   kRestQuery
 };
-enum StatesExpression : uint8_t { kStatesPlan, kBoundValues, kRestParameters };
+enum StatesExpression : uint8_t { kBoundValues, kRestParameters };
 
 // Gaps are read together, which is one pass over a table that cannot seek.
 constexpr size_t kGapsPerScan = 32;
@@ -33,11 +35,11 @@ enum class Phase : uint8_t { kStart, kStates, kRest, kDone };
 
 struct StatesState {
   CustomScanState scan;
-  SubPlanState* states;
   RestScan rest;
   List* bound_values;  // ExprState, as is the next
   List* rest_parameters;
   int bucket_count;
+  bool is_bounded;
   MemoryContext run_memory;  // reset by each rescan
 
   Phase phase;
@@ -51,23 +53,6 @@ struct StatesState {
 };
 
 StatesState* AsStatesState(CustomScanState* node) { return reinterpret_cast<StatesState*>(node); }
-
-// Tells the scan of the states which buckets are wanted, if it was planned to ask.
-void SetKeyRange(const SubPlanState* states, BucketCoverage* coverage) {
-  const List* parameters = states->subplan->parParam;
-  if (parameters == NIL) return;
-  ParamExecData* values = states->planstate->state->es_param_exec_vals;
-  values[linitial_int(parameters)] = {nullptr, coverage->LowestKey(), false};
-  values[lsecond_int(parameters)] = {nullptr, coverage->HighestKey(), false};
-}
-
-void RestartSubplan(const SubPlanState* subplan) {
-  PlanState* plan = subplan->planstate;
-  for (int i = 0; i < list_length(subplan->subplan->parParam); ++i) {
-    plan->chgParam = bms_add_member(plan->chgParam, list_nth_int(subplan->subplan->parParam, i));
-  }
-  ExecReScan(plan);
-}
 
 AskedRange EvaluateBounds(StatesState* node) {
   AskedRange asked(node->axis.source_type);
@@ -132,7 +117,10 @@ Phase Decide(StatesState* node) {
     if (asked.possibly.IsEmpty()) return Phase::kDone;
     node->coverage = MakeCoverage(node, asked);
     if (node->coverage == nullptr) return Phase::kRest;
-    SetKeyRange(node->states, node->coverage);
+    if (node->is_bounded && boolVal(node->Field(kAxisIsTimeKey))) {
+      LimitLiveStates(outerPlanState(node), node->coverage->LowestKey(),
+                      node->coverage->HighestKey());
+    }
   }
   return Phase::kStates;
 }
@@ -145,9 +133,7 @@ void Start(StatesState* node) {
   MemoryContext outer = MemoryContextSwitchTo(node->run_memory);
   node->phase = Decide(node);
   MemoryContextSwitchTo(outer);
-  if (node->phase == Phase::kStates) {
-    RestartSubplan(node->states);
-  } else if (node->phase == Phase::kRest) {
+  if (node->phase == Phase::kRest) {
     node->rest.Run(&node->scan.ss.ps, RestQueryOf(node), node->rest_parameters,
                    /*allows_workers=*/true);
   }
@@ -163,7 +149,8 @@ bool TakeState(StatesState* node, TupleTableSlot* state) {
   MemoryContext outer =
       MemoryContextSwitchTo(node->scan.ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
   const bool is_null = state->tts_isnull[stored];
-  const bool covered = is_null || node->coverage->Covers(state->tts_values[stored]);
+  const bool covered =
+      is_null ? !node->is_bounded : node->coverage->Covers(state->tts_values[stored]);
   for (int i = 0; covered && i < node->bucket_count; ++i) {
     slot->tts_isnull[stored + i] = is_null;
     slot->tts_values[stored + i] = is_null ? 0 : node->coverage->QueryValue(i);
@@ -179,7 +166,7 @@ TupleTableSlot* NextState(CustomScanState* scan) {
     CHECK_FOR_INTERRUPTS();
     ResetExprContext(scan->ss.ps.ps_ExprContext);
     const bool in_states = node->phase == Phase::kStates;
-    TupleTableSlot* row = in_states ? ExecProcNode(node->states->planstate) : node->rest.Next();
+    TupleTableSlot* row = in_states ? ExecProcNode(outerPlanState(node)) : node->rest.Next();
     if (TupIsNull(row)) {
       if (in_states && node->coverage != nullptr) node->gaps = node->coverage->Gaps();
       ReadNextGaps(node);
@@ -193,27 +180,32 @@ TupleTableSlot* NextState(CustomScanState* scan) {
   return nullptr;
 }
 
-void BeginStates(CustomScanState* scan, EState* estate, int /*flags*/) {
+void BeginStates(CustomScanState* scan, EState* estate, int flags) {
   StatesState* node = AsStatesState(scan);
   const List* expressions = node->plan()->custom_exprs;
   PlanState* self = &scan->ss.ps;
-  node->states = ExecInitSubPlan(list_nth_node(SubPlan, expressions, kStatesPlan), self);
-  self->subPlan = lappend(self->subPlan, node->states);
+  outerPlanState(node) = ExecInitNode(outerPlan(node->plan()), estate, flags);
   node->bound_values = ExecInitExprList(list_nth_node(List, expressions, kBoundValues), self);
   node->rest_parameters = ExecInitExprList(list_nth_node(List, expressions, kRestParameters), self);
   node->bucket_count = intVal(node->Field(kBucketCount));
+  node->is_bounded = boolVal(node->Field(kIsBounded));
   node->run_memory =
       AllocSetContextCreate(estate->es_query_cxt, "view coverage", ALLOCSET_SMALL_SIZES);
 }
 
-// The executor ends the subplan itself.
-void EndStates(CustomScanState* scan) { AsStatesState(scan)->rest.End(); }
+void EndStates(CustomScanState* scan) {
+  AsStatesState(scan)->rest.End();
+  ExecEndNode(outerPlanState(scan));
+}
 
 void ExplainStates(CustomScanState* scan, List* /*ancestors*/, ExplainState* explain) {
   AsStatesState(scan)->rest.Explain(explain);
 }
 
-void RescanStates(CustomScanState* scan) { AsStatesState(scan)->phase = Phase::kStart; }
+void RescanStates(CustomScanState* scan) {
+  AsStatesState(scan)->phase = Phase::kStart;
+  if (outerPlanState(scan)->chgParam == nullptr) ExecReScan(outerPlanState(scan));
+}
 
 CustomExecMethods states_exec_methods;
 
@@ -231,6 +223,7 @@ const CustomScanMethods kStatesMethods = {"ViewAndRest", CreateStatesState};
 Plan* MakeStatesNode(const StatesSpec& spec) {
   CustomScan* scan = makeNode(CustomScan);
   scan->methods = &kStatesMethods;
+  scan->scan.plan.lefttree = spec.states;
   scan->scan.plan.targetlist = MakeTargetList(spec.columns);
   scan->custom_scan_tlist = MakeTargetList(spec.columns);
   List* values = NIL;
@@ -239,11 +232,13 @@ Plan* MakeStatesNode(const StatesSpec& spec) {
     values = lappend(values, bound->value);
     strategies = lappend_int(strategies, bound->strategy);
   }
-  scan->custom_exprs = lappend(lappend(lappend(NIL, spec.states), values), spec.rest_parameters);
+  scan->custom_exprs = lappend(lappend(NIL, values), spec.rest_parameters);
   void* const fields[] = {lappend_oid(NIL, spec.state_table),
                           makeString(pstrdup(pg_get_timezone_name(spec.view_zone))),
                           makeBoolean(spec.needs_zone),
                           spec.axis,
+                          makeBoolean(spec.axis_is_time_key),
+                          makeBoolean(spec.is_bounded),
                           makeInteger(spec.bucket_count),
                           strategies,
                           spec.rest};

@@ -16,11 +16,12 @@ struct StatesSpec {
   pg_tz* view_zone;
   bool needs_zone;  // in any other, everything comes from the table
   Expr* axis;       // the view's bucket expression, or null
+  bool axis_is_time_key;
   List* bounds;     // TimeBound
+  bool is_bounded;  // NULL times are not wanted
 
-  // Gives the columns before the buckets, and then the axis. Its parameters, if it has any, are the
-  // lowest and highest value of the axis.
-  SubPlan* states;
+  // From PlanLiveStates. It gives the columns before the buckets, and then the axis.
+  Plan* states;
   // From MakeRestQuery. It gives all the columns.
   Query* rest;
   List* rest_parameters;

@@ -1,6 +1,5 @@
 #include "rewrite/view_choice.h"
 
-#include <algorithm>
 #include <cstring>
 
 #include "rewrite/nodes.h"
@@ -117,10 +116,7 @@ void ConsiderViews(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input
   }
 
   if (const Candidate* chosen = Choose(root, candidates)) {
-    Path* path = MakeViewPath(chosen->match, output, chosen->cost.groups, chosen->cost.states);
-    path->total_cost = std::min(chosen->cost.total, table_path->total_cost);
-    path->startup_cost = path->total_cost;
-    output->pathlist = lappend(NIL, path);
+    output->pathlist = lappend(NIL, MakeViewPath(chosen->match, chosen->cost, output));
     output->partial_pathlist = NIL;
   }
 }

@@ -83,6 +83,21 @@ Selectivity PassingShare(const GroupedQuery& query, const List* filters) {
   return clauselist_selectivity(query.root, chosen, 0, JOIN_INNER, nullptr);
 }
 
+// The filters that let the scan of the states skip by the view's time key.
+List* TimeKeyFilters(const ViewMatch& match) {
+  if (match.view->layout.time_key < 0) return NIL;
+  const auto* key =
+      static_cast<ViewTerm*>(list_nth(match.shape->keys, match.view->layout.time_key));
+  List* filters = key == match.axis ? list_copy(match.time_filters) : NIL;
+  for (Expr* filter : Items<Expr>(match.key_filters)) {
+    if (TimeBound bound = {};
+        list_member_ptr(match.keys, key) && RecognizeTimeBound(filter, key->expression, &bound)) {
+      filters = lappend(filters, filter);
+    }
+  }
+  return filters;
+}
+
 // Unlike estimate_rel_size, it does not take a new table for larger than it is.
 double CountStates(Relation states, BlockNumber pages) {
   const FormData_pg_class* known = states->rd_rel;
@@ -119,15 +134,14 @@ const char* EstimateViewCost(const ViewMatch& match, const Path& table_path, Vie
   const double stored = CountStates(states, pages);
   table_close(states, NoLock);
 
-  const Selectivity in_range = PassingShare(query, match.time_filters);
-  const bool is_indexed =
-      match.axis != nullptr && match.axis->column == match.view->layout.time_key;
-  const Cost scan = (is_indexed ? in_range : 1) * (pages * seq_page_cost + stored * cpu_tuple_cost);
+  cost->time_share = PassingShare(query, TimeKeyFilters(match));
+  cost->scan = cost->time_share * (pages * seq_page_cost + stored * cpu_tuple_cost);
   const int columns =
       list_length(match.keys) + list_length(match.buckets) + list_length(match.parts);
-  cost->states = clamp_row_est(stored * in_range * PassingShare(query, match.key_filters));
+  cost->states = clamp_row_est(
+      stored * PassingShare(query, list_concat_copy(match.time_filters, match.key_filters)));
   cost->groups = std::min(table_path.rows, cost->states);
-  cost->total = scan + ends + cost->states * columns * cpu_operator_cost +
+  cost->total = cost->scan + ends + cost->states * columns * cpu_operator_cost +
                 cost->groups * (cpu_tuple_cost + query.target->cost.per_tuple);
   return nullptr;
 }

@@ -8,7 +8,9 @@ namespace columnar::rewrite {
 
 struct ViewCost {
   Cost total;
-  double states;  // how many are merged
+  Cost scan;          // of the states
+  double time_share;  // of the states, that are in the range of the view's time key
+  double states;      // how many are merged
   double groups;
 };
 

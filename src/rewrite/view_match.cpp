@@ -3,6 +3,7 @@
 #include "rewrite/bucket_coverage.h"
 #include "rewrite/nodes.h"
 #include "rewrite/time_range.h"
+#include "rewrite/verdicts.h"
 
 namespace columnar::rewrite {
 namespace {
@@ -269,8 +270,13 @@ bool MatchView(const GroupedQuery& query, const ContinuousView& view, ViewMatch*
     *mismatch = {shape.never, nullptr};
     return false;
   }
-  if (shape.has_children != query.entry->inh && has_subclass(query.entry->relid)) {
+  if (query.has_children && shape.includes_children != query.entry->inh) {
     *mismatch = {"only one of the view and the query includes the table's children", nullptr};
+    return false;
+  }
+  // Most views that do not match fail this quick test. Matching finds a better reason.
+  if (!WantsVerdicts() && !bms_is_subset(query.columns, shape.columns)) {
+    *mismatch = {"the view lacks a column", nullptr};
     return false;
   }
   const auto attempt = [&](const ViewTerm* axis) {

@@ -1,9 +1,9 @@
 #include "rewrite/view_plan.h"
 
 #include "rewrite/answer_node.h"
-#include "rewrite/input_plans.h"
 #include "rewrite/merge_plan.h"
 #include "rewrite/nodes.h"
+#include "rewrite/states_plan.h"
 #include "rewrite/verdicts.h"
 #include "views/live_states.h"
 
@@ -13,7 +13,7 @@ namespace {
 struct ViewPath {
   CustomPath custom;
   const ViewMatch* match;
-  double states;
+  ViewCost cost;
 };
 
 bool NoteFunction(Oid function, void* functions) {
@@ -50,9 +50,7 @@ Plan* PlanViewPath(PlannerInfo* /*root*/, RelOptInfo* /*relation*/, CustomPath* 
     List** filters = IsSafeOnAnyState(match, filter) ? &early_filters : &late_filters;
     *filters = lappend(*filters, filter);
   }
-  Plan* states = PlanStates(match, early_filters);
-  states->plan_rows = path->states;
-  states->total_cost = custom->path.total_cost;
+  Plan* states = PlanStates(match, early_filters, path->cost);
 
   AnswerSpec answer = {};
   answer.view = match.view->view;
@@ -70,14 +68,15 @@ const CustomPathMethods kViewPathMethods = {"ViewAnswer", PlanViewPath, nullptr}
 
 }  // namespace
 
-Path* MakeViewPath(const ViewMatch& match, RelOptInfo* output, double groups, double states) {
-  ViewPath* path = Allocate(ViewPath{{}, &match, states});
+Path* MakeViewPath(const ViewMatch& match, const ViewCost& cost, RelOptInfo* output) {
+  ViewPath* path = Allocate(ViewPath{{}, &match, cost});
   Path& base = path->custom.path;
   base.type = T_CustomPath;
   base.pathtype = T_CustomScan;
   base.parent = output;
   base.pathtarget = match.query->target;
-  base.rows = groups;
+  base.rows = cost.groups;
+  base.startup_cost = base.total_cost = cost.total;
   path->custom.flags = CUSTOMPATH_SUPPORT_PROJECTION;
   path->custom.methods = &kViewPathMethods;
   return &base;

@@ -3,17 +3,17 @@
 //   ViewAnswer          gives the query's groups and aggregates to the nodes above (answer_node.h)
 //     Aggregate         once or twice: merges the parts (merge_plan.h)
 //       ViewAndRest     the states of whole buckets, then the rest from the table (states_node.h)
-//         ViewStates    a subplan (input_plans.h)
+//         ViewStates    the scan of the view (states_plan.h)
 //         the table     planned and run if there are gaps (rest_query.h)
 //
 // The table stays in the statement's range table, so its privileges are checked as ever.
 #pragma once
 
-#include "rewrite/view_match.h"
+#include "rewrite/view_cost.h"
 
 namespace columnar::rewrite {
 
-// `match` must live as long as the path. The caller fills in the costs.
-Path* MakeViewPath(const ViewMatch& match, RelOptInfo* output, double groups, double states);
+// `match` must live as long as the path.
+Path* MakeViewPath(const ViewMatch& match, const ViewCost& cost, RelOptInfo* output);
 
 }  // namespace columnar::rewrite

@@ -43,12 +43,15 @@ List* MakeTerms(const List* expressions, int first_column) {
 }
 
 void DescribeTerms(const ContinuousView& view, ViewShape* shape) {
-  shape->has_children = linitial_node(RangeTblEntry, view.query->rtable)->inh;
+  shape->includes_children = linitial_node(RangeTblEntry, view.query->rtable)->inh;
   shape->keys = MakeTerms(castNode(List, Simplify(view.layout.keys, shape->varno)), 0);
   shape->parts = MakeTerms(castNode(List, Simplify(view.layout.parts, shape->varno)),
                            list_length(shape->keys));
   Expr* filter = AsExpr(Simplify(view.query->jointree->quals, shape->varno));
   shape->filters = MakeTerms(make_ands_implicit(canonicalize_qual(filter, false)), 0);
+  for (const ViewTerm* term : Items<ViewTerm>(list_concat_copy(shape->keys, shape->parts))) {
+    pull_varattnos(AsNode(term->expression), shape->varno, &shape->columns);
+  }
   for (ViewTerm* key : Items<ViewTerm>(shape->keys)) {
     const bool is_bucket = RecognizeStoredBucket(key->expression, &key->bucket, view.time_zone);
     key->is_bucket = is_bucket && CanSplitBy(key->bucket);

@@ -9,7 +9,7 @@ namespace columnar::rewrite {
 // A key, a part, or one of the conditions of the view's WHERE.
 struct ViewTerm {
   Expr* expression;
-  int column;       // in LiveStatesQuery, from 0
+  int column;       // among the keys and then the parts, from 0
   bool is_mutable;  // its value depends on the time zone
 
   // The rest is for keys.
@@ -25,12 +25,13 @@ namespace columnar {
 
 struct ViewShape {
   Index varno;
-  const char* never;  // why it cannot stand in for its table, or null
-  bool has_children;  // it covers the table's partitions or inheritors
-  List* keys;         // ViewTerm, as are the next two
+  const char* never;       // why it cannot stand in for its table, or null
+  bool includes_children;  // the table's partitions or inheritors
+  List* keys;              // ViewTerm, as are the next two
   List* parts;
   List* filters;
-  ViewShape* next;  // for another varno
+  Bitmapset* columns;  // that the keys and parts use, as pull_varattnos gives them
+  ViewShape* next;     // for another varno
 };
 
 }  // namespace columnar

@@ -35,10 +35,6 @@ const char* WhyNotReady(const ContinuousView& view, Snapshot snapshot) {
   return nullptr;
 }
 
-Query* LiveStatesQuery(const ContinuousView& view) {
-  return views::SelectStates(view, false, ACL_NO_RIGHTS);
-}
-
 void CountViewChosen(Oid state) { views::NoteChosen(state); }
 
 }  // namespace columnar

@@ -14,11 +14,16 @@ const char* WhyNeverRewritable(const ContinuousView& view);
 // or nullptr. This is about cost only.
 const char* WhyNotReady(const ContinuousView& view, Snapshot snapshot);
 
-// A query, ready for the planner, whose columns are the view's keys and then its parts. Merging its
-// rows gives the table's groups under any snapshot, because the scan of a state table computes from
-// the table whatever the states cannot tell. A group may have several rows, and it exists only if
-// its first parts (count(*)) add up to more than zero. No privilege of the caller is checked.
-Query* LiveStatesQuery(const ContinuousView& view);
+// A scan of the view's live states, whose table is range table entry `varno`. Merging its rows
+// gives the table's groups under any snapshot, because the scan computes from the table whatever
+// the states cannot tell. A group may have several rows, and it exists only if its first parts
+// (count(*)) add up to more than zero. `time_share` is the share of the states that the bounds on
+// the time key are expected to let through.
+Plan* PlanLiveStates(const ContinuousView& view, Index varno, List* outputs, List* conditions,
+                     double time_share);
+
+// From its next start on, such a scan gives only states whose time key is between these values.
+void LimitLiveStates(PlanState* scan, Datum lowest, Datum highest);
 
 // Whether the query being planned computes a view's states, and so must not be answered from one.
 bool IsReadingViewSource();

@@ -1,6 +1,7 @@
 // The planner half of the state scan.
 
 #include "pg/guard.h"
+#include "views/live_states.h"
 #include "views/nodes.h"
 #include "views/own_functions.h"
 #include "views/program.h"
@@ -22,13 +23,13 @@ struct TimeBound {
   Node* value;
 };
 
-TimeBound AsTimeBound(const ContinuousView& view, const RelOptInfo* rel, Expr* clause) {
+TimeBound AsTimeBound(const ContinuousView& view, Index varno, Expr* clause) {
   if (view.layout.time_key < 0 || !is_opclause(clause)) return {};
   const auto* comparison = castNode(OpExpr, clause);
   if (list_length(comparison->args) != 2) return {};
   const auto is_time_key = [&](const void* node) {
     const auto* column = static_cast<const Var*>(node);
-    return IsA(node, Var) && column->varno == static_cast<int>(rel->relid) &&
+    return IsA(node, Var) && column->varno == static_cast<int>(varno) &&
            column->varattno == view.layout.KeyColumn(view.layout.time_key);
   };
   const bool is_commuted = !is_time_key(linitial(comparison->args));
@@ -49,22 +50,27 @@ const ContinuousView& ViewOfScan(PlannerInfo* root, const RelOptInfo* rel) {
   return *view;
 }
 
-Plan* PlanStateScan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List* outputs,
-                    List* clauses, List* /*children*/) {
-  const ContinuousView& view = ViewOfScan(root, rel);
+Plan* MakeStateScan(const ContinuousView& view, Index varno, List* outputs, List* conditions,
+                    const List* settings) {
   CustomScan* plan = makeNode(CustomScan);
   plan->methods = &kStateScanMethods;
-  plan->scan.scanrelid = rel->relid;
+  plan->scan.scanrelid = varno;
   plan->scan.plan.targetlist = outputs;
-  plan->scan.plan.qual = extract_actual_clauses(clauses, false);
-  plan->custom_private = list_copy(path->custom_private);
+  plan->scan.plan.qual = conditions;
+  plan->custom_private = list_copy(settings);
   for (auto* clause : Each<Expr*>(plan->scan.plan.qual)) {
-    if (const TimeBound bound = AsTimeBound(view, rel, clause); bound.strategy != 0) {
+    if (const TimeBound bound = AsTimeBound(view, varno, clause); bound.strategy != 0) {
       plan->custom_exprs = lappend(plan->custom_exprs, Copy(bound.value));
       plan->custom_private = lappend_int(plan->custom_private, bound.strategy);
     }
   }
   return &plan->scan.plan;
+}
+
+Plan* PlanStateScan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List* outputs,
+                    List* clauses, List* /*children*/) {
+  return MakeStateScan(ViewOfScan(root, rel), rel->relid, outputs,
+                       extract_actual_clauses(clauses, false), path->custom_private);
 }
 
 const CustomPathMethods kStatePathMethods = {kStateScanName, PlanStateScan, nullptr};
@@ -90,7 +96,7 @@ void AddStatePath(PlannerInfo* root, RelOptInfo* rel, bool with_history) {
   set_baserel_size_estimates(root, rel);
   List* bounds = NIL;
   for (auto* restriction : Each<RestrictInfo*>(rel->baserestrictinfo)) {
-    if (AsTimeBound(view, rel, restriction->clause).strategy != 0) {
+    if (AsTimeBound(view, rel->relid, restriction->clause).strategy != 0) {
       bounds = lappend(bounds, restriction);
     }
   }
@@ -148,3 +154,14 @@ void InitStatePath() {
 }
 
 }  // namespace columnar::views
+
+namespace columnar {
+
+Plan* PlanLiveStates(const ContinuousView& view, Index varno, List* outputs, List* conditions,
+                     double time_share) {
+  const bool use_index = time_share < views::kMostSelectivityForIndex;
+  return views::MakeStateScan(view, varno, outputs, conditions,
+                              lappend_int(lappend_int(NIL, /*with_history=*/0), use_index));
+}
+
+}  // namespace columnar

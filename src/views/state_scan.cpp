@@ -5,6 +5,7 @@
 #include "pg/guard.h"
 #include "views/compute.h"
 #include "views/identity.h"
+#include "views/live_states.h"
 #include "views/nodes.h"
 #include "views/pending.h"
 #include "views/program.h"
@@ -20,6 +21,7 @@ struct StateScan {
   bool with_history;
   bool use_index;
   List* bounds;  // ExprStates
+  TimeSpan limit;
 
   // What was decided for `span`. A rescan of the same span keeps it.
   MemoryContext decision_memory;
@@ -45,7 +47,7 @@ int SettingOf(const StateScan& scan, int index) {
 }
 
 TimeSpan EvaluateBounds(const StateScan& scan) {
-  TimeSpan span = TimeSpan::All();
+  TimeSpan span = scan.limit;
   int setting = StateScanSetting::kFirstStrategy;
   for (auto* bound : Each<ExprState*>(scan.bounds)) {
     bool is_null = false;
@@ -210,8 +212,20 @@ constexpr CustomExecMethods kStateExecMethods = [] {
 Node* CreateStateScan(CustomScan* /*plan*/) {
   auto* scan = Allocate<StateScan>();
   NodeSetTag(scan, T_CustomScanState);
+  scan->limit = TimeSpan::All();
   scan->base.methods = &kStateExecMethods;
   return AsNode(scan);
 }
 
 }  // namespace columnar::views
+
+namespace columnar {
+
+void LimitLiveStates(PlanState* scan, Datum lowest, Datum highest) {
+  views::StateScan* states = views::AsStateScan(scan);
+  const Oid type = states->view->program->axis.type;
+  states->limit = {views::TimeOfValue(type, lowest, false),
+                   views::TimeOfValue(type, highest, false)};
+}
+
+}  // namespace columnar

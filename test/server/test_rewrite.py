@@ -37,8 +37,8 @@ def reason(connection, query):
 def rows_read(connection, query):
     """How many rows the states and the table each gave."""
     text = plan(connection, query, "ANALYZE, COSTS OFF, TIMING OFF")
-    found = [re.search(rf"{side} of \w+\n.*\(actual rows=(\d+)", text)
-             for side in ("States", "Rest")]
+    found = [re.search(rf"{side}.*\(actual rows=(\d+)", text)
+             for side in (r"\(ViewStates\)", r"Rest of \w+\n")]
     return tuple(int(match[1]) if match else 0 for match in found)
 
 

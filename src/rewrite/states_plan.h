@@ -1,7 +1,7 @@
 // Plans what a rewritten query reads: the view's states, and the rest from the table.
 #pragma once
 
-#include "rewrite/view_match.h"
+#include "rewrite/view_cost.h"
 
 namespace columnar::rewrite {
 
@@ -11,6 +11,6 @@ bool IsSafeOnAnyState(const ViewMatch& match, Expr* expression);
 
 // A ViewAndRest node. Its target list holds the match's keys, parts and buckets, as expressions
 // over the table. `filters` are applied to the states.
-Plan* PlanStates(const ViewMatch& match, const List* filters);
+Plan* PlanStates(const ViewMatch& match, const List* filters, const ViewCost& cost);
 
 }  // namespace columnar::rewrite
