@@ -52,7 +52,8 @@ def chosen_view(connection: Connection, query: str) -> str:
 
 
 def planning_ms(connection: Connection, query: str) -> float:
-    return float(statistics.median(
+    """The fastest run: at some tens of microseconds, all else is noise."""
+    return float(min(
         value(connection, f"EXPLAIN (SUMMARY, FORMAT JSON) {query}")[0]["Planning Time"]
         for _ in range(PLANNING_RUNS)))
 

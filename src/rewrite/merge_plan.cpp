@@ -16,6 +16,7 @@ struct Grouping {
   List* expressions = NIL;
   List* clauses = NIL;  // SortGroupClause
   double rows = 0;
+ bool sorts = false;
 };
 
 void InheritEstimates(Plan* plan, const Plan* input, double rows) {
@@ -53,7 +54,7 @@ Plan* MakeAggregation(const PlannerInfo* root, Plan* input, const Grouping& grou
     collations[i] = exprCollation(AsNode(expression));
   }
   AggStrategy strategy = count == 0 ? AGG_PLAIN : AGG_HASHED;
-  if (count > 0 && (numbering.numOrderedAggs > 0 || !grouping_is_hashable(grouping.clauses) ||
+  if (count > 0 && (grouping.sorts || numbering.numOrderedAggs > 0 || !grouping_is_hashable(grouping.clauses) ||
                     (!enable_hashagg && grouping_is_sortable(grouping.clauses)))) {
     strategy = AGG_SORTED;
     input = SortForGrouping(input, grouping, columns);
@@ -93,17 +94,17 @@ class MergePlanner {
     }
   }
 
-  Plan* Build(List* filters, double groups) {
+  Plan* Build(List* filters, const ViewCost& cost) {
     const GroupedQuery& query = *match_.query;
     const bool drops_empty_first = filters != NIL || ComputesOnKeys();
-    if (drops_empty_first) DropEmptyGroups(filters, groups);
+    if (drops_empty_first) DropEmptyGroups(filters, cost.groups);
 
     List* outputs = list_copy(query.groups);
     for (const AggregateRecipe* recipe : Items<AggregateRecipe>(match_.aggregates)) {
       outputs = lappend(outputs, Finish(*recipe));
     }
     List* conditions = query.groups == NIL || drops_empty_first ? NIL : lappend(NIL, HasRows());
-    return MakeAggregation(query.root, input_, {query.groups, query.group_clauses, groups}, outputs,
+    return MakeAggregation(query.root, input_, {query.groups, query.group_clauses, cost.groups, cost.sorts}, outputs,
                            conditions);
   }
 
@@ -179,8 +180,8 @@ class MergePlanner {
 
 }  // namespace
 
-Plan* PlanMerge(const ViewMatch& match, Plan* states, List* filters, double groups) {
-  return MergePlanner(match, states).Build(filters, groups);
+Plan* PlanMerge(const ViewMatch& match, Plan* states, List* filters, const ViewCost& cost) {
+ return MergePlanner(match, states).Build(filters, cost);
 }
 
 }  // namespace columnar::rewrite

@@ -17,6 +17,9 @@ constexpr double kUsualRangeSeconds = 7.0 * SECS_PER_DAY;
 constexpr Cost kNegligibleCost = 500;
 constexpr double kWorthwhileReduction = 4;
 
+// If groups must be sorted anyway, sorting this many states for each beats hashing them first.
+constexpr double kMostStatesToSortForGroup = 2.5;
+
 AskedRange EstimateRange(const ViewMatch& match) {
   AskedRange asked(match.axis->bucket.source_type);
   for (const TimeBound* bound : Items<TimeBound>(match.bounds)) {
@@ -141,7 +144,8 @@ const char* EstimateViewCost(const ViewMatch& match, const Path& table_path, Vie
   cost->states = clamp_row_est(
       stored * PassingShare(query, list_concat_copy(match.time_filters, match.key_filters)));
   cost->groups = std::min(table_path.rows, cost->states);
-  cost->total = cost->scan + ends + cost->states * columns * cpu_operator_cost +
+  cost->sorts = query.is_ordered && grouping_is_sortable(query.group_clauses) && cost->states <= kMostStatesToSortForGroup * cost->groups;
+cost->total = cost->scan + ends + cost->states * columns * cpu_operator_cost +
                 cost->groups * (cpu_tuple_cost + query.target->cost.per_tuple);
   return nullptr;
 }

@@ -12,6 +12,8 @@ struct ViewCost {
   double time_share;  // of the states, that are in the range of the view's time key
   double states;      // how many are merged
   double groups;
+  // Whether to merge by sorting, which also gives the query's order.
+ bool sorts;
 };
 
 // `table_path` is the best way to answer from the table. The state table must be locked. Returns

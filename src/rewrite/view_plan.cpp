@@ -60,7 +60,7 @@ Plan* PlanViewPath(PlannerInfo* /*root*/, RelOptInfo* /*relation*/, CustomPath* 
   }
   CollectFunctions(AsNode(answer.columns), &answer.functions);
   CollectFunctions(AsNode(query.filters), &answer.functions);
-  answer.input = PlanMerge(match, states, late_filters, custom->path.rows);
+  answer.input = PlanMerge(match, states, late_filters, path->cost);
   return MakeAnswerNode(answer, target_list, query.having);
 }
 
@@ -76,6 +76,7 @@ Path* MakeViewPath(const ViewMatch& match, const ViewCost& cost, RelOptInfo* out
   base.parent = output;
   base.pathtarget = match.query->target;
   base.rows = cost.groups;
+ if (cost.sorts) base.pathkeys = match.query->root->sort_pathkeys;
   base.startup_cost = base.total_cost = cost.total;
   path->custom.flags = CUSTOMPATH_SUPPORT_PROJECTION;
   path->custom.methods = &kViewPathMethods;

@@ -181,6 +181,10 @@ class Generator:
         query = f"SELECT {columns} FROM {source} GROUP BY {', '.join(groups) or '()'}"
         if self.chance(0.15):
             query += " HAVING count(*) > 30"
+        if self.chance(0.3):
+            order = self.random.sample(range(len(groups)), len(groups))
+            return query + (" ORDER BY " * bool(order) + ", ".join(
+                f"c{i} {pick(['', 'DESC', 'NULLS FIRST'])}" for i in order))
         return pick(["{}", "{}", "WITH q AS MATERIALIZED ({}) SELECT * FROM q",
                      "SELECT q.* FROM ({}) q, generate_series(1, 2)"]).format(query)
 
@@ -240,12 +244,12 @@ def change(db, generator, kind):
         db.execute(f"SELECT columnar.vacuum_continuous_view('v{number}')")
 
 
-def answer(connection, query):
+def answer(connection, query, is_ordered):
     result = connection.execute(query).pgresult
     fields = range(result.nfields)
+    rows = [repr([result.get_value(row, i) for i in fields]) for row in range(result.ntuples)]
     return ([(result.fname(i), result.ftype(i), result.fmod(i)) for i in fields],
-            sorted(repr([result.get_value(row, i) for i in fields])
-                   for row in range(result.ntuples)))
+            rows if is_ordered else sorted(rows))
 
 
 def compare(rewriting, plain, generator):
@@ -260,7 +264,8 @@ def compare(rewriting, plain, generator):
         run = f"EXECUTE q({', '.join(generator.bounds(view.column))})"
         for connection in (rewriting, plain):
             connection.execute(f"SET TimeZone = '{zone}'; {setup}")
-        assert answer(rewriting, run) == answer(plain, run), f"{view}\n{zone}\n{query}\n{run}"
+        actual, expected = (answer(each, run, "ORDER BY" in query) for each in (rewriting, plain))
+        assert actual == expected, f"{view}\n{zone}\n{query}\n{run}"
         setup = ""
     return "Continuous View" in str(rewriting.execute(f"EXPLAIN {run}").fetchall())
 
