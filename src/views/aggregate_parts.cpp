@@ -223,16 +223,7 @@ Aggref* MakePartialState(const Aggref* aggregate, Oid declared_type) {
 
 // Subtraction leaves a sum of 0 where the sum of no values is NULL.
 Expr* IfAnyCounted(const Expr* count, Expr* result) {
-  CaseWhen* branch = makeNode(CaseWhen);
-  branch->expr = MakeCall(F_INT8GT, {Copy(count), MakeValue(INT8OID, Int64GetDatum(0))});
-  branch->result = result;
-  branch->location = -1;
-  CaseExpr* choice = makeNode(CaseExpr);
-  choice->casetype = TypeOf(result);
-  choice->args = ListOf({branch});
-  choice->defresult = MakeTypedNull(choice->casetype, InvalidOid);
-  choice->location = -1;
-  return AsExpr(choice);
+  return MakeChoice(MakeCall(F_INT8GT, {count, MakeValue(INT8OID, Int64GetDatum(0))}), result);
 }
 
 Expr* DivideByCount(const Expr* sum, const Expr* count) {
@@ -337,6 +328,22 @@ Aggref* MakeRowCount() { return MakeAggregate(F_COUNT_, INT8OID, NIL); }
 
 bool IsPartialState(const Aggref* part) {
   return part->aggfnoid == OidOf(OwnFunction::kPartialState);
+}
+
+Expr* PartOfOneRow(const Aggref* part) {
+  const AggregateFamily family = IsPartialState(part) ? AggregateFamily::kOpaque : FactsOf(part).family;
+  Expr* value = part->args == NIL ? nullptr : ArgumentOf(part);
+  if (family == AggregateFamily::kCount) {
+    Expr* const zero = MakeValue(INT8OID, Int64GetDatum(0));
+    Expr* count = MakeValue(INT8OID, Int64GetDatum(1));
+    if (value != nullptr) count = MakeChoice(MakeNullTest(value, IS_NOT_NULL), count, zero);
+    return part->aggfilter == nullptr ? count : MakeChoice(part->aggfilter, count, zero);
+  }
+  if (family != AggregateFamily::kSum && family != AggregateFamily::kIdempotent) return nullptr;
+  if (part->aggfnoid == F_SUM_INT2) value = CastBy(F_INT8_INT2, value);
+  if (part->aggfnoid == F_SUM_INT4) value = CastBy(F_INT8_INT4, value);
+  if (part->aggfnoid == F_SUM_INT8) value = AsNumeric(value);
+  return part->aggfilter == nullptr ? value : MakeChoice(part->aggfilter, value);
 }
 
 bool IsSubtractable(const Aggref* part) {

@@ -6,6 +6,7 @@
 #include "views/live_states.h"
 #include "views/nodes.h"
 #include "views/program.h"
+#include "views/single_row.h"
 #include "views/state_writer.h"
 
 namespace columnar {
@@ -179,6 +180,12 @@ void ComputedStates::Free() {
 
 ComputedStates ComputeFromRows(const ContinuousView& view, Tuplestorestate* rows) {
   const int64_t count = tuplestore_tuple_count(rows);
+  if (count == 1 && HasSingleRowProgram(view)) {
+    const ComputedStates states = ComputedStates::Over(
+        view, tuplestore_begin_heap(false, false, work_mem), view.program->result_type);
+    ComputeSingleRow(view, rows, states.rows);
+    return states;
+  }
   auto* named = Allocate<EphemeralNamedRelationData>();
   named->md = {pstrdup(kCapturedRowsName), InvalidOid, view.program->row_type, ENR_NAMED_TUPLESTORE,
                static_cast<double>(count)};

@@ -32,18 +32,6 @@ struct OutputSplitter {
   }
 };
 
-Expr* NullUnless(Expr* condition, Expr* value) {
-  CaseWhen* branch = makeNode(CaseWhen);
-  branch->expr = condition;
-  branch->result = value;
-  CaseExpr* choice = makeNode(CaseExpr);
-  choice->casetype = TypeOf(value);
-  choice->casecollid = exprCollation(AsNode(value));
-  choice->args = ListOf({branch});
-  choice->defresult = AsExpr(makeNullConst(choice->casetype, -1, choice->casecollid));
-  return AsExpr(choice);
-}
-
 // The values become keys, so that the aggregate can run over them when the view is read.
 Node* SplitDistinct(const Aggref* aggregate, OutputSplitter* splitter) {
   splitter->has_distinct = true;
@@ -52,7 +40,7 @@ Node* SplitDistinct(const Aggref* aggregate, OutputSplitter* splitter) {
   for (auto* argument : Each<TargetEntry*>(over_keys->args)) {
     if (IsA(argument->expr, Const)) continue;
     argument->expr = AsExpr(splitter->KeyColumn(
-        filter == nullptr ? argument->expr : NullUnless(filter, argument->expr)));
+        filter == nullptr ? argument->expr : MakeChoice(filter, argument->expr)));
   }
   if (filter != nullptr) over_keys->aggfilter = AsExpr(splitter->KeyColumn(filter));
   return AsNode(over_keys);

@@ -69,12 +69,7 @@ Expr* MakeIsAmong(Expr* key, const Region::KeyValues& values) {
     among->args = ListOf({Copy(key), Copy(values.array)});
     alternatives = ListOf({among});
   }
-  if (values.has_null) {
-    NullTest* is_null = makeNode(NullTest);
-    is_null->arg = Copy(key);
-    is_null->nulltesttype = IS_NULL;
-    alternatives = lappend(alternatives, is_null);
-  }
+  if (values.has_null) alternatives = lappend(alternatives, MakeNullTest(key, IS_NULL));
   return list_length(alternatives) == 1 ? AsExpr(linitial(alternatives))
                                         : make_orclause(alternatives);
 }

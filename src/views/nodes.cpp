@@ -74,6 +74,30 @@ Expr* MakeComparison(const Expr* value, int strategy, Datum constant) {
   return comparison;
 }
 
+Expr* MakeChoice(const Expr* condition, const Expr* result, const Expr* otherwise) {
+  CaseWhen* branch = makeNode(CaseWhen);
+  branch->expr = Copy(condition);
+  branch->result = Copy(result);
+  branch->location = -1;
+  CaseExpr* choice = makeNode(CaseExpr);
+  choice->casetype = TypeOf(result);
+  choice->casecollid = exprCollation(AsNode(result));
+  choice->args = ListOf({branch});
+  choice->defresult = otherwise != nullptr
+                          ? Copy(otherwise)
+                          : AsExpr(makeNullConst(choice->casetype, -1, choice->casecollid));
+  choice->location = -1;
+  return AsExpr(choice);
+}
+
+Expr* MakeNullTest(const Expr* value, NullTestType type) {
+  NullTest* test = makeNode(NullTest);
+  test->arg = Copy(value);
+  test->nulltesttype = type;
+  test->location = -1;
+  return AsExpr(test);
+}
+
 Node* MakeConjunction(List* conditions) {
   return conditions == NIL ? nullptr : AsNode(make_ands_explicit(conditions));
 }

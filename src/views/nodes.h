@@ -58,6 +58,10 @@ Aggref* MakeAggregate(Oid function, Oid type, const List* arguments);
 Expr* MakeColumnLike(int column, const void* model);
 // `value` against a constant of its own type, by a btree strategy.
 Expr* MakeComparison(const Expr* value, int strategy, Datum constant);
+// CASE WHEN condition THEN result ELSE otherwise END, where no `otherwise` means NULL.
+Expr* MakeChoice(const Expr* condition, const Expr* result, const Expr* otherwise = nullptr);
+// Of the value itself, even if it is a row.
+Expr* MakeNullTest(const Expr* value, NullTestType type);
 // Null for no conditions.
 Node* MakeConjunction(List* conditions);
 

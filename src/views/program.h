@@ -5,6 +5,8 @@
 
 namespace columnar {
 
+struct SingleRowProgram;
+
 // What this folder derives from a view for its own use, in the view's memory context.
 struct ViewProgram {
   TupleDesc row_type;     // the driver's rows as they are captured: unused columns are NULL
@@ -18,6 +20,7 @@ struct ViewProgram {
 
   List* watched;     // relations whose invalidation makes this entry outdated
   bool is_outdated;  // still readable, but its plans must not be run
+  SingleRowProgram* single_row;
   PlannedStmt* few_rows_plan;
   SPIPlanPtr target_plan;
 };

@@ -42,6 +42,7 @@ QUERIES = [
 ]
 WRITES = [
     f"INSERT INTO t {ROWS.format(101, 200)}",
+    f"INSERT INTO t {ROWS.format(301, 301)}; INSERT INTO t (id) VALUES (302); DELETE FROM t WHERE id = 50",
     "UPDATE t SET k = k + 1, f = f * 2 WHERE id % 9 = 0",
     "DELETE FROM t WHERE id % 11 = 0 OR k = 2 OR s = 's4'",
     f"INSERT INTO t {ROWS.format(190, 210)} ON CONFLICT (id) DO UPDATE SET i2 = t.i2 + 1",
