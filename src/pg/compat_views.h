@@ -101,6 +101,15 @@ inline void RewriteTable(Oid table) {
 #endif
 }
 
+// Whether the command recomputes a generated column.
+inline bool SetsGenerationExpression([[maybe_unused]] const AlterTableCmd& command) {
+#if PG_VERSION_NUM >= 170000
+  return command.subtype == AT_SetExpression;
+#else
+  return false;
+#endif
+}
+
 inline void RelationNotOwned(Oid relation) {
   aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(get_rel_relkind(relation)),
                  get_rel_name(relation));

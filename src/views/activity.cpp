@@ -30,6 +30,7 @@ shmem_request_hook_type shmem_request_before_views = nullptr;
 shmem_startup_hook_type shmem_startup_before_views = nullptr;
 // In TopTransactionContext.
 List* uncommitted_writes = NIL;
+List* taken_backlogs = NIL;
 
 // Never fails, so it can run after a commit.
 template <typename Change>
@@ -46,18 +47,33 @@ void ChangeActivity(Oid relation, Change change) {
   LWLockRelease(activity_lock);
 }
 
+void RecordDuration(Activity& activity) {
+  if (activity.last_job != 0) activity.last_job_duration = GetCurrentTimestamp() - activity.last_job;
+}
+
 void PublishWrites(XactEvent event, void* /*argument*/) {
-  if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_PREPARE) {
-    for (auto* writes : Each<UncommittedWrites*>(uncommitted_writes)) {
-      ChangeActivity(writes->relation, [&](Activity& activity) {
-        activity.backlog.Add(writes->backlog);
-        activity.was_written = true;
-      });
-    }
-  } else if (event != XACT_EVENT_ABORT) {
-    return;
+  const bool is_abort = event == XACT_EVENT_ABORT;
+  if (!is_abort && event != XACT_EVENT_COMMIT && event != XACT_EVENT_PREPARE) return;
+  for (auto* writes : Each<UncommittedWrites*>(is_abort ? taken_backlogs : uncommitted_writes)) {
+    ChangeActivity(writes->relation, [&](Activity& activity) {
+      activity.backlog.Add(writes->backlog);
+      activity.was_written = true;
+      if (is_abort) RecordDuration(activity);
+    });
   }
   uncommitted_writes = NIL;
+  taken_backlogs = NIL;
+}
+
+void AddUntilTransactionEnd(List** list, Oid relation, const Backlog& backlog) {
+  for (auto* writes : Each<UncommittedWrites*>(*list)) {
+    if (writes->relation == relation) return writes->backlog.Add(backlog);
+  }
+  MemoryContext outer = MemoryContextSwitchTo(TopTransactionContext);
+  auto* writes = Allocate<UncommittedWrites>();
+  *writes = {relation, backlog};
+  *list = lappend(*list, writes);
+  MemoryContextSwitchTo(outer);
 }
 
 void RequestActivityMemory() {
@@ -87,14 +103,7 @@ Activity ActivityOf(Oid relation) {
 }
 
 void NoteWrites(Oid relation, const Backlog& backlog) {
-  for (auto* writes : Each<UncommittedWrites*>(uncommitted_writes)) {
-    if (writes->relation == relation) return writes->backlog.Add(backlog);
-  }
-  MemoryContext outer = MemoryContextSwitchTo(TopTransactionContext);
-  auto* writes = Allocate<UncommittedWrites>();
-  *writes = {relation, backlog};
-  uncommitted_writes = lappend(uncommitted_writes, writes);
-  MemoryContextSwitchTo(outer);
+  AddUntilTransactionEnd(&uncommitted_writes, relation, backlog);
 }
 
 Backlog NoteJobStart(Oid relation, bool is_full) {
@@ -103,20 +112,21 @@ Backlog NoteJobStart(Oid relation, bool is_full) {
   ChangeActivity(relation, [&](Activity& activity) {
     taken = activity.backlog;
     activity.backlog = {};
+    activity.garbage += taken.rows;
     activity.last_job = now;
     if (is_full) {
       activity.last_full_job = now;
       activity.was_written = false;
     }
   });
+  AddUntilTransactionEnd(&taken_backlogs, relation, {1, is_full ? TimeSpan::All() : taken.span});
   return taken;
 }
 
-void NoteJobEnd(Oid relation) {
-  const TimestampTz now = GetCurrentTimestamp();
-  ChangeActivity(relation, [&](Activity& activity) {
-    if (activity.last_job != 0) activity.last_job_duration = now - activity.last_job;
-  });
+void NoteJobEnd(Oid relation) { ChangeActivity(relation, RecordDuration); }
+
+void NoteVacuum(Oid relation) {
+  ChangeActivity(relation, [](Activity& activity) { activity.garbage = 0; });
 }
 
 void NoteChosen(Oid relation) {

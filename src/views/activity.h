@@ -8,12 +8,12 @@
 namespace columnar::views {
 
 struct Backlog {
-  int64_t states = 0;  // appended
-  TimeSpan span;       // of those
+  int64_t rows = 0;  // states and marks appended
+  TimeSpan span;     // of the states
   bool has_marks = false;
 
   void Add(const Backlog& other) {
-    states += other.states;
+    rows += other.rows;
     span.Cover(other.span);
     has_marks |= other.has_marks;
   }
@@ -26,6 +26,7 @@ struct Activity {
   TimestampTz last_job = 0;  // when it began
   int64_t last_job_duration = 0;
   TimestampTz last_full_job = 0;
+  int64_t garbage = 0;  // about how many rows jobs have deleted since the last vacuum
   int64_t times_chosen = 0;
 };
 
@@ -35,10 +36,11 @@ Activity ActivityOf(Oid relation);
 // Counts from the commit on.
 void NoteWrites(Oid relation, const Backlog& backlog);
 
-// Returns the backlog and clears it. Call it before taking the job's snapshot.
+// Returns the backlog and clears it, unless the transaction aborts. Call it before taking the job's snapshot.
 Backlog NoteJobStart(Oid relation, bool is_full);
 void NoteJobEnd(Oid relation);
 
+void NoteVacuum(Oid relation);
 void NoteChosen(Oid relation);
 
 // Forgets all of a database's relations but `kept`.

@@ -82,6 +82,7 @@ void ReadCapturedRows(RangeTblEntry* driver, TupleDesc type, double count) {
 
 PlannedStmt* PlanOverRows(const ContinuousView& view, double count) {
   Query* query = StatesQuery(view);
+  if (count > kFewRows) OrderByTime(view.layout, query);
   ReadCapturedRows(FindDriver(query), view.program->row_type, count);
   return PlanStatesQuery(RewriteStatesQuery(query), false);
 }
@@ -202,6 +203,7 @@ ComputedStates ComputeFromPart(const ContinuousView& view, Oid table, AttrNumber
                                TimeSpan span) {
   return RunStatesQuery(view, view.program->result_type, false, nullptr, [&] {
     Query* query = StatesQuery(view);
+    OrderByTime(view.layout, query);
     // A view must be there for the rewriter to expand. A partition must not, because its own
     // policies do not apply to those who read it through its parent.
     if (!view.sources.driver_is_view) query = RewriteStatesQuery(query);
@@ -215,6 +217,7 @@ ComputedStates ComputeRegion(const ContinuousView& view, const Region& region, b
   ComputedStates states =
       RunStatesQuery(view, view.program->result_type, as_plain_view, nullptr, [&] {
         Query* query = StatesQuery(view);
+        OrderByTime(view.layout, query);
         // Only bare columns are tested: a key's expression may fail on rows that WHERE keeps out.
         List* conditions = KeyConditions(view, region, false);
         if (const TimeAxis& axis = view.program->axis; axis.source != nullptr) {

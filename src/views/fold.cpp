@@ -51,6 +51,7 @@ Query* FoldingQuery(const ContinuousView& view, TimeSpan span) {
     AddCondition(query, MakeConjunction(SpanConditions(time, span)));
   }
   MergeStates(view.layout, query);
+  OrderByTime(view.layout, query);
   AddGrouping(query,
               AddOutput(query, makeVar(1, StateLayout::kKindColumn, INT2OID, -1, InvalidOid, 0)));
   const Var* position = makeVar(1, SelfItemPointerAttributeNumber, TIDOID, -1, InvalidOid, 0);
@@ -171,6 +172,26 @@ void DeleteHistory(const ContinuousView& view) {
   writer.Close();
   PopActiveSnapshot();
   CommandCounterIncrement();
+}
+
+void VacuumStates(const ContinuousView& view, int64_t garbage, bool is_idle) {
+  // A vacuum reads the whole index, so in a large table a little garbage is left to autovacuum.
+  constexpr double kLeastShare = 0.01;
+  for (const Oid oid : {view.state, view.marks}) {
+    if (!ConditionalLockRelationOid(oid, ShareUpdateExclusiveLock)) continue;
+    Relation table = table_open(oid, NoLock);
+    if (static_cast<double>(garbage) >= kLeastShare * table->rd_rel->reltuples) {
+      VacuumParams parameters = {};
+      parameters.options = VACOPT_VACUUM;
+      parameters.freeze_min_age = parameters.multixact_freeze_min_age = -1;
+      parameters.freeze_table_age = parameters.multixact_freeze_table_age = -1;
+      parameters.log_min_duration = parameters.nworkers = -1;
+      parameters.index_cleanup = VACOPTVALUE_AUTO;
+      parameters.truncate = is_idle ? VACOPTVALUE_ENABLED : VACOPTVALUE_DISABLED;
+      table_relation_vacuum(table, &parameters, nullptr);
+    }
+    table_close(table, ShareUpdateExclusiveLock);
+  }
 }
 
 void ShrinkStates(const ContinuousView& view) {

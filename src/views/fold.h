@@ -16,6 +16,11 @@ void ExpireStates(const ContinuousView& view);
 // For a view that no longer keeps it.
 void DeleteHistory(const ContinuousView& view);
 
+// Makes the space of `garbage` deleted rows reusable, for a view that writers fill faster than
+// autovacuum comes round. Only if `is_idle` are the files shortened, which locks writers out. Call
+// it in a transaction that has done nothing else.
+void VacuumStates(const ContinuousView& view, int64_t garbage, bool is_idle);
+
 // Gives the space of deleted states back, with readers and writers locked out. Fold first.
 void ShrinkStates(const ContinuousView& view);
 

@@ -47,7 +47,8 @@ bool MayConcernViews(const Node* statement) {
   return IsA(statement, ViewStmt) || IsA(statement, CreateTableAsStmt) ||
          IsA(statement, AlterTableStmt) || IsA(statement, DropStmt) ||
          IsA(statement, CreateTrigStmt) || IsA(statement, IndexStmt) ||
-         IsA(statement, TruncateStmt) || IsA(statement, RuleStmt);
+         IsA(statement, TruncateStmt) || IsA(statement, RuleStmt) ||
+         IsA(statement, AlterEnumStmt);
 }
 
 void ProcessViewStatement(const UtilityCall& call) {
@@ -72,6 +73,9 @@ void ProcessViewStatement(const UtilityCall& call) {
     }
   }
   call.Run();
+  if (IsA(statement, AlterEnumStmt) && castNode(AlterEnumStmt, statement)->oldVal != nullptr) {
+    AfterRenamingEnumValue();
+  }
 }
 
 void ProcessViewUtility(PlannedStmt* planned, const char* text, bool is_read_only,

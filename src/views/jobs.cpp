@@ -2,6 +2,7 @@
 
 #include "pg/guard.h"
 #include "views/activity.h"
+#include "views/fold.h"
 #include "views/listing.h"
 #include "views/maintenance.h"
 #include "views/nodes.h"
@@ -17,7 +18,7 @@ namespace {
 
 // Marks slow every read of their groups, and many states slow reads a little.
 constexpr int64_t kUrgentPause = USECS_PER_SEC;
-constexpr int64_t kUrgentStates = 1000;
+constexpr int64_t kUrgentRows = 1000;
 constexpr int64_t kOrdinaryPause = 5 * USECS_PER_SEC;
 // For retention, and for what prepared transactions and failed jobs have left unreported.
 constexpr int64_t kIdlePause = USECS_PER_MINUTE;
@@ -29,9 +30,9 @@ TimestampTz MaintenanceDue(const Marker& marker) {
   const Activity activity = ActivityOf(marker.state);
   const Backlog& backlog = activity.backlog;
   int64_t pause = kFullFoldPause;
-  if (backlog.has_marks || backlog.states >= kUrgentStates) {
+  if (backlog.has_marks || backlog.rows >= kUrgentRows) {
     pause = kUrgentPause;
-  } else if (backlog.states > 0) {
+  } else if (backlog.rows > 0 || activity.garbage >= kUrgentRows) {
     pause = kOrdinaryPause;
   } else if (activity.was_written || marker.options.retention != nullptr) {
     pause = kIdlePause;
@@ -60,6 +61,10 @@ void RunMaintenanceJob(Oid relation) {
   const ContinuousView* view = LockView(relation, false);
   if (view == nullptr) return;
   const Activity activity = ActivityOf(view->state);
+  if (activity.garbage >= kUrgentRows) {
+    NoteVacuum(view->state);
+    VacuumStates(*view, activity.garbage, activity.backlog.rows == 0);
+  }
   MaintainView(*view, activity.was_written &&
                           GetCurrentTimestamp() - activity.last_full_job >= kFullFoldPause);
 }

@@ -237,6 +237,11 @@ void MergeStates(const StateLayout& layout, Query* query) {
   query->hasAggs = true;
 }
 
+void OrderByTime(const StateLayout& layout, Query* query) {
+  if (!layout.groups || layout.time_key < 0) return;
+  query->sortClause = ListOf({Copy(AsNode(list_nth(query->groupClause, layout.time_key)))});
+}
+
 List* StateExpressions(const StateLayout& layout) {
   return list_concat_copy(layout.keys, layout.parts);
 }

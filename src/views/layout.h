@@ -23,6 +23,10 @@ Query* SelectStates(const ContinuousView& view, bool with_history, AclMode requi
 // Groups `query`, a SelectStates or the like, by its keys, and merges its parts.
 void MergeStates(const StateLayout& layout, Query* query);
 
+// For a query that groups by the keys. States that are stored in the order of time are quicker to
+// read through their index.
+void OrderByTime(const StateLayout& layout, Query* query);
+
 // The keys and then the parts.
 List* StateExpressions(const StateLayout& layout);
 

@@ -48,7 +48,7 @@ void MaintainView(const ContinuousView& view, bool is_full) {
   ExpireStates(view);
   FoldStates(view, is_full ? TimeSpan::All() : backlog.span);
   SetViewFailure(view, nullptr);
-  if (!is_repaired) NoteWrites(view.state, {.states = 1, .span = {}});
+  if (!is_repaired) NoteWrites(view.state, {.rows = 1, .span = {}});
   NoteJobEnd(view.state);
 }
 

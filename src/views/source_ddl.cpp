@@ -3,6 +3,7 @@
 #include "pg/guard.h"
 #include "table/expiry_observer.h"
 #include "views/activity.h"
+#include "views/aggregate_parts.h"
 #include "views/changes.h"
 #include "views/nodes.h"
 #include "views/state_writer.h"
@@ -146,6 +147,25 @@ void ObserveExpiry(Relation table, AttrNumber time_column, TimeWindow window, Sn
   });
 }
 
+void MarkViewsOfChangedTable(Oid root) {
+  for (const Oid table : Each<Oid>(find_all_inheritors(root, NoLock, nullptr))) {
+    for (auto* follower : Each<Follower*>(FollowersOf(table))) {
+      const ContinuousView* view = FindViewByState(follower->state);
+      if (view != nullptr && (table == root || follower->source == table)) MarkWholeView(*view, true);
+    }
+  }
+}
+
+// An enum's label gets into a state by a cast to text, or inside an aggregate such as last().
+bool MayStoreEnumLabels(const ContinuousView& view) {
+  for (auto* part : Each<Aggref*>(view.layout.parts)) {
+    for (const Oid type : Each<Oid>(part->aggargtypes)) {
+      if (IsPartialState(part) && type >= FirstNormalObjectId) return true;
+    }
+  }
+  return view.settings == SettingUse::kFormats;
+}
+
 bool HasCommand(const AlterTableStmt& statement, AlterTableType type) {
   for (auto* command : Each<AlterTableCmd*>(statement.cmds)) {
     if (command->subtype == type) return true;
@@ -188,7 +208,17 @@ void BeforeAlteringTable(const AlterTableStmt& statement, Oid table) {
   }
 }
 
+void AfterRenamingEnumValue() {
+  for (const Oid state : Each<Oid>(AllViewStates())) {
+    const ContinuousView* view = FindViewByState(state);
+    if (view != nullptr && MayStoreEnumLabels(*view)) MarkWholeView(*view, true);
+  }
+}
+
 void AfterAlteringTable(const AlterTableStmt& statement, Oid table) {
+  for (auto* command : Each<AlterTableCmd*>(statement.cmds)) {
+    if (pg::SetsGenerationExpression(*command)) MarkViewsOfChangedTable(table);
+  }
   if (!HasCommand(statement, AT_SetUnLogged)) return;
   CommandCounterIncrement();
   for (auto* follower : Each<Follower*>(FollowersOf(table))) {

@@ -11,6 +11,7 @@ void BeforeDroppingTables(const DropStmt& statement);
 
 void BeforeAlteringTable(const AlterTableStmt& statement, Oid table);
 void AfterAlteringTable(const AlterTableStmt& statement, Oid table);
+void AfterRenamingEnumValue();
 
 // Acts on what the object access hook has noted. Call it after each utility statement.
 void FinishSourceChanges();

@@ -167,7 +167,7 @@ void StateWriter::Close() {
   table_close(states, NoLock);
   if (purpose != Purpose::kChange || (touched.IsEmpty() && !has_barrier)) return;
   MarkViewsOnView(*this);
-  NoteWrites(view->state, {appended, appended > 0 ? touched : TimeSpan{}, marked > 0});
+  NoteWrites(view->state, {appended + marked, appended > 0 ? touched : TimeSpan{}, marked > 0});
 }
 
 int64_t TimeOfState(const ContinuousView& view, const Datum* values, const bool* nulls) {

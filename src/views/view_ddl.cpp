@@ -53,7 +53,7 @@ void ChangeOptions(const Marker& marker, const ViewOptions& options) {
   CheckRetention(view, options);
   SetTriggerArguments(marker.trigger, EncodeViewOptions(options));
   if (!options.keep_history) DeleteHistory(view);
-  NoteWrites(view.state, {.states = 0, .span = {}, .has_marks = true});
+  NoteWrites(view.state, {.rows = 0, .span = {}, .has_marks = true});
 }
 
 void PassOnOwner(const Marker& marker) {

@@ -25,8 +25,21 @@ def test_ddl_on_the_table(db, views):
     db.execute("""ALTER TABLE t RENAME k TO kind; ALTER TABLE t RENAME TO u;
                   ALTER VIEW v0 RENAME TO renamed; INSERT INTO u VALUES (0, now(), 9)""")
     assert rows(db, "SELECT n FROM renamed WHERE k = 9") == [(1,)]
-    assert "u.kind" in value(db, "SELECT columnar.show_create_table('u')") \
-        or "kind AS k" in value(db, "SELECT columnar.show_create_table('u')")
+    script = value(db, "SELECT columnar.show_create_table('u')")
+    db.execute(f"DROP TABLE u CASCADE; {script}; INSERT INTO u VALUES (0, now(), 8)")
+    assert rows(db, "TABLE renamed") == [(8, 1)]
+
+
+def test_values_that_change_without_a_write(db, views):
+    db.execute("""CREATE TYPE level AS ENUM ('low', 'high');
+                  CREATE TABLE t (l level, k int, g int GENERATED ALWAYS AS (k + 1) STORED);
+                  INSERT INTO t VALUES ('low', 1), ('high', 2)""")
+    views.create("SELECT l::text, sum(g) FROM t GROUP BY 1")
+    views.create("SELECT last(l, k) FROM t")
+    views.after("ALTER TYPE level RENAME VALUE 'high' TO 'top'")
+    views.vacuum()
+    if db.info.server_version >= 170000:
+        views.after("ALTER TABLE t ALTER g SET EXPRESSION AS (k + 2)")
 
 
 def test_drop_extension_leaves_nothing(db, views):

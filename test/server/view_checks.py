@@ -6,9 +6,7 @@ import pytest
 
 from scripts.cluster import rows, value
 
-
-NO_REWRITE = ("SELECT set_config(name, 'off', false) FROM pg_settings"
-              " WHERE name = 'columnar.enable_view_rewrite'")
+NO_REWRITE = "SET columnar.enable_view_rewrite = off"
 
 
 def rounded(cell):
