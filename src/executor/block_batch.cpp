@@ -43,6 +43,11 @@ InputId BlockBatch::AddInput(int column, std::vector<std::string> path) {
   return inputs_in_use_++;
 }
 
+void BlockBatch::FreeInputs() {
+  ForgetInputs();
+  for (Input& input : inputs_) input.values = {};
+}
+
 AttrNumber BlockBatch::AttributeOf(InputId input) const {
   return inputs_[input].path.empty() ? inputs_[input].column + 1 : InvalidAttrNumber;
 }

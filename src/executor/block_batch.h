@@ -31,6 +31,8 @@ class BlockBatch final : public Batch {
   // ForgetInputs.
   Selection& selection() { return selection_; }
   void ForgetInputs() { ++generation_; }
+  // Also gives up their memory.
+  void FreeInputs();
   // Rows that are known to be out of the selection for being deleted.
   Selection& deleted() { return deleted_; }
 

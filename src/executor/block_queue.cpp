@@ -5,12 +5,20 @@
 
 #include "executor/expression_shapes.h"
 #include "pg/guard.h"
+#include "vector/leaves.h"
 
 namespace columnar {
 namespace {
 
 const SortGroupClause* FirstSortClause(const ScanPlan& plan) {
   return linitial_node(SortGroupClause, plan.sort_clauses);
+}
+
+// Stands for a key whose order only PostgreSQL knows.
+ExpressionPtr MakeTie() {
+  Column zero;
+  zero.AppendInteger(0);
+  return MakeConstant(std::move(zero));
 }
 
 constexpr auto kRanksLater = [](const QueuedBlock& a, const QueuedBlock& b) {
@@ -21,13 +29,15 @@ constexpr auto kRanksLater = [](const QueuedBlock& a, const QueuedBlock& b) {
 
 BlockQueue::BlockQueue(BlockScan& scan, const ScanPlan& plan)
     : scan_(scan),
-      key_(scan.compiler().BranchValue(ExprAt(plan.sort_keys, 0))),
-      descending_(pg::Call([&] {
-        return PhysicalOrderOf(ExprAt(plan.sort_keys, 0), FirstSortClause(plan)->sortop) ==
-               PhysicalOrder::kDescending;
+      order_(pg::Call([&] {
+        return PhysicalOrderOf(ExprAt(plan.sort_keys, 0), FirstSortClause(plan)->sortop);
       })),
-      ranking_(ColumnTypeOf(ExprAt(plan.sort_keys, 0)).kind, descending_,
-               FirstSortClause(plan)->nulls_first) {
+      key_(order_ == PhysicalOrder::kOther
+               ? MakeTie()
+               : scan.compiler().BranchValue(ExprAt(plan.sort_keys, 0))),
+      ranking_(order_ == PhysicalOrder::kOther ? ValueKind::kInteger
+                                               : ColumnTypeOf(ExprAt(plan.sort_keys, 0)).kind,
+               descending(), FirstSortClause(plan)->nulls_first) {
   for (uint32_t segment = 0; segment < scan.segments().size(); ++segment) {
     SegmentZones zones = scan.ZonesOf(segment);
     Push({ranking_.LeastIn(key_->ZoneOf(zones)), {segment, 0, {}}, true, nullptr});

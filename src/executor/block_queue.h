@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "executor/block_scan.h"
+#include "executor/expression_shapes.h"
 #include "vector/ranking.h"
 
 namespace columnar {
@@ -29,7 +30,7 @@ class BlockQueue {
   void Push(QueuedBlock block);
   bool empty() const { return tail_is_claimed_ && heap_.empty(); }
 
-  bool descending() const { return descending_; }
+  bool descending() const { return order_ == PhysicalOrder::kDescending; }
   // Ranks the selected rows of the scan's batch, and returns the least rank.
   int64_t RankSelection();
   const Buffer<int64_t>& ranks() const { return ranks_; }
@@ -38,8 +39,8 @@ class BlockQueue {
   void PushBlocksOf(uint32_t segment);
 
   BlockScan& scan_;
+  PhysicalOrder order_;
   ExpressionPtr key_;
-  bool descending_;
   Ranking ranking_;
   Buffer<int64_t> ranks_;
   std::vector<QueuedBlock> heap_;

@@ -51,7 +51,8 @@ BlockScan::BlockScan(PlanState* node, Relation table, const ScanPlan& plan, Scan
       first_blocks_{0},
       used_columns_(RelationGetDescr(table)->natts),
       batch_(table, counters),
-      compiler_(node, batch_) {
+      compiler_(node, batch_),
+      reported_bytes_(counters[ScanCounters::kBytesRead]) {
   for (const SegmentEntry& entry : segments()) first_blocks_.push_back(blocks() + entry.blocks);
   const Bitmapset* used =
       pg::Call([&] { return AttributesUsedBy(plan, node->plan, RelationGetDescr(table)); });

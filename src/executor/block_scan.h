@@ -117,7 +117,7 @@ class BlockScan {
   uint32_t deleted_in_tail_ = 0;
   RowSet candidates_;
   uint64_t unreported_rows_ = 0;
-  uint64_t reported_bytes_ = 0;
+  uint64_t reported_bytes_;
 };
 
 // Whether any part of the plan reads each of the table's columns. May raise PostgreSQL errors.

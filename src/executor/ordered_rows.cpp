@@ -7,10 +7,8 @@
 #include <vector>
 
 #include "executor/block_queue.h"
-#include "executor/expression_shapes.h"
-#include "executor/row_output.h"
+#include "executor/row_sort.h"
 #include "executor/row_source.h"
-#include "pg/memory.h"
 
 namespace columnar {
 namespace {
@@ -22,127 +20,148 @@ class OrderedRows final : public RowSource {
  public:
   OrderedRows(BlockScan& scan, const ScanPlan& plan, RowOutput& output, bool may_go_back)
       : scan_(scan),
-        plan_(plan),
-        output_(output),
+        selection_(scan.batch().selection()),
         may_go_back_(may_go_back),
+        bound_(plan.never_more ? plan.expected_rows : 0),
         queue_(scan, plan),
-        round_rows_(std::max(plan.expected_rows, 1)) {
-    const pg::ContextScope scope(scan.compiler().memory());
-    for (int place = 0; place < list_length(plan.sort_keys); ++place) {
-      Expr* key = ExprAt(plan.sort_keys, place);
-      keys_.push_back({scan.compiler().BranchValue(key), DatumReader(ColumnTypeOf(key))});
-    }
-    List* stored = output.StoredExpressions();
-    pg::Call([&] {
-      List* arrival = lappend(NIL, makeNullConst(INT8OID, -1, InvalidOid));
-      TupleDesc layout =
-          ExecTypeFromExprList(list_concat(list_concat_copy(plan.sort_keys, arrival), stored));
-      unsorted_ = MakeTupleTableSlot(layout, &TTSOpsVirtual);
-      sorted_ = MakeTupleTableSlot(layout, &TTSOpsMinimalTuple);
-    });
-  }
+        sort_(scan, plan, output, queue_.descending()),
+        round_rows_(std::max(plan.expected_rows, 1)) {}
 
   bool Next(ScanDirection direction) override {
     if (may_go_back_) {
-      if (sort_ == nullptr) RunRound();
-      if (!FetchSorted(ScanDirectionIsForward(direction))) return false;
+      if (!sort_.is_open()) RunRound();
+      if (!sort_.Fetch(ScanDirectionIsForward(direction))) return false;
     } else {
-      if (plan_.never_more && returned_++ >= plan_.expected_rows) return false;
-      while (sort_ == nullptr || !FetchSorted(true)) {
-        Close();
+      if (bound_ > 0 && returned_++ >= bound_) return false;
+      while (!sort_.is_open() || !sort_.Fetch(true)) {
+        sort_.Close();
         if (queue_.empty()) return false;
         RunRound();
       }
     }
-    output_.Restore(sorted_->tts_values + first_stored(), sorted_->tts_isnull + first_stored());
+    sort_.RestoreFetched();
     return true;
   }
 
-  void Close() override {
-    if (sort_ == nullptr) return;
-    pg::Call([&] {
-      ExecClearTuple(sorted_);
-      tuplesort_end(std::exchange(sort_, nullptr));
-    });
-  }
+  void Close() override { sort_.Close(); }
 
  private:
-  struct Key {
-    ExpressionPtr value;
-    DatumReader reader;
-  };
-
-  // A sorted tuple holds the keys, the order of arrival, and then the output's values.
-  size_t first_stored() const { return keys_.size() + 1; }
-
-  bool FetchSorted(bool forward) {
-    return pg::Call([&] {
-      if (!tuplesort_gettupleslot(sort_, forward, false, sorted_, nullptr)) return false;
-      slot_getallattrs(sorted_);
-      return true;
-    });
-  }
+  using Blocks = std::vector<QueuedBlock>;
 
   void RunRound() {
-    BeginSort();
+    sort_.Open(may_go_back_, bound_);
     // The cutoff's ranks must fit in work_mem; past that, one last round takes every row. A scan
     // that may go back has only one round.
-    const bool takes_all = round_rows_ * 2 * sizeof(int64_t) > work_mem * size_t{1024} ||
-                           (may_go_back_ && !plan_.never_more);
-    if (takes_all) {
+    if (round_rows_ * 2 * sizeof(int64_t) > work_mem * size_t{1024} ||
+        (may_go_back_ && bound_ == 0)) {
       while (std::optional<QueuedBlock> block = queue_.Pop(Ranking::kLast)) {
-        if (Select(*block)) AddSelectionToSort();
+        if (Select(*block)) sort_.AddRows();
       }
     } else {
-      std::vector<QueuedBlock> visited;
+      Blocks visited;
       const int64_t cutoff = FindCutoff(visited);
-      for (QueuedBlock& block : visited) {
-        if (block.least_rank > cutoff || TakeRows(block, cutoff)) queue_.Push(std::move(block));
+      if (bound_ == 0) {
+        TakeAndRequeue(visited, cutoff);
+      } else if (!TakeIfFew(visited, cutoff)) {
+        TakeWinners(visited, cutoff);
       }
     }
-    pg::Call([&] { tuplesort_performsort(sort_); });
+    sort_.Sort();
     round_rows_ *= kRoundGrowth;
+    // A merge of many partitions keeps all their scans waiting here.
+    scan_.batch().FreeInputs();
   }
 
   // Returns a rank such that every row up to it is in `visited`, and enough are for this round.
-  int64_t FindCutoff(std::vector<QueuedBlock>& visited) {
+  int64_t FindCutoff(Blocks& visited) {
     RankCutoff cutoff(round_rows_);
-    const Selection& selection = scan_.batch().selection();
     while (std::optional<QueuedBlock> block = queue_.Pop(cutoff.value())) {
       if (!Select(*block)) continue;
       block->least_rank = queue_.RankSelection();
-      cutoff.Offer(queue_.ranks(), selection);
-      if (plan_.never_more && block->least_rank > cutoff.value()) continue;
-      if (!block->waiting) SetWaiting(*block, selection);
+      cutoff.Offer(queue_.ranks(), selection_);
+      if (bound_ > 0 && block->least_rank > cutoff.value()) continue;
+      if (!block->waiting) SetWaiting(*block, selection_);
       visited.push_back(std::move(*block));
     }
     cutoff.Tighten();
     return cutoff.value();
   }
 
-  // Sorts the block's rows up to `cutoff`, and returns whether others are left.
-  bool TakeRows(QueuedBlock& block, int64_t cutoff) {
-    Select(block);
-    queue_.RankSelection();
-    const Buffer<int64_t>& ranks = queue_.ranks();
-    Selection& selection = scan_.batch().selection();
-    Assign(selection, left_);
-    KeepRows(selection, [&](uint16_t row) { return ranks[row] <= cutoff; });
-    if (!selection.empty()) AddSelectionToSort();
-    if (plan_.never_more) return false;
-    RemoveRows(selection, left_);
-    block.least_rank = Ranking::kLast;
-    for (const uint16_t row : left_) block.least_rank = std::min(block.least_rank, ranks[row]);
-    SetWaiting(block, left_);
-    return !left_.empty();
+  void TakeAndRequeue(Blocks& visited, int64_t cutoff) {
+    for (QueuedBlock& block : visited) {
+      if (SelectWithin(block, cutoff)) {
+        sort_.AddRows();
+        SelectBits(block.waiting->words().data(), 0, scan_.batch().rows(), left_);
+        RemoveRows(selection_, left_);
+        if (left_.empty()) continue;
+        block.least_rank = Ranking::kLast;
+        for (const uint16_t row : left_) {
+          block.least_rank = std::min(block.least_rank, queue_.ranks()[row]);
+        }
+        SetWaiting(block, left_);
+      }
+      queue_.Push(std::move(block));
+    }
+  }
+
+  // Gives up if ties bring far more rows within the cutoff than are wanted.
+  bool TakeIfFew(const Blocks& visited, int64_t cutoff) {
+    constexpr size_t kAlwaysFew = 256;
+    size_t room = kAlwaysFew + round_rows_ * 2;
+    for (const QueuedBlock& block : visited) {
+      if (!SelectWithin(block, cutoff)) continue;
+      if (selection_.size() > room) return false;
+      room -= selection_.size();
+      sort_.AddRows();
+    }
+    return true;
+  }
+
+  // Sorts the keys alone first, to learn which rows need their other columns.
+  void TakeWinners(const Blocks& visited, int64_t cutoff) {
+    std::vector<std::pair<int64_t, const QueuedBlock*>> by_arrival;
+    sort_.Open(false, bound_);
+    for (const QueuedBlock& block : visited) {
+      if (!SelectWithin(block, cutoff)) continue;
+      sort_.AddKeys();
+      by_arrival.emplace_back(scan_.ArrivalOfBlock(), &block);
+    }
+    sort_.Sort();
+    std::vector<int64_t> winners;
+    while (std::ssize(winners) < bound_ && sort_.Fetch(true)) {
+      winners.push_back(sort_.FetchedArrival());
+    }
+    std::ranges::sort(winners);
+    std::ranges::sort(by_arrival);
+
+    sort_.Open(may_go_back_, bound_);
+    auto winner = winners.begin();
+    for (size_t i = 0; winner != winners.end(); ++i) {
+      const auto [first, block] = by_arrival[i];
+      const int64_t end = i + 1 < by_arrival.size() ? by_arrival[i + 1].first : INT64_MAX;
+      if (*winner >= end) continue;
+      scan_.MoveTo(block->place);
+      for (; winner != winners.end() && *winner < end; ++winner) {
+        selection_.push_back(*winner - first);
+      }
+      sort_.AddRows();
+    }
   }
 
   bool Select(const QueuedBlock& block) {
     scan_.MoveTo(block.place);
     if (!block.waiting) return scan_.Filter();
-    BlockBatch& batch = scan_.batch();
-    SelectBits(block.waiting->words().data(), 0, batch.rows(), batch.selection());
+    SelectBits(block.waiting->words().data(), 0, scan_.batch().rows(), selection_);
     return true;
+  }
+
+  // Selects a visited block's waiting rows up to `cutoff`, if it has any.
+  bool SelectWithin(const QueuedBlock& block, int64_t cutoff) {
+    if (block.least_rank > cutoff) return false;
+    Select(block);
+    queue_.RankSelection();
+    KeepRows(selection_, [&](uint16_t row) { return queue_.ranks()[row] <= cutoff; });
+    return !selection_.empty();
   }
 
   void SetWaiting(QueuedBlock& block, Rows rows) {
@@ -152,65 +171,15 @@ class OrderedRows final : public RowSource {
     for (const uint16_t row : rows) block.waiting->Add(row);
   }
 
-  void BeginSort() {
-    const pg::ContextScope scope(scan_.compiler().memory());
-    const int count = static_cast<int>(first_stored());
-    Buffer<AttrNumber> attributes(count);
-    Buffer<Oid> operators(count, Int8LessOperator);
-    Buffer<Oid> collations(count, InvalidOid);
-    Buffer<bool> nulls_first(count, false);
-    for (int place = 0; place < count; ++place) {
-      attributes[place] = static_cast<AttrNumber>(place + 1);
-      if (place == count - 1) break;
-      const SortGroupClause* clause = list_nth_node(SortGroupClause, plan_.sort_clauses, place);
-      operators[place] = clause->sortop;
-      collations[place] = exprCollation(AsNode(ExprAt(plan_.sort_keys, place)));
-      nulls_first[place] = clause->nulls_first;
-    }
-    const int options = may_go_back_       ? TUPLESORT_RANDOMACCESS
-                        : plan_.never_more ? TUPLESORT_ALLOWBOUNDED
-                                           : TUPLESORT_NONE;
-    pg::Call([&] {
-      sort_ = tuplesort_begin_heap(unsorted_->tts_tupleDescriptor, count, attributes.data(),
-                                   operators.data(), collations.data(), nulls_first.data(),
-                                   work_mem, nullptr, options);
-      if (options == TUPLESORT_ALLOWBOUNDED) tuplesort_set_bound(sort_, plan_.expected_rows);
-    });
-  }
-
-  void AddSelectionToSort() {
-    BlockBatch& batch = scan_.batch();
-    for (Key& key : keys_) key.reader.Bind(key.value->Evaluate(batch, batch.selection()));
-    output_.Prepare(batch);
-    const int64_t first_arrival = scan_.ArrivalOfBlock();
-    const int64_t sign = queue_.descending() ? -1 : 1;
-    pg::Call([&] {
-      Datum* values = unsorted_->tts_values;
-      bool* nulls = unsorted_->tts_isnull;
-      for (const uint16_t row : batch.selection()) {
-        ExecClearTuple(unsorted_);
-        for (size_t i = 0; i < keys_.size(); ++i) values[i] = keys_[i].reader.Read(row, &nulls[i]);
-        values[keys_.size()] = Int64GetDatum(sign * (first_arrival + row));
-        nulls[keys_.size()] = false;
-        output_.Store(row);
-        output_.Save(values + first_stored(), nulls + first_stored());
-        tuplesort_puttupleslot(sort_, ExecStoreVirtualTuple(unsorted_));
-      }
-    });
-  }
-
   BlockScan& scan_;
-  const ScanPlan& plan_;
-  RowOutput& output_;
+  Selection& selection_;
   bool may_go_back_;
+  int bound_;  // above 0 if no more rows than this will be fetched
   BlockQueue queue_;
-  std::vector<Key> keys_;
+  RowSort sort_;
   size_t round_rows_;
   int64_t returned_ = 0;
   Selection left_;
-  TupleTableSlot* unsorted_ = nullptr;
-  TupleTableSlot* sorted_ = nullptr;
-  Tuplesortstate* sort_ = nullptr;
 };
 
 }  // namespace

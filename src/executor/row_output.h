@@ -15,6 +15,9 @@ class RowOutput {
 
   // At the start of each pass.
   void Compile(Compiler& compiler);
+  void FreeCompiled() {
+    for (Field& field : fields_) field.compiled.reset();
+  }
 
   // Reads the batch's selected rows; Store then takes any of them.
   void Prepare(BlockBatch& batch);

@@ -1,6 +1,7 @@
 #include "executor/scan_execution.h"
 
 #include <new>
+#include <utility>
 
 #include "pg/compat_executor.h"
 #include "pg/memory.h"
@@ -51,7 +52,10 @@ void ScanExecution::Start() {
 }
 
 TupleTableSlot* ScanExecution::Next() {
-  if (!source_) Start();
+  if (!source_) {
+    if (is_finished_) return nullptr;
+    Start();
+  }
   PlanState& state = node_->ss.ps;
   while (source_->Next(state.state->es_direction)) {
     if (!output_) {
@@ -69,11 +73,27 @@ TupleTableSlot* ScanExecution::Next() {
     CHECK_FOR_INTERRUPTS();
   }
   ExecClearTuple(node_->ss.ss_ScanTupleSlot);
-  Blocks().Report();
+  if (may_go_back_) {
+    Blocks().Report();
+  } else {
+    Finish();
+  }
   return nullptr;
 }
 
+void ScanExecution::Finish() {
+  Stop();
+  is_finished_ = true;
+  // Of a thousand partitions, only the one being read should hold memory. A scan that has been
+  // restarted once will be again, and keeps what it knows of the table.
+  if (std::exchange(has_finished_before_, true)) return;
+  if (output_) output_->FreeCompiled();
+  Blocks().compiler().Reset();
+  blocks_.reset();
+}
+
 void ScanExecution::Stop() {
+  is_finished_ = false;
   if (!source_) return;
   source_->Close();
   source_.reset();

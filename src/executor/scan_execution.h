@@ -42,6 +42,7 @@ class ScanExecution {
 
   BlockScan& Blocks();
   void Start();
+  void Finish();
 
   CustomScanState* node_;
   Relation table_;
@@ -52,6 +53,8 @@ class ScanExecution {
   std::optional<RowOutput> output_;
   std::optional<BlockScan> blocks_;
   std::unique_ptr<RowSource> source_;
+  bool is_finished_ = false;
+  bool has_finished_before_ = false;
   SharedScan* shared_ = nullptr;
   bool is_worker_ = false;
   dsm_segment* segment_ = nullptr;

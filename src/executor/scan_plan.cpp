@@ -1,5 +1,6 @@
 #include "executor/scan_plan.h"
 
+#include "executor/expression_shapes.h"
 #include "pg/compat_executor.h"
 
 namespace columnar {
@@ -24,6 +25,12 @@ Node* RestoreScanTargets(Node* node, void* targets) {
 List* ListAt(List* lists, int place) { return static_cast<List*>(list_nth(lists, place)); }
 
 }  // namespace
+
+bool RanksByFirstKey(const ScanPlan& plan) {
+  return PhysicalOrderOf(ExprAt(plan.sort_keys, 0),
+                         linitial_node(SortGroupClause, plan.sort_clauses)->sortop) !=
+         PhysicalOrder::kOther;
+}
 
 List* PackScanPlan(const ScanPlan& plan) {
   List* numbers = NIL;

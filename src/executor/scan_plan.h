@@ -29,6 +29,9 @@ struct ScanPlan {
   bool never_more = false;   // it will certainly fetch no more than that
 };
 
+// Whether the first sort key is in a physical order, so that zone maps and kernels can rank rows.
+bool RanksByFirstKey(const ScanPlan& plan);
+
 // As a CustomPath's custom_private.
 List* PackScanPlan(const ScanPlan& plan);
 ScanPlan UnpackScanPlan(List* packed);

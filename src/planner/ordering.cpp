@@ -38,11 +38,10 @@ bool AdoptKeys(const ScannedTable& table, ScanPlan& plan) {
   plan.sort_keys = TranslateForTable(table, plan.sort_keys);
   plan.group_keys = TranslateForTable(table, plan.group_keys);
   List* keys = list_concat_copy(plan.sort_keys, plan.group_keys);
+  // Under a certain limit, even keys that it cannot rank spare it the losers' other columns.
   return CanRunOnBatches(AsExpr(keys)) &&
          bms_is_subset(pull_varnos(table.root, AsNode(keys)), table.rel->relids) &&
-         PhysicalOrderOf(ExprAt(plan.sort_keys, 0),
-                         linitial_node(SortGroupClause, plan.sort_clauses)->sortop) !=
-             PhysicalOrder::kOther;
+         (plan.never_more || RanksByFirstKey(plan));
 }
 
 bool FindDistinctOnOrder(PlannerInfo* root, ScanPlan& plan) {

@@ -22,6 +22,7 @@ constexpr double kKernelShare = 0.1;  // of what PostgreSQL's evaluator takes
 constexpr double kReadTailRow = 4;
 constexpr double kTakeCandidate = 0.3;
 constexpr double kRankRow = 0.3;
+constexpr double kSortKeys = 4;
 constexpr double kFindGroup = 0.2;
 constexpr double kGeneralAggregate = 2;
 // For each group, block and scan.
@@ -205,7 +206,8 @@ ScanWork CostStoredRows(const ScannedTable& table, const Path* path, Filtering w
 ScanWork CostOrderedRows(const ScannedTable& table, const ScanPlan& plan, const Path* path,
                          Filtering work) {
   Expr* key = ExprAt(plan.sort_keys, 0);
-  const AttrNumber column = ColumnOfTable(table, key);
+  const bool ranks = RanksByFirstKey(plan);
+  const AttrNumber column = ranks ? ColumnOfTable(table, key) : InvalidAttrNumber;
   const double wanted = std::min<double>(plan.expected_rows, work.rows);
   double share = 1;  // of the blocks, that must be read to find the first rows
   if (column > 0 && (column == table.leading_column || column == table.time_column)) {
@@ -215,8 +217,8 @@ ScanWork CostOrderedRows(const ScannedTable& table, const ScanPlan& plan, const 
     share = wanted * work.block_rows / work.rows;
   }
   share = std::min(share, 1.0);
-  const double finding =
-      work.cost + CostOfComputing(table, lappend(NIL, key), work) + kRankRow * work.rows;
+  const double finding = work.cost + CostOfComputing(table, lappend(NIL, key), work) +
+                         (ranks ? kRankRow : kSortKeys) * work.rows;
   const double output = OutputCost(table, path, work);
   const auto sorting = [](double rows) { return 2 * rows * std::log2(rows + 1); };
   const double all = work.fixed_cost + finding + work.CostOfFetching(work.rows, output);

@@ -105,8 +105,11 @@ const char* DescribeGroupedQuery(PlannerInfo* root, UpperRelationKind stage, Rel
   query->has_children = query->entry->inh || has_subclass(query->entry->relid);
   query->having = castNode(List, parse->havingQual);
   query->group_clauses = stage == UPPERREL_DISTINCT ? parse->distinctClause : parse->groupClause;
-  query->is_ordered = parse->sortClause != NIL && list_difference(parse->sortClause, query->group_clauses) == NIL;
-  if (query->is_ordered) query->group_clauses = list_concat_unique(list_concat_unique(NIL, parse->sortClause), query->group_clauses);
+  query->is_ordered =
+      parse->sortClause != NIL && list_difference(parse->sortClause, query->group_clauses) == NIL;
+  if (query->is_ordered)
+    query->group_clauses =
+        list_concat_unique(list_concat_unique(NIL, parse->sortClause), query->group_clauses);
   query->original_groups = get_sortgrouplist_exprs(query->group_clauses, parse->targetList);
   query->groups = MakeComparable(query->original_groups, *query);
   if (CollectAggregates(AsNode(target->exprs), query) ||

@@ -25,8 +25,8 @@ struct GroupedQuery {
   List* filters;          // expressions, in the order of table->baserestrictinfo
   List* groups;           // expressions
   List* group_clauses;    // a SortGroupClause for each
-  bool is_ordered;  // ORDER BY is the first of these
- List* aggregates;       // QueryAggregate
+  bool is_ordered;        // ORDER BY is the first of these
+  List* aggregates;       // QueryAggregate
   Bitmapset* columns;     // that the groups and aggregates use, as pull_varattnos gives them
   List* buckets;          // Bucket: each different one in the filters, groups and aggregates
 };

@@ -16,7 +16,7 @@ struct Grouping {
   List* expressions = NIL;
   List* clauses = NIL;  // SortGroupClause
   double rows = 0;
- bool sorts = false;
+  bool sorts = false;
 };
 
 void InheritEstimates(Plan* plan, const Plan* input, double rows) {
@@ -54,8 +54,9 @@ Plan* MakeAggregation(const PlannerInfo* root, Plan* input, const Grouping& grou
     collations[i] = exprCollation(AsNode(expression));
   }
   AggStrategy strategy = count == 0 ? AGG_PLAIN : AGG_HASHED;
-  if (count > 0 && (grouping.sorts || numbering.numOrderedAggs > 0 || !grouping_is_hashable(grouping.clauses) ||
-                    (!enable_hashagg && grouping_is_sortable(grouping.clauses)))) {
+  if (count > 0 &&
+      (grouping.sorts || numbering.numOrderedAggs > 0 || !grouping_is_hashable(grouping.clauses) ||
+       (!enable_hashagg && grouping_is_sortable(grouping.clauses)))) {
     strategy = AGG_SORTED;
     input = SortForGrouping(input, grouping, columns);
   }
@@ -104,7 +105,8 @@ class MergePlanner {
       outputs = lappend(outputs, Finish(*recipe));
     }
     List* conditions = query.groups == NIL || drops_empty_first ? NIL : lappend(NIL, HasRows());
-    return MakeAggregation(query.root, input_, {query.groups, query.group_clauses, cost.groups, cost.sorts}, outputs,
+    return MakeAggregation(query.root, input_,
+                           {query.groups, query.group_clauses, cost.groups, cost.sorts}, outputs,
                            conditions);
   }
 
@@ -181,7 +183,7 @@ class MergePlanner {
 }  // namespace
 
 Plan* PlanMerge(const ViewMatch& match, Plan* states, List* filters, const ViewCost& cost) {
- return MergePlanner(match, states).Build(filters, cost);
+  return MergePlanner(match, states).Build(filters, cost);
 }
 
 }  // namespace columnar::rewrite

@@ -144,8 +144,9 @@ const char* EstimateViewCost(const ViewMatch& match, const Path& table_path, Vie
   cost->states = clamp_row_est(
       stored * PassingShare(query, list_concat_copy(match.time_filters, match.key_filters)));
   cost->groups = std::min(table_path.rows, cost->states);
-  cost->sorts = query.is_ordered && grouping_is_sortable(query.group_clauses) && cost->states <= kMostStatesToSortForGroup * cost->groups;
-cost->total = cost->scan + ends + cost->states * columns * cpu_operator_cost +
+  cost->sorts = query.is_ordered && grouping_is_sortable(query.group_clauses) &&
+                cost->states <= kMostStatesToSortForGroup * cost->groups;
+  cost->total = cost->scan + ends + cost->states * columns * cpu_operator_cost +
                 cost->groups * (cpu_tuple_cost + query.target->cost.per_tuple);
   return nullptr;
 }

@@ -13,7 +13,7 @@ struct ViewCost {
   double states;      // how many are merged
   double groups;
   // Whether to merge by sorting, which also gives the query's order.
- bool sorts;
+  bool sorts;
 };
 
 // `table_path` is the best way to answer from the table. The state table must be locked. Returns

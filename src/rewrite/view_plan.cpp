@@ -76,7 +76,7 @@ Path* MakeViewPath(const ViewMatch& match, const ViewCost& cost, RelOptInfo* out
   base.parent = output;
   base.pathtarget = match.query->target;
   base.rows = cost.groups;
- if (cost.sorts) base.pathkeys = match.query->root->sort_pathkeys;
+  if (cost.sorts) base.pathkeys = match.query->root->sort_pathkeys;
   base.startup_cost = base.total_cost = cost.total;
   path->custom.flags = CUSTOMPATH_SUPPORT_PROJECTION;
   path->custom.methods = &kViewPathMethods;

@@ -48,7 +48,8 @@ void ChangeActivity(Oid relation, Change change) {
 }
 
 void RecordDuration(Activity& activity) {
-  if (activity.last_job != 0) activity.last_job_duration = GetCurrentTimestamp() - activity.last_job;
+  if (activity.last_job != 0)
+    activity.last_job_duration = GetCurrentTimestamp() - activity.last_job;
 }
 
 void PublishWrites(XactEvent event, void* /*argument*/) {

@@ -36,7 +36,8 @@ Activity ActivityOf(Oid relation);
 // Counts from the commit on.
 void NoteWrites(Oid relation, const Backlog& backlog);
 
-// Returns the backlog and clears it, unless the transaction aborts. Call it before taking the job's snapshot.
+// Returns the backlog and clears it, unless the transaction aborts. Call it before taking the job's
+// snapshot.
 Backlog NoteJobStart(Oid relation, bool is_full);
 void NoteJobEnd(Oid relation);
 

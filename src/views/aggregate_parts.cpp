@@ -331,7 +331,8 @@ bool IsPartialState(const Aggref* part) {
 }
 
 Expr* PartOfOneRow(const Aggref* part) {
-  const AggregateFamily family = IsPartialState(part) ? AggregateFamily::kOpaque : FactsOf(part).family;
+  const AggregateFamily family =
+      IsPartialState(part) ? AggregateFamily::kOpaque : FactsOf(part).family;
   Expr* value = part->args == NIL ? nullptr : ArgumentOf(part);
   if (family == AggregateFamily::kCount) {
     Expr* const zero = MakeValue(INT8OID, Int64GetDatum(0));

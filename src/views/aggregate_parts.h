@@ -25,7 +25,8 @@ Aggref* MakeRowCount();
 // the transition state of an aggregate that has no simpler parts.
 bool IsPartialState(const Aggref* part);
 
-// What `part` returns for a group of one row, as an expression over that row; null if there is none.
+// What `part` returns for a group of one row, as an expression over that row; null if there is
+// none.
 Expr* PartOfOneRow(const Aggref* part);
 
 // Whether rows can be taken out of `part` exactly, by adding its negative.

@@ -47,8 +47,7 @@ bool MayConcernViews(const Node* statement) {
   return IsA(statement, ViewStmt) || IsA(statement, CreateTableAsStmt) ||
          IsA(statement, AlterTableStmt) || IsA(statement, DropStmt) ||
          IsA(statement, CreateTrigStmt) || IsA(statement, IndexStmt) ||
-         IsA(statement, TruncateStmt) || IsA(statement, RuleStmt) ||
-         IsA(statement, AlterEnumStmt);
+         IsA(statement, TruncateStmt) || IsA(statement, RuleStmt) || IsA(statement, AlterEnumStmt);
 }
 
 void ProcessViewStatement(const UtilityCall& call) {

@@ -37,8 +37,8 @@ SingleRowProgram* PrepareSingleRow(const ContinuousView& view) {
     Expr* condition = AsExpr(view.query->jointree->quals);
     program->condition = ExecInitQual(make_ands_implicit(expression_planner(condition)), nullptr);
     program->state = ExecBuildProjectionInfo(
-        outputs, CreateStandaloneExprContext(), MakeSingleTupleTableSlot(view.program->result_type, &TTSOpsVirtual),
-        nullptr, nullptr);
+        outputs, CreateStandaloneExprContext(),
+        MakeSingleTupleTableSlot(view.program->result_type, &TTSOpsVirtual), nullptr, nullptr);
   }
   MemoryContextSwitchTo(outer);
   return program;
@@ -66,7 +66,8 @@ void ComputeSingleRow(const ContinuousView& view, Tuplestorestate* rows, Tuplest
   TupleTableSlot* row = MakeSingleTupleTableSlot(view.program->row_type, &TTSOpsMinimalTuple);
   tuplestore_gettupleslot(rows, true, false, row);
   context->ecxt_scantuple = row;
-  if (ExecQual(program.condition, context)) tuplestore_puttupleslot(states, ExecProject(program.state));
+  if (ExecQual(program.condition, context))
+    tuplestore_puttupleslot(states, ExecProject(program.state));
   ResetExprContext(context);
   RestoreIdentity(saved);
 }

@@ -151,7 +151,8 @@ void MarkViewsOfChangedTable(Oid root) {
   for (const Oid table : Each<Oid>(find_all_inheritors(root, NoLock, nullptr))) {
     for (auto* follower : Each<Follower*>(FollowersOf(table))) {
       const ContinuousView* view = FindViewByState(follower->state);
-      if (view != nullptr && (table == root || follower->source == table)) MarkWholeView(*view, true);
+      if (view != nullptr && (table == root || follower->source == table))
+        MarkWholeView(*view, true);
     }
   }
 }

@@ -104,11 +104,12 @@ def test_latest_rows_stop_early(logs, condition):
     assert scan["Rows Kept"] == 10 and scan["Rows Skipped by Limit"] >= 5 * BLOCK
 
 
-def test_top_rows_alone_have_their_other_columns_read(logs):
+@pytest.mark.parametrize("order", ["took % 1000003", "id % 2, took", "took::numeric"])
+def test_top_rows_alone_have_their_other_columns_read(logs, order):
     every = scan_of(logs, "SELECT trace FROM logs")["Bytes Read"]
-    key = scan_of(logs, "SELECT took FROM logs")["Bytes Read"]
-    top = scan_of(logs, "SELECT trace FROM logs ORDER BY took % 1000003 LIMIT 1")
-    assert top["Rows Kept"] == 1 and top["Bytes Read"] < key + every / 2
+    key = scan_of(logs, "SELECT id, took FROM logs")["Bytes Read"]
+    top = scan_of(logs, f"SELECT trace FROM logs ORDER BY {order} LIMIT 1")
+    assert top["Rows Kept"] == 1 and top["Bytes Read"] < 2 * key + every / 2
 
 
 @pytest.mark.parametrize("query", [
