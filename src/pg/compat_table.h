@@ -158,6 +158,7 @@ void SetBitmapScan(TableAmRoutine& routine) {
   };
 }
 
+inline constexpr bool kBitmapScansPrefetch = false;
 inline void StopBitmapPrefetching(PlanState* /*node*/, const TableAmRoutine* /*routine*/) {}
 
 #else
@@ -216,6 +217,7 @@ inline bool StopPrefetchingWalker(PlanState* node, void* routine) {
 }
 
 // A bitmap scan takes the blocks of TIDs for blocks of the file, and fails past its end.
+inline constexpr bool kBitmapScansPrefetch = true;
 inline void StopBitmapPrefetching(PlanState* node, const TableAmRoutine* routine) {
   if (node != nullptr) StopPrefetchingWalker(node, const_cast<TableAmRoutine*>(routine));
 }

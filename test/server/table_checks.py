@@ -10,6 +10,15 @@ def fingerprint(connection, table):
     return rows(connection, f"SELECT count(*), sum(hashtextextended(r::text, 0)) FROM {table} r")[0]
 
 
+def stop_for_editing(database):
+    """Also turns off PostgreSQL's own page checksums, which 18 has by default."""
+    has_checksums = database.psql("SHOW data_checksums") == "on\n"
+    cluster = database.cluster
+    cluster.stop()
+    if has_checksums:
+        cluster.run_as_server("pg_checksums", "--disable", "--no-sync", cluster.data)
+
+
 def assert_sound(connection, table):
     assert rows(connection, "SELECT * FROM columnar.verify(%s)", table) == []
 

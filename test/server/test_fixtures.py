@@ -3,7 +3,7 @@
 import gzip
 
 import pytest
-from table_checks import assert_sound, compact, fingerprint
+from table_checks import assert_sound, compact, fingerprint, stop_for_editing
 
 from scripts.cluster import rows, value
 from scripts.make_fixture import FIXTURES, RELATIONS, file_of, run_file
@@ -33,10 +33,7 @@ def test_files_open(folder, new_cluster):
     # The files remember transaction ids of the cluster that wrote them.
     database.psql("SELECT pg_current_xact_id();" * 100)
     paths = {relation: file_of(database, relation) for relation in RELATIONS}
-    has_checksums = database.psql("SHOW data_checksums") == "on\n"
-    cluster.stop()
-    if has_checksums:
-        cluster.run_as_server("pg_checksums", "--disable", "--no-sync", cluster.data)
+    stop_for_editing(database)
     for relation, path in paths.items():
         path.write_bytes(gzip.decompress((folder / f"{relation}.gz").read_bytes()))
     cluster.start()

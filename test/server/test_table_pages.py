@@ -3,12 +3,13 @@
 import ctypes
 import random
 import struct
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
-from table_checks import EVENT_COLUMNS, assert_sound, compact, events, fingerprint
+from table_checks import EVENT_COLUMNS, assert_sound, compact, events, fingerprint, stop_for_editing
 
-from scripts.cluster import rows, value
+from scripts.cluster import rows, value, wait_until
 
 PAGE = 8192
 LABEL = 24
@@ -28,7 +29,7 @@ def path_of(database, table):
 
 def edit_metapage(database, offset, layout, *numbers):
     path = path_of(database, "t")
-    database.cluster.stop()
+    stop_for_editing(database)
     contents = bytearray(path.read_bytes())
     struct.pack_into(layout, contents, BODY + offset, *numbers)
     lower, upper = struct.unpack_from("<HH", contents, 12)
@@ -69,7 +70,7 @@ def test_a_flipped_byte_gives_an_error_or_the_right_answer(new_cluster):
                 db.execute(f"CREATE TABLE t{len(flips)} (LIKE t) USING columnar")
                 flips.append((kind, block * PAGE + offset))
         paths = dict(rows(db, "SELECT relname::text, pg_relation_filepath(oid) FROM pg_class"))
-    cluster.stop()
+    stop_for_editing(database)
     for number, (_, offset) in enumerate(flips):
         damaged = bytearray(original)
         damaged[offset] ^= 1 << generator.randrange(8)
@@ -126,3 +127,21 @@ def test_tids_are_given_again_only_once_vacuum_has_cleared_them(new_cluster):
                 assert rows(db, "SELECT count(*), min(k) FROM t WHERE k < 100") == [(89, 11)]
             assert value(db, "SELECT count(*) FROM t TABLESAMPLE SYSTEM (100)") == 990
         assert_sound(db, "t")
+
+
+def test_bitmap_scan_in_a_recheck_with_tids_past_the_first_file(new_cluster):
+    database = new_cluster(QUIET).create_database()
+    database.psql("CREATE TABLE t (k int) USING columnar; CREATE INDEX ON t (k);"
+                  "INSERT INTO t VALUES (0); CREATE TABLE totals AS SELECT 0 AS k, 0 AS n")
+    edit_metapage(database, 16, "<Q", 10**9)
+    with database.connect() as first, database.connect() as second, ThreadPoolExecutor() as pool:
+        first.execute("INSERT INTO t SELECT generate_series(1, 3000) % 2 + 1")
+        first.execute("BEGIN; UPDATE totals SET k = 1")
+        second.execute("SET columnar.enable_custom_scan = off; SET enable_seqscan = off;"
+                       "SET enable_indexscan = off")
+        counted = pool.submit(rows, second, "UPDATE totals SET n = (SELECT sum(k) FROM t "
+                                            "WHERE t.k = totals.k) RETURNING n")
+        wait_until(lambda: value(first, "SELECT count(*) FROM pg_locks WHERE NOT granted"),
+                   "the second update waits")
+        first.execute("COMMIT")
+        assert counted.result() == [(1500,)]
