@@ -15,6 +15,7 @@ struct TreeKey {
   uint64_t major = 0;
   uint32_t minor = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it takes the 0 of the generated body for a pointer.
   auto operator<=>(const TreeKey&) const = default;
 };
 

@@ -64,9 +64,10 @@ class RecordReader {
 
 Datum ByValueDatum(std::string_view bytes, int16_t length) {
   if (bytes.size() != static_cast<size_t>(length)) ThrowDamagedRecord();
-  Datum word = 0;
-  std::memcpy(&word, bytes.data(), bytes.size());
-  return fetch_att(&word, true, length);
+  alignas(Datum) char aligned[sizeof(Datum)] = {};
+  std::memcpy(aligned, bytes.data(), bytes.size());
+  const Datum value = fetch_att(aligned, true, length);
+  return value;
 }
 
 }  // namespace

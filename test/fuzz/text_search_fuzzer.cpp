@@ -42,7 +42,7 @@ std::shared_ptr<MemoryStream> Damage(MemoryStream& intact, std::string_view edit
   part::CheckedSource source(intact, 0);
   std::string payload(part::Window(source).Read(0, source.size()));
   for (size_t at = 0; at + 3 <= edits.size() && at < 12; at += 3) {
-    payload[part::Load<uint16_t>(&edits[at]) % payload.size()] = edits[at + 2];
+    payload[LoadUnaligned<uint16_t>(&edits[at]) % payload.size()] = edits[at + 2];
   }
   auto damaged = std::make_shared<MemoryStream>();
   part::CheckedWriter writer(*damaged, 0);

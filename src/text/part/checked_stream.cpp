@@ -38,7 +38,7 @@ void CheckedWriter::Finish() {
 
 void CheckedWriter::SealChunk(size_t payload_bytes) {
   const std::string_view payload(pending_.end() - payload_bytes, payload_bytes);
-  Put(pending_, ChunkChecksum(payload, seed_, (size_ - 1) / kChunkPayloadBytes));
+  ByteWriter(pending_).Fixed(ChunkChecksum(payload, seed_, (size_ - 1) / kChunkPayloadBytes));
 }
 
 CheckedSource::CheckedSource(ByteSource& source, uint64_t seed) : source_(source), seed_(seed) {
@@ -58,7 +58,7 @@ void CheckedSource::ReadChunks(uint64_t first, uint64_t end, Buffer<char>& out) 
   for (size_t at = 0; at < out.size(); at += kChunkBytes) {
     const size_t size = std::min(kChunkBytes, out.size() - at) - sizeof(uint32_t);
     const char* payload = out.data() + at;
-    if (Load<uint32_t>(payload + size) !=
+    if (LoadUnaligned<uint32_t>(payload + size) !=
         ChunkChecksum({payload, size}, seed_, first + at / kChunkBytes)) {
       ThrowDamaged("a checksum does not match");
     }

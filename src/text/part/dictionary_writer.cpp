@@ -20,7 +20,7 @@ void DictionaryWriter::Add(std::string_view term, const TermInfo& info) {
   if (pages_.size() == page_begin_) {
     // The shortest string that is above the last page's terms and not above this one.
     if (page_begin_ > 0) separators_.append(term.data(), shared + 1);
-    PutVarint(pages_, info.offset);
+    ByteWriter(pages_).Varint(info.offset);
     shared = 0;
   }
   const std::string_view suffix = term.substr(shared);
@@ -29,21 +29,22 @@ void DictionaryWriter::Add(std::string_view term, const TermInfo& info) {
 
   pages_.push_back(
       static_cast<char>(std::min<size_t>(shared, 15) << 4 | std::min<size_t>(suffix.size(), 15)));
-  if (shared >= 15) PutVarint(pages_, shared - 15);
-  if (suffix.size() >= 15) PutVarint(pages_, suffix.size() - 15);
+  if (shared >= 15) ByteWriter(pages_).Varint(shared - 15);
+  if (suffix.size() >= 15) ByteWriter(pages_).Varint(suffix.size() - 15);
   pages_.append(suffix.data(), suffix.size());
 
   const uint64_t row_or_count = info.is_single ? info.single.row : info.rows;
-  PutVarint(pages_, row_or_count << 2 | uint64_t{info.recased} << 1 | uint64_t{info.is_single});
-  if (!info.is_single) PutVarint(pages_, info.row_bytes);
+  ByteWriter(pages_).Varint(row_or_count << 2 | uint64_t{info.recased} << 1 |
+                            uint64_t{info.is_single});
+  if (!info.is_single) ByteWriter(pages_).Varint(info.row_bytes);
   if (with_positions_) {
-    PutVarint(pages_, info.is_single ? info.single.position : info.position_bytes);
+    ByteWriter(pages_).Varint(info.is_single ? info.single.position : info.position_bytes);
   }
 }
 
 void DictionaryWriter::EndPage() {
-  Put(entries_, PageEntry{page_characters_, static_cast<uint32_t>(pages_.size()),
-                          static_cast<uint32_t>(separators_.size())});
+  ByteWriter(entries_).Fixed(PageEntry{page_characters_, static_cast<uint32_t>(pages_.size()),
+                                       static_cast<uint32_t>(separators_.size())});
   page_begin_ = pages_.size();
   page_characters_ = 0;
 }

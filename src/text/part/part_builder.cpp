@@ -47,7 +47,7 @@ void PartBuilder::EndRun() {
   part::RunEntry entry = run_.Write(out_, spec_.HasPositions());
   entry.first_row = rows_;
   rows_ += entry.rows;
-  part::Put(run_entries_, entry);
+  ByteWriter(run_entries_).Fixed(entry);
 }
 
 void PartBuilder::Finish() {
@@ -59,8 +59,8 @@ void PartBuilder::Finish() {
       .flags = spec_.HasPositions() ? part::kHasPositions : uint16_t{0},
       .version = part::kFormatVersion,
       .magic = part::kMagic};
-  part::Put(run_entries_, footer);
-  out_.Append(part::ViewOf(run_entries_));
+  ByteWriter(run_entries_).Fixed(footer);
+  out_.Append(ViewOf(run_entries_));
   out_.Finish();
 }
 

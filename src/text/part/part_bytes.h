@@ -1,39 +1,17 @@
 #pragma once
 
-// The integers of an index part: little-endian words, varints and packed bits.
+// Packed bits, and reading an index part's bytes in place.
 
-#include <bit>
 #include <cstdint>
-#include <cstring>
 #include <span>
 #include <string_view>
 
-#include "base/buffer.h"
+#include "base/byte_reader.h"
+#include "base/byte_writer.h"
 
 namespace columnar::part {
 
-static_assert(std::endian::native == std::endian::little);
-
 [[noreturn]] void ThrowDamaged(const char* what);
-
-inline std::string_view ViewOf(const Buffer<char>& bytes) { return {bytes.data(), bytes.size()}; }
-
-template <typename T>
-T Load(const char* at) {
-  T value;
-  std::memcpy(&value, at, sizeof value);
-  return value;
-}
-
-template <typename T>
-void Put(Buffer<char>& out, const T& value) {
-  out.append(reinterpret_cast<const char*>(&value), sizeof value);
-}
-
-inline void PutVarint(Buffer<char>& out, uint64_t value) {
-  for (; value >= 0x80; value >>= 7) out.push_back(static_cast<char>(value | 0x80));
-  out.push_back(static_cast<char>(value));
-}
 
 // A byte with the width of the largest value, then each value in that many bits, lowest bit first.
 void PutPacked(Buffer<char>& out, std::span<const uint32_t> values);
@@ -45,7 +23,7 @@ struct Packed {
 
   uint32_t operator[](size_t index) const {
     const size_t bit = index * width;
-    return Load<uint64_t>(bits + bit / 8) >> (bit % 8) & ((uint64_t{1} << width) - 1);
+    return LoadUnaligned<uint64_t>(bits + bit / 8) >> (bit % 8) & ((uint64_t{1} << width) - 1);
   }
 };
 

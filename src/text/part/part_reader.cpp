@@ -46,7 +46,7 @@ PartReader::PartReader(std::shared_ptr<ByteSource> source, uint64_t seed)
     : source_(std::move(source)), checked_(*source_, seed) {
   part::Window window(checked_);
   const uint64_t footer_offset = checked_.size() - sizeof footer_;
-  footer_ = part::Load<part::Footer>(window.Read(footer_offset, sizeof footer_).data());
+  footer_ = LoadUnaligned<part::Footer>(window.Read(footer_offset, sizeof footer_).data());
   if (footer_.magic != part::kMagic) part::ThrowDamaged("a part has no footer");
   if (footer_.version != part::kFormatVersion) return;
 
@@ -54,7 +54,7 @@ PartReader::PartReader(std::shared_ptr<ByteSource> source, uint64_t seed)
   part::Input table(window.Read(footer_offset - table_bytes, table_bytes));
   uint64_t rows = 0;
   while (!table.empty()) {
-    const auto run = part::Load<part::RunEntry>(table.Take(sizeof(part::RunEntry)));
+    const auto run = LoadUnaligned<part::RunEntry>(table.Take(sizeof(part::RunEntry)));
     if (run.first_row != rows || run.rows == 0 || run.rows > part::kMaxRunRows) {
       part::ThrowDamaged("a run's rows are out of range");
     }

@@ -12,9 +12,10 @@ uint32_t PostingEncoder::Encode(std::span<const Occurrence> occurrences, bool wi
   uint32_t next_row = 0;
   for (size_t at = 0; at < occurrences.size();) {
     if (at > 0) {
-      Put(row_skips_, next_row);
-      Put(row_skips_, static_cast<uint32_t>(row_bytes_.size()));
-      if (with_positions) Put(position_skips_, static_cast<uint32_t>(position_bytes_.size()));
+      ByteWriter(row_skips_).Fixed(next_row);
+      ByteWriter(row_skips_).Fixed(static_cast<uint32_t>(row_bytes_.size()));
+      if (with_positions)
+        ByteWriter(position_skips_).Fixed(static_cast<uint32_t>(position_bytes_.size()));
     }
     std::array<uint32_t, kRowsPerPostingBlock> gaps;
     std::array<uint32_t, kRowsPerPostingBlock> repeats;
@@ -51,7 +52,7 @@ void PostingEncoder::PutPositionBlock(std::span<const Occurrence> occurrences,
   uint32_t* positions = positions_.data();
   for (const Occurrence& occurrence : occurrences) *positions++ = occurrence.position - least;
   PutPacked(position_bytes_, repeats);
-  PutVarint(position_bytes_, least);
+  ByteWriter(position_bytes_).Varint(least);
   PutPacked(position_bytes_, {positions_.data(), positions_.size()});
 }
 

@@ -52,7 +52,7 @@ void PostingList::Open(const TermInfo& term, bool with_positions) {
 
 inline uint32_t PostingList::BlockStart(uint32_t block) const {
   if (block == blocks_) return run_rows_;
-  return block == 0 ? 0 : Load<uint32_t>(row_skips_ + (block - 1) * kRowSkipBytes);
+  return block == 0 ? 0 : LoadUnaligned<uint32_t>(row_skips_ + (block - 1) * kRowSkipBytes);
 }
 
 inline uint32_t PostingList::SkipTo(uint32_t block, uint32_t row) const {
@@ -65,7 +65,8 @@ void PostingList::DecodeRows(uint32_t block) {
   block_ = kNoBlock;
   const uint32_t size = std::min(kRowsPerPostingBlock, term_.rows - block * kRowsPerPostingBlock);
   const uint32_t offset =
-      block == 0 ? 0 : Load<uint32_t>(row_skips_ + block * kRowSkipBytes - sizeof(uint32_t));
+      block == 0 ? 0
+                 : LoadUnaligned<uint32_t>(row_skips_ + block * kRowSkipBytes - sizeof(uint32_t));
   const Packed gaps = InputFrom(row_bytes_, offset).TakePacked(size);
   uint64_t next_row = BlockStart(block);
   uint32_t* rows = block_rows_.data();
@@ -131,7 +132,7 @@ void PostingList::Intersect(Buffer<uint32_t>& rows) {
 void PostingList::DecodePositions() {
   position_block_ = kNoBlock;
   const uint32_t offset =
-      block_ == 0 ? 0 : Load<uint32_t>(position_skips_ + (block_ - 1) * sizeof(uint32_t));
+      block_ == 0 ? 0 : LoadUnaligned<uint32_t>(position_skips_ + (block_ - 1) * sizeof(uint32_t));
   Input input = InputFrom(position_bytes_, offset);
   const Packed repeats = input.TakePacked(block_size_);
   has_repeats_ = repeats.width != 0;

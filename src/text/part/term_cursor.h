@@ -42,7 +42,7 @@ class TermCursor {
   static constexpr uint32_t kNoPage = UINT32_MAX;
 
   PageEntry EntryOf(uint32_t page) const {
-    return Load<PageEntry>(entries_ + size_t{page} * sizeof(PageEntry));
+    return LoadUnaligned<PageEntry>(entries_ + size_t{page} * sizeof(PageEntry));
   }
   std::string_view SeparatorOf(uint32_t page) const;
   // Moves to the page's first term. False past the last page.

@@ -64,14 +64,14 @@ class TermTable {
 
   static uint64_t HeadOf(std::string_view term) {
     const size_t bits = std::min<size_t>(term.size(), 8) * 8;
-    return bits == 0 ? 0 : Load<uint64_t>(term.data()) & ~uint64_t{0} >> (64 - bits);
+    return bits == 0 ? 0 : LoadUnaligned<uint64_t>(term.data()) & ~uint64_t{0} >> (64 - bits);
   }
 
   Key KeyOf(std::string_view term) const {
     const uint64_t head = HeadOf(term);
     uint64_t hash = Mix(head ^ (seed_ + term.size() * 0xC2B2AE3D27D4EB4F));
     for (size_t at = 8; at < term.size(); at += 8) {
-      hash = Mix(hash ^ Load<uint64_t>(term.data() + std::min(at, term.size() - 8)));
+      hash = Mix(hash ^ LoadUnaligned<uint64_t>(term.data() + std::min(at, term.size() - 8)));
     }
     return {head, hash};
   }

@@ -15,7 +15,7 @@ int64_t FlipNegativeFloat(int64_t bits) { return bits < 0 ? bits ^ INT64_MAX : b
 
 void MakeIntegerTerm(int64_t value, Buffer<char>& term) {
   term.clear();
-  part::Put(term, __builtin_bswap64(static_cast<uint64_t>(value) ^ kTermSignBit));
+  ByteWriter(term).Fixed(__builtin_bswap64(static_cast<uint64_t>(value) ^ kTermSignBit));
 }
 
 void MakeFloatTerm(double value, Buffer<char>& term) {
@@ -50,12 +50,13 @@ std::string_view ValueTermMaker::TermOf(const Column& values, uint32_t entry) {
   } else {
     MakeIntegerTerm(values.integers[entry], term_);
   }
-  return part::ViewOf(term_);
+  return ViewOf(term_);
 }
 
 int64_t IntegerOfTerm(std::string_view term) {
   if (term.size() != sizeof(uint64_t)) part::ThrowDamaged("a number has the wrong length");
-  return static_cast<int64_t>(__builtin_bswap64(part::Load<uint64_t>(term.data())) ^ kTermSignBit);
+  return static_cast<int64_t>(__builtin_bswap64(LoadUnaligned<uint64_t>(term.data())) ^
+                              kTermSignBit);
 }
 
 double FloatOfTerm(std::string_view term) {
