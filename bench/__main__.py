@@ -86,8 +86,8 @@ def run_section(bench: Bench, name: str) -> None:
 def main() -> int:
     arguments = parse_arguments()
     options = Options(arguments.rows, arguments.runs, arguments.heap_runs, arguments.duration,
-                      arguments.cache.resolve(), arguments.duckdb, arguments.soak_seconds,
-                      arguments.soak_rate)
+                      arguments.cache.resolve(), arguments.output, arguments.duckdb,
+                      arguments.soak_seconds, arguments.soak_rate)
     arguments.output.parent.mkdir(parents=True, exist_ok=True)
     with contextlib.ExitStack() as stack:
         folder = stack.enter_context(temporary_folder())

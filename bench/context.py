@@ -22,6 +22,7 @@ class Options:
     heap_runs: int
     duration: int  # Seconds for each throughput test.
     cache: Path
+    output: Path
     duckdb: str
     soak_seconds: int
     soak_rate: int  # Inserts a second.

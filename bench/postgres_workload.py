@@ -22,9 +22,12 @@ def create_tables(connection: Connection, method: str) -> None:
 def copy_csv(connection: Connection, table: str, path: Path) -> None:
     """Sends the file from the client, since the server's user may be unable to read it."""
     statement = sql.SQL("COPY {} FROM STDIN CSV").format(sql.Identifier(table))
+    # Or libpq queues what the server has yet to take, and moves that queue after every write.
+    connection.pgconn.nonblocking = 0
     with path.open("rb") as file, connection.cursor().copy(statement) as copy:
         while chunk := file.read(128 * 1024):
             copy.write(chunk)
+    connection.pgconn.nonblocking = 1
 
 
 @dataclass(frozen=True)

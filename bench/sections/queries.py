@@ -2,6 +2,7 @@
 
 from statistics import geometric_mean
 
+from bench.chart import dot_chart
 from bench.context import Bench
 
 
@@ -17,6 +18,9 @@ def run(bench: Bench) -> None:
                              columnar.ms / heap.ms, columnar.ms / duckdb.ms]
         if not query.uses_match:
             ratios_without_match.append(columnar.ms / duckdb.ms)
+    (bench.options.output.parent / "queries.svg").write_text(dot_chart(
+        f"Milliseconds for each query on {bench.options.rows:,} log lines; further left is faster",
+        ["PostgreSQL heap", "DuckDB", "columnar"], {name: row[:3] for name, row in times.items()}))
     times["**geometric mean**"] = [geometric_mean(column) for column in zip(*times.values())]
 
     bench.report.table(["ms", "heap", "DuckDB", "columnar", "/ heap", "/ DuckDB"],
