@@ -90,7 +90,8 @@ class RandomQueries:
             "CASE level WHEN 'WARN' THEN 1 WHEN 'ERROR' THEN 2 END")
 
     def real(self):
-        return self.pick("real4", "real8", "(real4 * 2::float4)", "(real8 - real4)", "small::float8")
+        return self.pick("real4", "real8", "(real4 * 2::float4)", "(real8 - real4)",
+                         "small::float8")
 
     def text(self):
         return self.pick("level", "code", "line", "name", "lower(level)", "left(line, 4)",
@@ -121,7 +122,8 @@ class RandomQueries:
             "doc ? " + self.pick("'user'", "'route'", "'none'"),
             f"doc {self.pick('?|', '?&')} '{{user,route}}'",
             f"{self.pick(*JSON_VALUES)} = " + self.pick("'300'", "'\"p1\"'", "'1.5'"),
-            f"amount {compare} 2.5", "flag", "code LIKE 'c31%'", f"line ~ '{self.pick(*REGULAR_EXPRESSIONS)}'",
+            f"amount {compare} 2.5", "flag", "code LIKE 'c31%'",
+            f"line ~ '{self.pick(*REGULAR_EXPRESSIONS)}'",
             "(small <> 0 AND 10 / small > 2)", "tag NOT IN (SELECT generate_series(2, 9))")
 
     def condition(self):
@@ -159,7 +161,8 @@ class RandomQueries:
         keys = self.some(self.key, 0, 2)
         listed = ", ".join(keys or ["tag"])
         grouping = " GROUP BY " + ", ".join(keys) if keys else ""
-        limit = f" LIMIT {self.pick(1, 10, 10, 300, 9000, '(SELECT 7)')} OFFSET {self.pick(0, 0, 5)}"
+        limit = (f" LIMIT {self.pick(1, 10, 10, 300, 9000, '(SELECT 7)')}"
+                 f" OFFSET {self.pick(0, 0, 5)}")
         aggregates = ", ".join(keys + self.some(self.aggregate, 1, 3))
         return self.pick(
             (f"SELECT {aggregates}{source}{grouping}", False),

@@ -18,7 +18,8 @@ def nodes_of(node):
 
 
 def analyzed_nodes(db, query):
-    return list(nodes_of(db.execute(f"EXPLAIN (ANALYZE, FORMAT JSON) {query}").fetchone()[0][0]["Plan"]))
+    explained = db.execute(f"EXPLAIN (ANALYZE, FORMAT JSON) {query}").fetchone()[0]
+    return list(nodes_of(explained[0]["Plan"]))
 
 
 def scans_of(db, query):

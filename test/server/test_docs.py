@@ -18,3 +18,16 @@ def test_sql_runs(page, cluster):
     script = "".join(map(textwrap.dedent, BLOCK.findall(page.read_text())))
     creates_extension = re.search(r"CREATE EXTENSION columnar\b", script)
     cluster.create_database(extension=not creates_extension).psql(script, "--echo-errors")
+
+
+def test_links_lead_somewhere():
+    def anchors(page):
+        return {re.sub(r"[^\w -]", "", title).replace(" ", "-").lower()
+                for title in re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)}
+
+    pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("src/*/README.md")]
+    for page in pages:
+        for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name} links to {path}"
+            assert not anchor or anchor in anchors(target), f"{page.name} links to {path}#{anchor}"

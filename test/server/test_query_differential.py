@@ -47,7 +47,8 @@ def twins(server):
             CREATE TABLE late (dropped int, {COLUMNS}) USING columnar;
             ALTER TABLE late DROP dropped;
             ALTER TABLE partitioned ATTACH PARTITION late DEFAULT;
-            CREATE TABLE tags AS SELECT tag, 'tag ' || tag AS label FROM generate_series(2, 9) tag""")
+            CREATE TABLE tags AS
+            SELECT tag, 'tag ' || tag AS label FROM generate_series(2, 9) tag""")
         db.execute("INSERT INTO heap " + ROWS, [1, 20000])
         for table in TABLES:
             db.execute(f"INSERT INTO {table} SELECT * FROM heap WHERE id <= 19500")

@@ -121,7 +121,8 @@ def test_only_the_latest_row_of_each_key_is_returned(logs, query):
 
 
 @pytest.mark.parametrize("leader", ["on", "off"])
-@pytest.mark.parametrize("query", ["SELECT sum(took) FROM logs WHERE {}", "SELECT id FROM logs WHERE {}"])
+@pytest.mark.parametrize("query", ["SELECT sum(took) FROM logs WHERE {}",
+                                   "SELECT id FROM logs WHERE {}"])
 def test_workers_are_counted(logs, leader, query):
     query = query.format(f"id >= {BLOCK} AND service = 's1'")
     apply_settings(logs, PARALLEL | {"parallel_leader_participation": leader})
@@ -166,7 +167,8 @@ def test_partitions_aggregate_and_stop_early(logs):
     logs.execute("CREATE TABLE parts (at timestamptz, id int) PARTITION BY RANGE (at)")
     for hour in range(3):
         logs.execute(f"CREATE TABLE part{hour} PARTITION OF parts FOR VALUES "
-                     f"FROM ('2026-03-01 {hour}:00Z') TO ('2026-03-01 {hour + 1}:00Z') USING columnar")
+                     f"FROM ('2026-03-01 {hour}:00Z') TO ('2026-03-01 {hour + 1}:00Z') "
+                     "USING columnar")
     logs.execute("INSERT INTO parts SELECT at, id FROM logs WHERE id < 10800")
     late = f"at >= now() - (now() - {START}) + interval '1 h'"
     scans = scans_of(logs, f"SELECT sum(id) FROM parts WHERE {late}")

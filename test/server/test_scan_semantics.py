@@ -11,7 +11,8 @@ from scripts.cluster import rows, value, wait_until
 SCRIPTS = {
     "errors only from rows that get there": [
         "SELECT count(*) FROM t WHERE v <> 0 AND 10 / v > 1",
-        "SELECT sum(10 / v) FILTER (WHERE v <> 0), count(DISTINCT 10 / v) FILTER (WHERE v > 0) FROM t",
+        "SELECT sum(10 / v) FILTER (WHERE v <> 0), count(DISTINCT 10 / v) FILTER (WHERE v > 0) "
+        "FROM t",
         "SELECT sum(CASE WHEN v = 0 THEN 0 ELSE 10 / v END) FROM t",
         "SELECT id FROM t WHERE v <> 0 ORDER BY 10 / v, id LIMIT 3",
         "DELETE FROM t WHERE v = 0", "SELECT sum(10 / v) FROM t WHERE 10 / v > 0"],
@@ -60,7 +61,8 @@ SCRIPTS = {
         "SELECT 1 FROM t HAVING true", "SELECT 'x', count(*) FROM t WHERE v = 9 GROUP BY 1",
         "SELECT count(*), count(DISTINCT v), sum(v) FROM t WHERE v = 9",
         "SELECT count(*), count(DISTINCT s) FROM t GROUP BY v ORDER BY sum(id) + v LIMIT 2",
-        "SELECT avg(v::float8), round(stddev(v::float8)::numeric, 9), sum(-id::int8 * 99999) FROM t",
+        "SELECT avg(v::float8), round(stddev(v::float8)::numeric, 9), sum(-id::int8 * 99999) "
+        "FROM t",
         "SELECT count(*) FROM t WHERE now() IS NOT NULL GROUP BY v, v + 1 ORDER BY v",
         "CREATE AGGREGATE longest(text) (SFUNC = text_larger, STYPE = text, "
         "COMBINEFUNC = text_larger)", "SELECT longest(s), sum(at - '2026-01-01Z') FROM t"],
@@ -143,7 +145,8 @@ def test_equal_times_keep_their_order_of_arrival(db):
     ("SELECT v, doc->>'k' FROM t WHERE v < 15 ORDER BY at LIMIT 1 FOR UPDATE", [(11, "a")])])
 def test_rows_are_checked_again_after_a_concurrent_update(db, connect, statement, expected):
     db.execute("""CREATE TABLE t (at date, v int, doc jsonb) USING columnar;
-                  INSERT INTO t VALUES ('2026-03-01', 9, '{"k": "a"}'), ('2026-03-02', 1, '{"k": "a"}')""")
+                  INSERT INTO t VALUES ('2026-03-01', 9, '{"k": "a"}'),
+                                       ('2026-03-02', 1, '{"k": "a"}')""")
     waiter = connect()
     results = []
     with db.transaction():

@@ -67,7 +67,8 @@ def assert_recovered(db, before):
 
 def test_every_point_of_the_storage_is_tested():
     sources = [*(ROOT / "src/storage").rglob("*.cpp"), *(ROOT / "src/table").rglob("*.cpp")]
-    named = {name for path in sources for name in re.findall(r'FaultPoint\("(\w+)', path.read_text())}
+    named = {name for path in sources
+             for name in re.findall(r'FaultPoint\("(\w+)', path.read_text())}
     assert named == {point.partition(":")[0] for point in POINTS}
 
 
