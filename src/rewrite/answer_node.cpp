@@ -2,13 +2,21 @@
 
 #include <algorithm>
 
-#include "pg/compat_views.h"
+#include "rewrite/function_rights.h"
 #include "rewrite/nodes.h"
 
 namespace columnar::rewrite {
 namespace {
 
-enum AnswerField : uint8_t { kAnswerView, kAnswerFunctions };
+enum AnswerField : uint8_t { kAnswerView, kAnswerFunctions, kAnswerTables };
+
+struct AnswerState {
+  CustomScanState scan;
+  // Held open as a scan would, so that the session cannot truncate or alter them under a cursor.
+  List* tables;
+};
+
+List*& OpenTables(CustomScanState* node) { return reinterpret_cast<AnswerState*>(node)->tables; }
 
 const List* AnswerOids(const CustomScanState* node, AnswerField field) {
   const List* fields = castNode(CustomScan, node->ss.ps.plan)->custom_private;
@@ -16,12 +24,12 @@ const List* AnswerOids(const CustomScanState* node, AnswerField field) {
 }
 
 void BeginAnswer(CustomScanState* node, EState* estate, int flags) {
-  const List* functions = AnswerOids(node, kAnswerFunctions);
-  for (int i = 0; i < list_length(functions); ++i) {
-    const Oid function = list_nth_oid(functions, i);
-    if (const AclResult result = pg::CheckExecutePrivilege(function); result != ACLCHECK_OK) {
-      aclcheck_error(result, OBJECT_FUNCTION, get_func_name(function));
-    }
+  if (const Oid function = FindForbidden(AnswerOids(node, kAnswerFunctions))) {
+    aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FUNCTION, get_func_name(function));
+  }
+  const List* tables = AnswerOids(node, kAnswerTables);
+  for (int i = 0; i < list_length(tables); ++i) {
+    OpenTables(node) = lappend(OpenTables(node), table_open(list_nth_oid(tables, i), NoLock));
   }
   outerPlanState(node) = ExecInitNode(outerPlan(node->ss.ps.plan), estate, flags);
 }
@@ -36,7 +44,10 @@ TupleTableSlot* NextAnswer(CustomScanState* node) {
   }
 }
 
-void EndAnswer(CustomScanState* node) { ExecEndNode(outerPlanState(node)); }
+void EndAnswer(CustomScanState* node) {
+  ExecEndNode(outerPlanState(node));
+  for (Relation table : Items<RelationData>(OpenTables(node))) table_close(table, NoLock);
+}
 
 void RescanAnswer(CustomScanState* node) {
   if (outerPlanState(node)->chgParam == nullptr) ExecReScan(outerPlanState(node));
@@ -52,8 +63,9 @@ void ExplainAnswer(CustomScanState* node, List* /*ancestors*/, ExplainState* exp
 CustomExecMethods answer_exec_methods;
 
 Node* CreateAnswerState(CustomScan* /*plan*/) {
-  CustomScanState* node = makeNode(CustomScanState);
-  node->methods = &answer_exec_methods;
+  AnswerState* node = Allocate(AnswerState{});
+  NodeSetTag(node, T_CustomScanState);
+  node->scan.methods = &answer_exec_methods;
   return AsNode(node);
 }
 
@@ -86,7 +98,9 @@ Plan* MakeAnswerNode(const AnswerSpec& spec, List* target_list, List* having) {
   scan->scan.plan.qual = having;
   scan->scan.plan.lefttree = spec.input;
   scan->custom_scan_tlist = MakeTargetList(spec.columns);
-  scan->custom_private = lappend(lappend(NIL, lappend_oid(NIL, spec.view)), spec.functions);
+  for (List* field : {lappend_oid(NIL, spec.view), spec.functions, spec.tables}) {
+    scan->custom_private = lappend(scan->custom_private, field);
+  }
   return &scan->scan.plan;
 }
 

@@ -11,6 +11,7 @@ struct AnswerSpec {
   Plan* input;
   List* columns;    // the expression that each column of the input stands for
   List* functions;  // OIDs of what the query would have called, and so needs the right to
+  List* tables;     // OIDs of what it would have read
 };
 
 Plan* MakeAnswerNode(const AnswerSpec& spec, List* target_list, List* having);

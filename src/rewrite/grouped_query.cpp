@@ -69,6 +69,21 @@ bool IsTiedToPlan(Node* node, void* context) {
          WalkExpression(node, IsTiedToPlan, context);
 }
 
+// PostgreSQL tests the cheapest condition first, so `n > 0` guards `x / n > 1` wherever it stands.
+List* InEvaluationOrder(PlannerInfo* root, const List* conditions) {
+  List* ordered = NIL;
+  auto* costs = static_cast<Cost*>(palloc(list_length(conditions) * sizeof(Cost)));
+  for (Node* condition : Items<Node>(conditions)) {
+    QualCost cost;
+    cost_qual_eval_node(&cost, condition, root);
+    int place = list_length(ordered);
+    for (; place > 0 && costs[place - 1] > cost.per_tuple; --place) costs[place] = costs[place - 1];
+    costs[place] = cost.per_tuple;
+    ordered = list_insert_nth(ordered, place, condition);
+  }
+  return ordered;
+}
+
 bool HasRowSecurity(Oid table) {
   Relation relation = table_open(table, NoLock);
   const bool secured = relation->rd_rel->relrowsecurity;
@@ -95,6 +110,8 @@ const char* DescribeGroupedQuery(PlannerInfo* root, UpperRelationKind stage, Rel
   if (query->entry->securityQuals != NIL || HasRowSecurity(query->entry->relid)) {
     return "the table has row-level security";
   }
+  // Its leader may have written rows that no state counts yet.
+  if (IsParallelWorker()) return "the query runs in a parallel worker";
   if (query->entry->tablesample != nullptr) return "the query samples the table";
   if (IS_DUMMY_REL(table)) return "the query's filter lets no row through";
   if (parse->groupingSets != NIL) return "the query has grouping sets";
@@ -103,20 +120,22 @@ const char* DescribeGroupedQuery(PlannerInfo* root, UpperRelationKind stage, Rel
   }
 
   query->has_children = query->entry->inh || has_subclass(query->entry->relid);
-  query->having = castNode(List, parse->havingQual);
+  query->having = InEvaluationOrder(root, castNode(List, parse->havingQual));
   query->group_clauses = stage == UPPERREL_DISTINCT ? parse->distinctClause : parse->groupClause;
   query->is_ordered =
       parse->sortClause != NIL && list_difference(parse->sortClause, query->group_clauses) == NIL;
-  if (query->is_ordered)
+  if (query->is_ordered) {
     query->group_clauses =
         list_concat_unique(list_concat_unique(NIL, parse->sortClause), query->group_clauses);
+  }
   query->original_groups = get_sortgrouplist_exprs(query->group_clauses, parse->targetList);
   query->groups = MakeComparable(query->original_groups, *query);
   if (CollectAggregates(AsNode(target->exprs), query) ||
       CollectAggregates(parse->havingQual, query)) {
     return "the query returns a column that it does not group by";
   }
-  for (const RestrictInfo* filter : Items<RestrictInfo>(table->baserestrictinfo)) {
+  query->restrictions = InEvaluationOrder(root, table->baserestrictinfo);
+  for (const RestrictInfo* filter : Items<RestrictInfo>(query->restrictions)) {
     query->filters = lappend(query->filters, MakeComparable(filter->clause, *query));
   }
 

@@ -22,7 +22,8 @@ struct GroupedQuery {
   PathTarget* target;
   List* having;
   List* original_groups;  // as the planner's upper nodes know them
-  List* filters;          // expressions, in the order of table->baserestrictinfo
+  List* restrictions;     // the table's RestrictInfos, in the order that a scan tests them
+  List* filters;          // an expression for each
   List* groups;           // expressions
   List* group_clauses;    // a SortGroupClause for each
   bool is_ordered;        // ORDER BY is the first of these

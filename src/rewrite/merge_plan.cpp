@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "rewrite/function_rights.h"
 #include "rewrite/nodes.h"
 #include "rewrite/states_plan.h"
 #include "views/aggregate_parts.h"
@@ -184,6 +185,18 @@ class MergePlanner {
 
 Plan* PlanMerge(const ViewMatch& match, Plan* states, List* filters, const ViewCost& cost) {
   return MergePlanner(match, states).Build(filters, cost);
+}
+
+List* MergingFunctions(const ViewMatch& match) {
+  List* calls = NIL;
+  for (const ViewTerm* part : Items<ViewTerm>(match.parts)) {
+    calls = lappend(calls, MergePart(castNode(Aggref, part->expression), part->expression));
+  }
+  for (const AggregateRecipe* recipe : Items<AggregateRecipe>(match.aggregates)) {
+    if (recipe->parts == NIL) continue;
+    calls = lappend(calls, FinishAggregate(recipe->aggregate->call, recipe->aggregate->parts));
+  }
+  return FunctionsIn(calls);
 }
 
 }  // namespace columnar::rewrite

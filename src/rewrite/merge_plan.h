@@ -9,4 +9,7 @@ namespace columnar::rewrite {
 // are the query's groups and then its aggregates.
 Plan* PlanMerge(const ViewMatch& match, Plan* states, List* filters, const ViewCost& cost);
 
+// The OIDs of the functions that computing, merging and finishing the match's parts calls.
+List* MergingFunctions(const ViewMatch& match);
+
 }  // namespace columnar::rewrite

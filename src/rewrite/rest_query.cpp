@@ -26,8 +26,16 @@ Node* Detach(Node* node, void* context) {
   return copy;
 }
 
+// A gap may end between the valid timestamps and an infinity. This moves such an end inwards.
+int64_t ValidTimestampFor(int16 strategy, int64_t end) {
+  if (TIMESTAMP_NOT_FINITE(end) || IS_VALID_TIMESTAMP(end)) return end;
+  if (strategy == BTGreaterEqualStrategyNumber) return end < 0 ? MIN_TIMESTAMP : DT_NOEND;
+  return end < 0 ? DT_NOBEGIN : END_TIMESTAMP - 1;
+}
+
 Expr* CompareTime(const Expr* time, int16 strategy, int64_t value) {
   const Oid type = exprType(AsNode(time));
+  if (type == TIMESTAMPOID || type == TIMESTAMPTZOID) value = ValidTimestampFor(strategy, value);
   const TypeCacheEntry* known = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY);
   Const* bound =
       makeConst(type, -1, InvalidOid, known->typlen, TimeDatum(type, value), false, true);

@@ -26,7 +26,7 @@ enum StatesField : uint8_t {
   kStrategies,
   kRestQuery
 };
-enum StatesExpression : uint8_t { kBoundValues, kRestParameters };
+enum StatesExpression : uint8_t { kGates, kBoundValues, kRestParameters };
 
 // Gaps are read together, which is one pass over a table that cannot seek.
 constexpr size_t kGapsPerScan = 32;
@@ -36,6 +36,7 @@ enum class Phase : uint8_t { kStart, kStates, kRest, kDone };
 struct StatesState {
   CustomScanState scan;
   RestScan rest;
+  ExprState* gates;
   List* bound_values;  // ExprState, as is the next
   List* rest_parameters;
   int bucket_count;
@@ -107,6 +108,7 @@ void ReadNextGaps(StatesState* node) {
 
 // Returns the first phase, which is kRest if the view is of no use this time.
 Phase Decide(StatesState* node) {
+  if (!ExecQual(node->gates, node->scan.ss.ps.ps_ExprContext)) return Phase::kDone;
   pg_tz* view_zone = pg_tzset(strVal(node->Field(kViewZone)));
   if ((boolVal(node->Field(kNeedsZone)) && session_timezone != view_zone) || !IsViewReady(node)) {
     return Phase::kRest;
@@ -185,6 +187,7 @@ void BeginStates(CustomScanState* scan, EState* estate, int flags) {
   const List* expressions = node->plan()->custom_exprs;
   PlanState* self = &scan->ss.ps;
   outerPlanState(node) = ExecInitNode(outerPlan(node->plan()), estate, flags);
+  node->gates = ExecInitQual(list_nth_node(List, expressions, kGates), self);
   node->bound_values = ExecInitExprList(list_nth_node(List, expressions, kBoundValues), self);
   node->rest_parameters = ExecInitExprList(list_nth_node(List, expressions, kRestParameters), self);
   node->bucket_count = intVal(node->Field(kBucketCount));
@@ -232,7 +235,7 @@ Plan* MakeStatesNode(const StatesSpec& spec) {
     values = lappend(values, bound->value);
     strategies = lappend_int(strategies, bound->strategy);
   }
-  scan->custom_exprs = lappend(lappend(NIL, values), spec.rest_parameters);
+  scan->custom_exprs = lappend(lappend(lappend(NIL, spec.gates), values), spec.rest_parameters);
   void* const fields[] = {lappend_oid(NIL, spec.state_table),
                           makeString(pstrdup(pg_get_timezone_name(spec.view_zone))),
                           makeBoolean(spec.needs_zone),

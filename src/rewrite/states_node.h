@@ -17,6 +17,7 @@ struct StatesSpec {
   bool needs_zone;  // in any other, everything comes from the table
   Expr* axis;       // the view's bucket expression, or null
   bool axis_is_time_key;
+  List* gates;      // conditions that are tested once, before anything else
   List* bounds;     // TimeBound
   bool is_bounded;  // NULL times are not wanted
 

@@ -82,6 +82,7 @@ Plan* PlanStates(const ViewMatch& match, const List* filters, const ViewCost& co
   spec.needs_zone = match.needs_zone;
   spec.axis = match.axis == nullptr ? nullptr : Copy(match.axis->expression);
   spec.bucket_count = list_length(match.buckets);
+  spec.gates = match.gates;
   spec.bounds = match.bounds;
   spec.is_bounded = match.time_filters != NIL;
   spec.axis_is_time_key =

@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "rewrite/function_rights.h"
+#include "rewrite/merge_plan.h"
 #include "rewrite/nodes.h"
 #include "rewrite/rest_scan.h"
 #include "rewrite/verdicts.h"
@@ -53,6 +55,7 @@ const char* Assess(const GroupedQuery& query, const ContinuousView& view, const 
   }
   // A query on the table must not wait for work on a view.
   if (!ConditionalLockRelationOid(view.state, AccessShareLock)) {
+    query.root->glob->transientPlan = true;  // so that a cached plan looks again
     return "another session has locked the view";
   }
   const char* useless = EstimateViewCost(candidate->match, table_path, &candidate->cost);
@@ -63,7 +66,20 @@ const char* Assess(const GroupedQuery& query, const ContinuousView& view, const 
   return useless;
 }
 
-// The cheapest candidate that is ready.
+// Returns why the view cannot be read now and by this user, or nullptr.
+const char* WhyUnreadable(PlannerInfo* root, const ViewMatch& match) {
+  root->glob->dependsOnRole = true;
+  const char* reason = nullptr;
+  if (const Oid function = FindForbidden(MergingFunctions(match))) {
+    reason = psprintf("reading the view needs the right to call %s", get_func_name(function));
+  } else if (ActiveSnapshotSet()) {
+    reason = WhyNotReady(*match.view, GetActiveSnapshot());
+  }
+  if (reason != nullptr) root->glob->transientPlan = true;
+  return reason;
+}
+
+// The cheapest candidate that can be read.
 const Candidate* Choose(PlannerInfo* root, List* candidates) {
   list_sort(candidates, [](const ListCell* a, const ListCell* b) {
     const auto* left = static_cast<const Candidate*>(lfirst(a));
@@ -78,10 +94,8 @@ const Candidate* Choose(PlannerInfo* root, List* candidates) {
       if (!WantsVerdicts()) break;
       Reject(view,
              psprintf("view %s is at least as cheap", get_rel_name(chosen->match.view->view)));
-    } else if (const char* not_ready =
-                   ActiveSnapshotSet() ? WhyNotReady(view, GetActiveSnapshot()) : nullptr) {
-      Reject(view, not_ready);
-      root->glob->transientPlan = true;  // so that a cached plan looks again
+    } else if (const char* reason = WhyUnreadable(root, candidate->match)) {
+      Reject(view, reason);
     } else {
       chosen = candidate;
     }

@@ -80,7 +80,7 @@ Selectivity PassingShare(const GroupedQuery& query, const List* filters) {
   List* chosen = NIL;
   for (int i = 0; i < list_length(query.filters); ++i) {
     if (list_member_ptr(filters, list_nth(query.filters, i))) {
-      chosen = lappend(chosen, list_nth(query.table->baserestrictinfo, i));
+      chosen = lappend(chosen, list_nth(query.restrictions, i));
     }
   }
   return clauselist_selectivity(query.root, chosen, 0, JOIN_INNER, nullptr);

@@ -233,7 +233,9 @@ class Matcher {
   bool MatchQueryFilters() {
     for (Expr* filter : Items<Expr>(query_.filters)) {
       if (FindTerm(shape_.filters, filter) != nullptr || UseTimeFilter(filter)) continue;
-      if (FollowsFromKeys(filter)) {
+      if (!contain_var_clause(AsNode(filter))) {
+        match_.gates = lappend(match_.gates, filter);
+      } else if (FollowsFromKeys(filter)) {
         match_.key_filters = lappend(match_.key_filters, filter);
       } else if (!IsImpliedByView(filter)) {
         return Fail("the filter %s needs more than the view's keys", filter);

@@ -35,6 +35,7 @@ struct ViewMatch {
   List* bounds;        // TimeBound
   List* time_filters;  // the filters that bound the time, or say that it is not NULL
 
+  List* gates;        // the filters that are the same for every row
   List* key_filters;  // the other filters, less those that the view has applied
   List* aggregates;   // AggregateRecipe
   bool needs_zone;    // the match holds only in the view's time zone

@@ -1,6 +1,7 @@
 #include "rewrite/view_plan.h"
 
 #include "rewrite/answer_node.h"
+#include "rewrite/function_rights.h"
 #include "rewrite/merge_plan.h"
 #include "rewrite/nodes.h"
 #include "rewrite/states_plan.h"
@@ -16,16 +17,17 @@ struct ViewPath {
   ViewCost cost;
 };
 
-bool NoteFunction(Oid function, void* functions) {
-  auto* list = static_cast<List**>(functions);
-  *list = list_append_unique_oid(*list, function);
-  return false;
-}
-
-bool CollectFunctions(Node* node, void* functions) {
-  if (node == nullptr) return false;
-  check_functions_in_node(node, NoteFunction, functions);
-  return WalkExpression(node, CollectFunctions, functions);
+// The table and those of its partitions that a scan would read.
+List* TablesOf(const GroupedQuery& query) {
+  List* tables = NIL;
+  for (int i = 1; i < query.root->simple_rel_array_size; ++i) {
+    const RelOptInfo* relation = query.root->simple_rel_array[i];
+    if (relation == query.table ||
+        (relation != nullptr && bms_equal(relation->top_parent_relids, query.table->relids))) {
+      tables = lappend_oid(tables, planner_rt_fetch(i, query.root)->relid);
+    }
+  }
+  return tables;
 }
 
 void NoteChosen(const ViewMatch& match) {
@@ -58,8 +60,8 @@ Plan* PlanViewPath(PlannerInfo* /*root*/, RelOptInfo* /*relation*/, CustomPath* 
   for (const QueryAggregate* aggregate : Items<QueryAggregate>(query.aggregates)) {
     answer.columns = lappend(answer.columns, aggregate->original);
   }
-  CollectFunctions(AsNode(answer.columns), &answer.functions);
-  CollectFunctions(AsNode(query.filters), &answer.functions);
+  answer.functions = FunctionsIn(list_concat_copy(answer.columns, query.filters));
+  answer.tables = TablesOf(query);
   answer.input = PlanMerge(match, states, late_filters, path->cost);
   return MakeAnswerNode(answer, target_list, query.having);
 }

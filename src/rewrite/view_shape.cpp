@@ -1,6 +1,7 @@
 #include "rewrite/view_shape.h"
 
 #include "rewrite/bucket_coverage.h"
+#include "rewrite/function_rights.h"
 #include "rewrite/grouped_query.h"
 #include "rewrite/hidden_buckets.h"
 #include "rewrite/nodes.h"
@@ -59,6 +60,26 @@ void DescribeTerms(const ContinuousView& view, ViewShape* shape) {
   }
 }
 
+// Simplifying calls and inlines the view's functions, so it is done as for any other use of them:
+// as the owner, with a fixed search path. Returns why it cannot be done, or nullptr.
+const char* DescribeAsOwner(const ContinuousView& view, ViewShape* shape) {
+  Oid user = InvalidOid;
+  int security = 0;
+  GetUserIdAndSecContext(&user, &security);
+  SetUserIdAndSecContext(view.owner,
+                         security | SECURITY_LOCAL_USERID_CHANGE | SECURITY_RESTRICTED_OPERATION);
+  const int settings_level = NewGUCNestLevel();
+  set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION,
+                    GUC_ACTION_SAVE, true, 0, false);
+  List* expressions =
+      lappend(list_concat_copy(view.layout.keys, view.layout.parts), view.query->jointree->quals);
+  const bool may_call = !OidIsValid(FindForbidden(FunctionsIn(expressions)));
+  if (may_call) DescribeTerms(view, shape);
+  AtEOXact_GUC(false, settings_level);
+  SetUserIdAndSecContext(user, security);
+  return may_call ? nullptr : "the view's owner may not call one of its functions";
+}
+
 }  // namespace
 
 const ViewShape& ShapeOfView(const ContinuousView& view, Index varno) {
@@ -69,7 +90,7 @@ const ViewShape& ShapeOfView(const ContinuousView& view, Index varno) {
   ViewShape* shape = Allocate(ViewShape{});
   shape->varno = varno;
   shape->never = WhyNeverRewritable(view);
-  if (shape->never == nullptr) DescribeTerms(view, shape);
+  if (shape->never == nullptr) shape->never = DescribeAsOwner(view, shape);
   MemoryContextSwitchTo(outer);
   shape->next = view.shape;
   view.shape = shape;

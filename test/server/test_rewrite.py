@@ -205,8 +205,11 @@ def test_a_query_does_not_wait_for_a_locked_view(hours, connect):
     state = value(hours, "SELECT states FROM columnar.continuous_views")
     with hours.transaction():
         hours.execute(f"LOCK TABLE {state}")
-        assert rows(other, BY_KEY) == HALVES
+        other.execute(f"PREPARE q AS {BY_KEY}")
+        assert rows(other, "EXECUTE q") == HALVES
         assert "locked" in reason(other, BY_KEY)
+        hours.execute("INSERT INTO t VALUES (NULL)")
+    assert views_used(other, "EXECUTE q") == ["hours"]
 
 
 def test_a_standby_answers_from_views(cluster, new_standby):
@@ -219,3 +222,89 @@ def test_a_standby_answers_from_views(cluster, new_standby):
     standby.catch_up_with(cluster)
     with database.on(standby).connect() as connection:
         assert (views_used(connection, RAGGED), value(connection, RAGGED)) == (["hours"], 12782)
+
+
+@pytest.mark.parametrize("query", [
+    "SELECT k FROM t GROUP BY 1 HAVING 1 + 9 / sum(k) > 0 AND sum(k) > 0",
+    "SELECT count(*) FROM t WHERE 1 + 9 / k > 0 AND abs(k) > 0",
+    "SELECT (SELECT count(*) FROM t WHERE at > since::timestamptz AND since <> '') "
+    "FROM unnest(ARRAY['', '2026-03-02']) since",
+    "SELECT (SELECT count(*) FROM t WHERE k = 1 / n AND n <> 0) FROM generate_series(0, 1) n"])
+def test_a_condition_guards_those_that_it_would_on_the_table(hours, query):
+    assert views_used(hours, query) == ["hours"]
+    rewritten = rows(hours, query)
+    hours.execute("SET columnar.enable_view_rewrite = off")
+    assert rewritten == rows(hours, query)
+
+
+def test_gaps_at_the_ends_of_time_can_be_explained(hours):
+    hours.execute("INSERT INTO t VALUES ('infinity'), ('-infinity'), ('4000-01-01 BC'), ('90000-01-01')")
+    for bounds, count in [("at > '-infinity' AND at < 'infinity'", 17282),
+                          ("at > date '300000-01-01'", 1), ("at < date '300000-01-01'", 17283)]:
+        query = f"SELECT count(*) FROM t WHERE {bounds}"
+        assert (value(hours, query), rows_read(hours, query)[1]) == (count, 1)
+
+
+@pytest.mark.parametrize("change", ["TRUNCATE part", "ALTER TABLE t ALTER other TYPE text",
+                                    "DROP TABLE part"])
+def test_a_cursor_keeps_the_table_in_use(db, change):
+    db.execute("CREATE TABLE t (k int, other int) PARTITION BY LIST (k);"
+               "CREATE TABLE part PARTITION OF t DEFAULT;"
+               "INSERT INTO t SELECT i % 2 FROM generate_series(1, 5000) i;"
+               f"CREATE VIEW keys WITH (CONTINUOUS) AS {BY_KEY}")
+    assert views_used(db, BY_KEY) == ["keys"]
+    db.execute(f"BEGIN; DECLARE c CURSOR FOR {BY_KEY}")
+    with pytest.raises(psycopg.errors.ObjectInUse), db.transaction():
+        db.execute(change)
+    assert rows(db, "FETCH ALL c") == [(0, 2500), (1, 2500)]
+    db.execute(f"CLOSE c; {change}")
+
+
+@pytest.mark.parametrize("may_call", ["the owner", "nobody"])
+def test_a_view_calls_no_function_as_the_reader(hours, reader, may_call):
+    owner = f"owner_{hours.info.dbname}"
+    hours.execute(f"""
+        CREATE ROLE {owner}; GRANT ALL ON t TO {owner}; GRANT CREATE ON SCHEMA public TO {owner};
+        GRANT SELECT ON t TO {reader.info.user};
+        CREATE FUNCTION least_key() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
+        SET ROLE {owner};
+        CREATE VIEW high WITH (CONTINUOUS) AS SELECT k, count(*) FROM t WHERE k >= least_key() GROUP BY 1;
+        RESET ROLE; REVOKE ALL ON FUNCTION least_key FROM PUBLIC""")
+    if may_call == "the owner":
+        hours.execute(f"GRANT ALL ON FUNCTION least_key TO {owner}")
+    assert rows(reader, BY_KEY) == HALVES
+    query = "SELECT count(*) FROM t WHERE k >= 1"
+    assert views_used(reader, query) == ["high" if may_call == "the owner" else "hours"]
+    assert value(reader, query) == 8640
+
+
+def test_the_reader_needs_no_right_to_merge_states(hours, reader):
+    hours.execute(f"GRANT SELECT ON t TO {reader.info.user};"
+                  f"REVOKE ALL ON ALL FUNCTIONS IN SCHEMA columnar FROM PUBLIC; PREPARE q AS {BY_KEY}")
+    assert views_used(hours, "EXECUTE q") == ["hours"]
+    hours.execute(f"SET ROLE {reader.info.user}")
+    assert rows(hours, "EXECUTE q") == rows(reader, BY_KEY) == HALVES
+    hours.execute("RESET ROLE")
+    assert views_used(hours, "EXECUTE q") == ["hours"]
+
+
+def test_a_parallel_worker_counts_its_leaders_writes(hours):
+    hours.execute("""
+        CREATE FUNCTION counted() RETURNS bigint STABLE PARALLEL SAFE LANGUAGE plpgsql AS
+        'BEGIN RETURN (SELECT count(*) FROM t); END';
+        CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS
+        $$ BEGIN EXECUTE 'SELECT counted()' INTO NEW.k; RETURN NEW; END $$;
+        CREATE TRIGGER note BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION note()""")
+    switch = "force_parallel_mode" if hours.info.server_version < 160000 else "debug_parallel_query"
+    hours.execute(f"SET {switch} = on")
+    assert rows(hours, "INSERT INTO t (k) VALUES (0), (0) RETURNING k") == [(17280,), (17281,)]
+
+
+def test_serializable_readers_see_write_skew(hours, connect):
+    first, second = connect(), connect()
+    for connection in (first, second):
+        connection.execute(f"BEGIN ISOLATION LEVEL SERIALIZABLE; {BY_KEY}")
+    with pytest.raises(psycopg.errors.SerializationFailure):
+        for statement in ("INSERT INTO t (k) VALUES (1)", "COMMIT"):
+            for connection in (first, second):
+                connection.execute(statement)
