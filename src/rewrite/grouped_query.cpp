@@ -161,4 +161,16 @@ const char* DescribeGroupedQuery(PlannerInfo* root, UpperRelationKind stage, Rel
   return nullptr;
 }
 
+List* TablesOf(const GroupedQuery& query) {
+  List* tables = NIL;
+  for (int i = 1; i < query.root->simple_rel_array_size; ++i) {
+    const RelOptInfo* relation = query.root->simple_rel_array[i];
+    if (relation == query.table ||
+        (relation != nullptr && bms_equal(relation->top_parent_relids, query.table->relids))) {
+      tables = lappend_oid(tables, planner_rt_fetch(i, query.root)->relid);
+    }
+  }
+  return tables;
+}
+
 }  // namespace columnar::rewrite

@@ -36,6 +36,9 @@ struct GroupedQuery {
 const char* DescribeGroupedQuery(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* table,
                                  PathTarget* target, GroupedQuery* query);
 
+// The OIDs of the table and of those of its partitions that a scan would read.
+List* TablesOf(const GroupedQuery& query);
+
 // RecognizeBucket, in terms of the value that the table holds.
 bool RecognizeStoredBucket(Expr* expression, Bucket* bucket, pg_tz* zone);
 

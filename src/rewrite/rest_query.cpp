@@ -43,6 +43,13 @@ Expr* CompareTime(const Expr* time, int16 strategy, int64_t value) {
                        AsExpr(time), &bound->xpr, InvalidOid, InvalidOid);
 }
 
+Query* Restrict(const Query* rest, Node* condition) {
+  Query* query = Allocate(*rest);
+  query->jointree =
+      makeFromExpr(rest->jointree->fromlist, make_and_qual(rest->jointree->quals, condition));
+  return query;
+}
+
 }  // namespace
 
 Query* MakeRestQuery(const GroupedQuery& query, const List* columns, List** parameters) {
@@ -73,11 +80,25 @@ Query* RestrictToGaps(const Query* rest, const Expr* time, std::span<const TimeR
                    make_and_qual(AsNode(CompareTime(time, BTGreaterEqualStrategyNumber, gap.first)),
                                  AsNode(CompareTime(time, BTLessEqualStrategyNumber, gap.last))));
   }
-  Query* query = Allocate(*rest);
-  Node* in_gap = Detach(AsNode(gaps.size() == 1 ? linitial(arms) : make_orclause(arms)), nullptr);
-  query->jointree =
-      makeFromExpr(rest->jointree->fromlist, make_and_qual(rest->jointree->quals, in_gap));
-  return query;
+  Node* in_gap = AsNode(gaps.size() == 1 ? linitial(arms) : make_orclause(arms));
+  return Restrict(rest, Detach(in_gap, nullptr));
+}
+
+Query* RestrictToTables(const Query* rest, const List* tables) {
+  ArrayBuildState* ids = initArrayResult(OIDOID, CurrentMemoryContext, false);
+  for (int i = 0; i < list_length(tables); ++i) {
+    accumArrayResult(ids, ObjectIdGetDatum(list_nth_oid(tables, i)), false, OIDOID,
+                     CurrentMemoryContext);
+  }
+  ScalarArrayOpExpr* among = makeNode(ScalarArrayOpExpr);
+  among->opno = lookup_type_cache(OIDOID, TYPECACHE_EQ_OPR)->eq_opr;
+  among->useOr = true;
+  among->args =
+      lappend(lappend(NIL, makeVar(1, TableOidAttributeNumber, OIDOID, -1, InvalidOid, 0)),
+              makeConst(OIDARRAYOID, -1, InvalidOid, -1, makeArrayResult(ids, CurrentMemoryContext),
+                        false, false));
+  among->location = -1;
+  return Restrict(rest, AsNode(among));
 }
 
 }  // namespace columnar::rewrite

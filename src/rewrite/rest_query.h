@@ -18,4 +18,7 @@ Query* MakeRestQuery(const GroupedQuery& query, const List* columns, List** para
 // Such a query for only the rows whose `time` is in a gap. It shares nodes with `rest`.
 Query* RestrictToGaps(const Query* rest, const Expr* time, std::span<const TimeRange> gaps);
 
+// Likewise for only the rows that are stored in one of `tables`, a list of OIDs.
+Query* RestrictToTables(const Query* rest, const List* tables);
+
 }  // namespace columnar::rewrite

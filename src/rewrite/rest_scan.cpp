@@ -46,6 +46,8 @@ void RestScan::Run(PlanState* parent, const Query* query, const List* parameters
   PushActiveSnapshot(outer->es_snapshot);
   ParamListInfo values = EvaluateParameters(parameters, parent->ps_ExprContext);
   const int options = allows_workers && !IsInParallelMode() ? CURSOR_OPT_PARALLEL_OK : 0;
+  // The table is locked already, so nothing else brings news of a partition that the states count.
+  AcceptInvalidationMessages();
   PlannedStmt* plan = nullptr;
   WithFlag(&is_planning_rest, true,
            [&] { plan = pg_plan_query(Copy(query), outer->es_sourceText, options, values); });

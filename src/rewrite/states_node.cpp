@@ -24,6 +24,7 @@ enum StatesField : uint8_t {
   kIsBounded,
   kBucketCount,
   kStrategies,
+  kPartitions,
   kRestQuery
 };
 enum StatesExpression : uint8_t { kGates, kBoundValues, kRestParameters };
@@ -31,7 +32,7 @@ enum StatesExpression : uint8_t { kGates, kBoundValues, kRestParameters };
 // Gaps are read together, which is one pass over a table that cannot seek.
 constexpr size_t kGapsPerScan = 32;
 
-enum class Phase : uint8_t { kStart, kStates, kRest, kDone };
+enum class Phase : uint8_t { kStart, kFirstState, kStates, kRest, kDone };
 
 struct StatesState {
   CustomScanState scan;
@@ -90,6 +91,10 @@ bool IsViewReady(const StatesState* node) {
   return view != nullptr && WhyNotReady(*view, node->scan.ss.ps.state->es_snapshot) == nullptr;
 }
 
+bool MayHaveGainedPartition(const StatesState* node) {
+  return node->Field(kPartitions) != nullptr && !IsViewReady(node);
+}
+
 const Query* RestQueryOf(const StatesState* node) {
   return castNode(Query, node->Field(kRestQuery));
 }
@@ -102,8 +107,18 @@ void ReadNextGaps(StatesState* node) {
   if (gaps.empty()) return;
   MemoryContext outer = MemoryContextSwitchTo(node->run_memory);
   const Query* query = RestrictToGaps(RestQueryOf(node), node->axis.source, gaps);
-  MemoryContextSwitchTo(outer);
   node->rest.Run(&node->scan.ss.ps, query, node->rest_parameters, /*allows_workers=*/false);
+  if (MayHaveGainedPartition(node)) {
+    query = RestrictToTables(query, static_cast<List*>(node->Field(kPartitions)));
+    node->rest.Run(&node->scan.ss.ps, query, node->rest_parameters, /*allows_workers=*/false);
+  }
+  MemoryContextSwitchTo(outer);
+}
+
+void ReadWholeTable(StatesState* node) {
+  node->phase = Phase::kRest;
+  node->rest.Run(&node->scan.ss.ps, RestQueryOf(node), node->rest_parameters,
+                 /*allows_workers=*/true);
 }
 
 // Returns the first phase, which is kRest if the view is of no use this time.
@@ -124,7 +139,7 @@ Phase Decide(StatesState* node) {
                       node->coverage->HighestKey());
     }
   }
-  return Phase::kStates;
+  return Phase::kFirstState;
 }
 
 void Start(StatesState* node) {
@@ -135,10 +150,7 @@ void Start(StatesState* node) {
   MemoryContext outer = MemoryContextSwitchTo(node->run_memory);
   node->phase = Decide(node);
   MemoryContextSwitchTo(outer);
-  if (node->phase == Phase::kRest) {
-    node->rest.Run(&node->scan.ss.ps, RestQueryOf(node), node->rest_parameters,
-                   /*allows_workers=*/true);
-  }
+  if (node->phase == Phase::kRest) ReadWholeTable(node);
 }
 
 // Puts a state in the scan slot. False if its bucket is left to the table.
@@ -167,8 +179,16 @@ TupleTableSlot* NextState(CustomScanState* scan) {
   while (node->phase != Phase::kDone) {
     CHECK_FOR_INTERRUPTS();
     ResetExprContext(scan->ss.ps.ps_ExprContext);
-    const bool in_states = node->phase == Phase::kStates;
+    const bool in_states = node->phase != Phase::kRest;
     TupleTableSlot* row = in_states ? ExecProcNode(outerPlanState(node)) : node->rest.Next();
+    // Only now has the scan of the states settled which partitions they stand for.
+    if (node->phase == Phase::kFirstState) {
+      node->phase = Phase::kStates;
+      if (MayHaveGainedPartition(node)) {
+        ReadWholeTable(node);
+        continue;
+      }
+    }
     if (TupIsNull(row)) {
       if (in_states && node->coverage != nullptr) node->gaps = node->coverage->Gaps();
       ReadNextGaps(node);
@@ -244,6 +264,7 @@ Plan* MakeStatesNode(const StatesSpec& spec) {
                           makeBoolean(spec.is_bounded),
                           makeInteger(spec.bucket_count),
                           strategies,
+                          spec.partitions,
                           spec.rest};
   for (void* field : fields) scan->custom_private = lappend(scan->custom_private, field);
   return &scan->scan.plan;

@@ -20,6 +20,9 @@ struct StatesSpec {
   List* gates;      // conditions that are tested once, before anything else
   List* bounds;     // TimeBound
   bool is_bounded;  // NULL times are not wanted
+  // OIDs, if there can be gaps in a partitioned table. ATTACH PARTITION does not wait for readers,
+  // and its rows must not count in the gaps unless they do in the states.
+  List* partitions;
 
   // From PlanLiveStates. It gives the columns before the buckets, and then the axis.
   Plan* states;

@@ -85,6 +85,9 @@ Plan* PlanStates(const ViewMatch& match, const List* filters, const ViewCost& co
   spec.gates = match.gates;
   spec.bounds = match.bounds;
   spec.is_bounded = match.time_filters != NIL;
+  if (match.axis != nullptr && match.query->entry->relkind == RELKIND_PARTITIONED_TABLE) {
+    spec.partitions = TablesOf(*match.query);
+  }
   spec.axis_is_time_key =
       match.axis != nullptr && match.axis->column == match.view->layout.time_key;
   spec.states = ScanStates(match, filters, cost.time_share);

@@ -17,19 +17,6 @@ struct ViewPath {
   ViewCost cost;
 };
 
-// The table and those of its partitions that a scan would read.
-List* TablesOf(const GroupedQuery& query) {
-  List* tables = NIL;
-  for (int i = 1; i < query.root->simple_rel_array_size; ++i) {
-    const RelOptInfo* relation = query.root->simple_rel_array[i];
-    if (relation == query.table ||
-        (relation != nullptr && bms_equal(relation->top_parent_relids, query.table->relids))) {
-      tables = lappend_oid(tables, planner_rt_fetch(i, query.root)->relid);
-    }
-  }
-  return tables;
-}
-
 void NoteChosen(const ViewMatch& match) {
   if (!WantsVerdicts()) return CountViewChosen(match.view->state);
   RecordVerdict(

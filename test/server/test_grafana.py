@@ -33,7 +33,8 @@ def shop(server):
     with database.connect() as connection:
         # A view pays only when a minute has several rows. This also gives compaction work to show.
         for table in SHOP_TABLES:
-            connection.execute(f"INSERT INTO {table} SELECT t.* FROM {table} t, generate_series(1, 7);"
+            connection.execute(f"INSERT INTO {table} "
+                               f"SELECT t.* FROM {table} t, generate_series(1, 7);"
                                f"SELECT columnar.compact('{table}')")
         for view, in rows(connection, "SELECT view FROM columnar.continuous_views"):
             connection.execute("SELECT columnar.vacuum_continuous_view(%s, true)", [view])
@@ -131,6 +132,6 @@ def test_the_role_only_reads(grafana):
     grafana.execute("SET default_transaction_read_only = off")
     with pytest.raises(psycopg.errors.InsufficientPrivilege):
         grafana.execute("DELETE FROM otel_logs")
-    assert rows(grafana, "SELECT table_name FROM information_schema.tables WHERE table_schema NOT IN "
-                         "('pg_catalog', 'information_schema', 'columnar') ORDER BY 1"
+    assert rows(grafana, "SELECT table_name FROM information_schema.tables WHERE table_schema "
+                         "NOT IN ('pg_catalog', 'information_schema', 'columnar') ORDER BY 1"
                 ) == [("otel_logs",), ("otel_traces",)]

@@ -1,11 +1,12 @@
 """Answering from views, where it takes several sessions, roles or servers."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
 
-from scripts.cluster import rows, value
+from scripts.cluster import rows, value, wait_until
 
 SCHEMA = """
 CREATE TABLE t (at timestamptz, k int, secret text) USING columnar;
@@ -64,7 +65,8 @@ def test_only_ragged_ends_come_from_the_table(hours):
 
 
 def test_a_cached_plan_follows_the_time_zone(hours):
-    hours.execute("PREPARE days AS SELECT count(*) FROM t GROUP BY date_trunc('day', at) ORDER BY 1")
+    hours.execute("PREPARE days AS SELECT count(*) FROM t "
+                  "GROUP BY date_trunc('day', at) ORDER BY 1")
     assert rows_read(hours, "EXECUTE days") == (96 * 6, 0)
     hours.execute("SET TimeZone = 'Europe/Berlin'")
     assert rows_read(hours, "EXECUTE days") == (96 * 6, 0)
@@ -238,7 +240,8 @@ def test_a_condition_guards_those_that_it_would_on_the_table(hours, query):
 
 
 def test_gaps_at_the_ends_of_time_can_be_explained(hours):
-    hours.execute("INSERT INTO t VALUES ('infinity'), ('-infinity'), ('4000-01-01 BC'), ('90000-01-01')")
+    hours.execute("INSERT INTO t VALUES "
+                  "('infinity'), ('-infinity'), ('4000-01-01 BC'), ('90000-01-01')")
     for bounds, count in [("at > '-infinity' AND at < 'infinity'", 17282),
                           ("at > date '300000-01-01'", 1), ("at < date '300000-01-01'", 17283)]:
         query = f"SELECT count(*) FROM t WHERE {bounds}"
@@ -268,7 +271,8 @@ def test_a_view_calls_no_function_as_the_reader(hours, reader, may_call):
         GRANT SELECT ON t TO {reader.info.user};
         CREATE FUNCTION least_key() RETURNS int IMMUTABLE LANGUAGE plpgsql AS 'BEGIN RETURN 1; END';
         SET ROLE {owner};
-        CREATE VIEW high WITH (CONTINUOUS) AS SELECT k, count(*) FROM t WHERE k >= least_key() GROUP BY 1;
+        CREATE VIEW high WITH (CONTINUOUS) AS
+        SELECT k, count(*) FROM t WHERE k >= least_key() GROUP BY 1;
         RESET ROLE; REVOKE ALL ON FUNCTION least_key FROM PUBLIC""")
     if may_call == "the owner":
         hours.execute(f"GRANT ALL ON FUNCTION least_key TO {owner}")
@@ -279,8 +283,8 @@ def test_a_view_calls_no_function_as_the_reader(hours, reader, may_call):
 
 
 def test_the_reader_needs_no_right_to_merge_states(hours, reader):
-    hours.execute(f"GRANT SELECT ON t TO {reader.info.user};"
-                  f"REVOKE ALL ON ALL FUNCTIONS IN SCHEMA columnar FROM PUBLIC; PREPARE q AS {BY_KEY}")
+    hours.execute(f"GRANT SELECT ON t TO {reader.info.user}; PREPARE q AS {BY_KEY};"
+                  "REVOKE ALL ON ALL FUNCTIONS IN SCHEMA columnar FROM PUBLIC")
     assert views_used(hours, "EXECUTE q") == ["hours"]
     hours.execute(f"SET ROLE {reader.info.user}")
     assert rows(hours, "EXECUTE q") == rows(reader, BY_KEY) == HALVES
@@ -308,3 +312,25 @@ def test_serializable_readers_see_write_skew(hours, connect):
         for statement in ("INSERT INTO t (k) VALUES (1)", "COMMIT"):
             for connection in (first, second):
                 connection.execute(statement)
+
+
+@pytest.mark.parametrize("states_read, count", [(1, 2 * 12783), (20, 12783)])
+def test_a_partition_attached_meanwhile_is_not_half_counted(db, connect, states_read, count):
+    db.execute(SCHEMA.replace("USING columnar;", "PARTITION BY LIST (k);"
+                              "CREATE TABLE old PARTITION OF t FOR VALUES IN (0, 1);") + HOURS)
+    db.execute(f"""
+        CREATE TABLE new AS SELECT at, 2 AS k, secret FROM t; CREATE SEQUENCE calls START 99;
+        CREATE FUNCTION pause() RETURNS text STABLE LANGUAGE plpgsql AS $$ BEGIN
+            IF nextval('calls') = {states_read} THEN PERFORM pg_advisory_lock(1); END IF;
+            RETURN '';
+        END $$;
+        PREPARE q AS {RAGGED} AND secret <> pause()""")
+    assert views_used(db, "EXECUTE q") == ["hours"]
+    other = connect()
+    other.execute("SELECT pg_advisory_lock(1), setval('calls', 1, false); SET lock_timeout = '10s'")
+    with ThreadPoolExecutor() as pool, other:
+        answer = pool.submit(value, db, "EXECUTE q")
+        wait_until(lambda: value(other, "SELECT pg_blocking_pids(%s)", db.info.backend_pid),
+                   "the query waits")
+        other.execute("ALTER TABLE t ATTACH PARTITION new FOR VALUES IN (2)")
+    assert answer.result() == count
