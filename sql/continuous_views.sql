@@ -12,7 +12,7 @@ INSERT INTO metrics VALUES (3, 3);
 SELECT * FROM tag_totals ORDER BY 1;
 ROLLBACK;
 SELECT * FROM tag_totals ORDER BY 1;
-EXPLAIN (COSTS OFF) SELECT tag_id FROM tag_totals WHERE tag_id = 1;
+EXPLAIN (COSTS OFF) SELECT tag_id FROM tag_totals WHERE tag_id > 1;
 SELECT view, source, state, size > 0 AS has_size, options FROM columnar.continuous_views;
 INSERT INTO tag_totals VALUES (1, 1, 1);
 

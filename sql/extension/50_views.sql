@@ -59,6 +59,13 @@ CREATE FUNCTION columnar.finish_state(regprocedure, anyelement, VARIADIC "any")
 RETURNS anyelement AS 'MODULE_PATHNAME', 'columnar_finish_state'
 LANGUAGE c IMMUTABLE PARALLEL RESTRICTED;
 
+-- Whoever writes a table or reads a view calls these unawares, whatever the default privileges.
+GRANT EXECUTE ON FUNCTION
+    columnar.continuous_view, columnar.view_relations, columnar.capture_row, columnar.read_states,
+    columnar.total, columnar.concatenate, columnar.spread, columnar.partial_state,
+    columnar.merge_states, columnar.finish_state
+TO PUBLIC;
+
 -- Administration.
 
 CREATE FUNCTION columnar.rebuild_continuous_view(view regclass)

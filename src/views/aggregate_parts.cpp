@@ -229,7 +229,10 @@ Expr* IfAnyCounted(const Expr* count, Expr* result) {
 Expr* DivideByCount(const Expr* sum, const Expr* count) {
   switch (TypeOf(sum)) {
     case FLOAT8OID:
-      return MakeCall(F_FLOAT8DIV, {Copy(sum), CastBy(F_FLOAT8_INT8, count)});
+      // avg starts from 0, and so never has the -0 that sum can have.
+      return MakeCall(F_FLOAT8DIV,
+                      {MakeCall(F_FLOAT8PL, {Copy(sum), MakeValue(FLOAT8OID, Float8GetDatum(0))}),
+                       CastBy(F_FLOAT8_INT8, count)});
     case INTERVALOID:
       return MakeCall(F_INTERVAL_DIV, {Copy(sum), CastBy(F_FLOAT8_INT8, count)});
     default:

@@ -121,7 +121,8 @@ CaptureSite* OpenCaptureSite(FunctionCallInfo fcinfo) {
   const List* columns = CapturedColumns(*site->view, follower.source);
   CheckCapturedTypes(arguments, columns, follower.source, site->has_old + site->has_new);
 
-  site->follows_rows = FollowsRowsOf(*site->view, follower.source);
+  site->follows_rows = FollowsRowsOf(*site->view, follower.source) &&
+                       (site->view->inserts_only || !MayBeInTruncation(PG_GETARG_OID(table_at)));
   site->column_count = list_length(columns);
   site->positions = Allocate<int>(site->column_count);
   site->lengths = Allocate<int16>(site->column_count);
@@ -162,7 +163,13 @@ bool AreSameRows(const CaptureSite& site, const NullableDatum* left, const Nulla
 
 void CaptureRow(const CaptureSite& site, bool is_deleted, const NullableDatum* row) {
   for (int i = 0; i < site.column_count; ++i) {
-    site.values[site.positions[i]] = row[i].value;
+    Datum value = row[i].value;
+    // What it points to may be truncated before the row is applied.
+    if (!row[i].isnull && site.lengths[i] == -1 && VARATT_IS_EXTERNAL(DatumGetPointer(value))) {
+      value = PointerGetDatum(
+          detoast_external_attr(reinterpret_cast<varlena*>(DatumGetPointer(value))));
+    }
+    site.values[site.positions[i]] = value;
     site.nulls[site.positions[i]] = row[i].isnull;
   }
   AddPendingRow(*site.view, is_deleted, site.values, site.nulls);

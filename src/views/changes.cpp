@@ -38,9 +38,9 @@ bool MayComputeStates(StateWriter* writer) {
 
 // Call it with the states locked: that is how a repair knows to wait for this transaction.
 void PushSnapshotForJoins(const ContinuousView& view) {
-  if (view.sources.joined == NIL) {
-    PushActiveSnapshot(GetActiveSnapshot());
-  } else if (view.inserts_only) {
+  if (view.sources.joined == NIL) return PushActiveSnapshot(GetActiveSnapshot());
+  LockJoinedTables(view);
+  if (view.inserts_only && IsolationUsesXactSnapshot()) {
     CommandCounterIncrement();
     PushCopiedSnapshot(GetActiveSnapshot());
     UpdateActiveSnapshotCommandId();
@@ -125,6 +125,7 @@ void ApplyPartitionChange(const ContinuousView& view, Oid source, Oid partition,
                           PartitionChange change) {
   if (view.inserts_only && change != PartitionChange::kDropped) return;
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange);
+  if (source == view.sources.driver && OwnerSeesAllRows(view)) LockJoinedTables(view);
   PushLatestSnapshot(view);
   if (change != PartitionChange::kAttached) {
     RemoveRows(&writer,
@@ -135,9 +136,18 @@ void ApplyPartitionChange(const ContinuousView& view, Oid source, Oid partition,
     AppendLive(&writer, ComputeFromPart(view, partition));
   }
   if (!view.inserts_only && !(writer.touched.IsEmpty() && IsNewInThisTransaction(partition))) {
-    writer.Mark(MarkKind::kBarrier);
+    const bool is_removal =
+        change == PartitionChange::kRemoved || change == PartitionChange::kDropped;
+    writer.MarkBarrier(is_removal ? Barrier::kRemoval : Barrier::kPlain);
   }
   PopActiveSnapshot();
+  writer.Close();
+}
+
+void ApplyRewrite(const ContinuousView& view) {
+  if (view.inserts_only) return;
+  StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange);
+  writer.MarkBarrier(Barrier::kRemoval);
   writer.Close();
 }
 
@@ -146,6 +156,14 @@ void ApplyExpiry(const ContinuousView& view, Oid source, Oid table, AttrNumber t
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange);
   RemoveRows(&writer, {source, table, time_column, span, true});
   writer.Close();
+  // Retention took its snapshot before the joined tables were locked.
+  if (view.sources.joined != NIL &&
+      FindMissedBarriers(view, GetActiveSnapshot()).removal_by_others) {
+    ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+            errmsg("could not serialize access due to a concurrent change to a table of "
+                   "continuous view \"%s\"",
+                   get_rel_name(view.view)));
+  }
 }
 
 }  // namespace columnar::views

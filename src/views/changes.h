@@ -19,11 +19,14 @@ struct RowChanges {
 // Needs an active snapshot.
 void ApplyRowChanges(const ContinuousView& view, const RowChanges& changes);
 
-enum class PartitionChange : uint8_t { kAttached, kRemoved, kDropped };
+enum class PartitionChange : uint8_t { kAttached, kRemoved, kDetachedConcurrently, kDropped };
 
 // All rows of `partition`, which the caller has locked against writers, join or leave `source`.
 void ApplyPartitionChange(const ContinuousView& view, Oid source, Oid partition,
                           PartitionChange change);
+
+// ALTER TABLE has copied a table's rows, and older snapshots do not see the copies.
+void ApplyRewrite(const ContinuousView& view);
 
 // Retention is removing those rows of `table` that are in `span` and that the active snapshot sees.
 // `table` is `source` or a partition of it. For a view on a view, both are the inner view.

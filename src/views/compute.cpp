@@ -87,15 +87,19 @@ PlannedStmt* PlanOverRows(const ContinuousView& view, double count) {
   return PlanStatesQuery(RewriteStatesQuery(query), false);
 }
 
+// Returns false if there is no cached plan that may be run.
+bool LockCachedPlan(const ViewProgram& program) {
+  if (program.few_rows_plan == nullptr || program.is_outdated) return false;
+  for (auto* entry : Each<RangeTblEntry*>(program.few_rows_plan->rtable)) {
+    if (entry->rtekind == RTE_RELATION) LockRelationOid(entry->relid, AccessShareLock);
+  }
+  // Taking a lock brings news of what has changed.
+  return !program.is_outdated;
+}
+
 PlannedStmt* PlanOverFewRows(const ContinuousView& view) {
   ViewProgram* program = view.program;
-  if (program->few_rows_plan != nullptr && !program->is_outdated) {
-    for (auto* entry : Each<RangeTblEntry*>(program->few_rows_plan->rtable)) {
-      if (entry->rtekind == RTE_RELATION) LockRelationOid(entry->relid, AccessShareLock);
-    }
-    // Taking a lock brings news of what has changed.
-    if (!program->is_outdated) return program->few_rows_plan;
-  }
+  if (LockCachedPlan(*program)) return program->few_rows_plan;
   PlannedStmt* plan = PlanOverRows(view, 1);
   if (!program->is_outdated) {
     MemoryContext outer = MemoryContextSwitchTo(view.context);
@@ -179,6 +183,19 @@ void ComputedStates::Free() {
   rows = nullptr;
 }
 
+void LockJoinedTables(const ContinuousView& view) {
+  if (view.sources.joined == NIL || LockCachedPlan(*view.program)) return;
+  const SavedIdentity saved = BecomeOwner(view);
+  PlanOverFewRows(view);
+  RestoreIdentity(saved);
+}
+
+void LockAllTables(const ContinuousView& view) {
+  const SavedIdentity saved = BecomeOwner(view);
+  PlanStatesQuery(RewriteStatesQuery(StatesQuery(view)), false);
+  RestoreIdentity(saved);
+}
+
 ComputedStates ComputeFromRows(const ContinuousView& view, Tuplestorestate* rows) {
   const int64_t count = tuplestore_tuple_count(rows);
   if (count == 1 && HasSingleRowProgram(view)) {
@@ -214,6 +231,8 @@ ComputedStates ComputeFromPart(const ContinuousView& view, Oid table, AttrNumber
 }
 
 ComputedStates ComputeRegion(const ContinuousView& view, const Region& region, bool as_plain_view) {
+  // A transaction that holds its locks already may not have heard of a new partition.
+  AcceptInvalidationMessages();
   ComputedStates states =
       RunStatesQuery(view, view.program->result_type, as_plain_view, nullptr, [&] {
         Query* query = StatesQuery(view);

@@ -35,6 +35,11 @@ struct ComputedStates {
   }
 };
 
+// A table that is truncated or rewritten while a query waits for it looks empty to a snapshot from
+// before. These lock what the functions below will read, so that the snapshot can be taken after.
+void LockJoinedTables(const ContinuousView& view);
+void LockAllTables(const ContinuousView& view);
+
 // With `rows`, of the program's row_type, in place of the driver.
 ComputedStates ComputeFromRows(const ContinuousView& view, Tuplestorestate* rows);
 

@@ -83,10 +83,11 @@ void CheckOwnerRights(const ContinuousView& view) {
   }
   if (OwnerSeesAllRows(view)) return;
   if (view.inserts_only) RefuseToMaintain("row-level security that applies to its owner");
-  ereport(NOTICE,
-          errmsg("continuous view \"%s\" will be computed whenever it is read",
-                 get_rel_name(view.view)),
-          errdetail("Row-level security applies to its owner."));
+  ereport(
+      NOTICE,
+      errmsg("continuous view \"%s\" will be computed whenever it is read",
+             get_rel_name(view.view)),
+      errdetail("Row-level security applies to its owner, or to that of a view that it reads."));
 }
 
 void DescribeUpkeep(const ContinuousView& view) {
@@ -129,10 +130,11 @@ void RetypeColumns(Oid view, const Query* query) {
   CommandCounterIncrement();
 }
 
-void ReplaceRule(const ContinuousView& view) {
+void ReplaceRule(const ContinuousView& view, bool is_new) {
   const bool has_target = OidIsValid(view.target);
   Query* rule = has_target ? SelectFromTarget(view.query, view.target) : ReadingQuery(view);
-  if (has_target) RetypeColumns(view.view, rule);
+  // Other objects may rely on the types of a view that is being replaced.
+  if (has_target && is_new) RetypeColumns(view.view, rule);
   StoreViewQuery(view.view, rule, true);
   CommandCounterIncrement();
   // Keeps the scan of the states from being merged into a query that locks or updates rows.
@@ -152,7 +154,7 @@ void TryWithoutRows(const ContinuousView& view) {
   tuplestore_end(no_rows);
 }
 
-void MakeContinuous(Oid relation, const ViewOptions& options) {
+void MakeContinuous(Oid relation, const ViewOptions& options, bool is_new) {
   Query* definition = StoredQueryOf(relation);
   auto* draft = Allocate<ContinuousView>();
   Relation opened = relation_open(relation, AccessExclusiveLock);
@@ -172,7 +174,7 @@ void MakeContinuous(Oid relation, const ViewOptions& options) {
   CheckOwnerRights(*draft);
 
   CreateViewStorage(draft, definition);
-  ReplaceRule(*draft);
+  ReplaceRule(*draft, is_new);
   CreateMarker(*draft);
   const ContinuousView& view = *FindViewByState(draft->state);
   TryWithoutRows(view);
@@ -189,24 +191,28 @@ Oid ExistingRelation(const RangeVar* name) {
 
 void RunCreateContinuousView(const UtilityCall& call, ViewStmt* statement) {
   const ViewOptions options = TakeViewOptions(&statement->options);
+  const bool is_new = !OidIsValid(ExistingRelation(statement->view));
   call.RunInstead(statement);
   const Oid relation = ExistingRelation(statement->view);
   if (!OidIsValid(relation) || get_rel_persistence(relation) == RELPERSISTENCE_TEMP) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("a continuous view cannot be temporary or read a temporary table"));
   }
-  MakeContinuous(relation, options);
+  MakeContinuous(relation, options, is_new);
 }
 
 }  // namespace
 
+void CheckNotReplaced(Oid relation) {
+  if (FindMarker(relation) == nullptr) return;
+  ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+          errmsg("cannot replace continuous view \"%s\"", get_rel_name(relation)),
+          errhint("Drop it and create it again. That discards its history."));
+}
+
 void CreateView(const UtilityCall& call) {
   auto* statement = castNode(ViewStmt, call.statement());
-  if (statement->replace && FindMarker(ExistingRelation(statement->view)) != nullptr) {
-    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-            errmsg("cannot replace continuous view \"%s\"", statement->view->relname),
-            errhint("Drop it and create it again. That discards its history."));
-  }
+  if (statement->replace) CheckNotReplaced(ExistingRelation(statement->view));
   if (!AsksForContinuous(statement->options)) return call.Run();
   RunCreateContinuousView(call, Copy(statement));
 }

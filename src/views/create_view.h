@@ -12,4 +12,7 @@ void CreateContinuousOrMaterializedView(const UtilityCall& call);
 // Raises an error if the view has a retention and no time to apply it to.
 void CheckRetention(const ContinuousView& view, const ViewOptions& options);
 
+// Raises an error if `relation` is a continuous view or a part of one.
+void CheckNotReplaced(Oid relation);
+
 }  // namespace columnar::views

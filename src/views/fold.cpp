@@ -10,6 +10,7 @@
 #include "views/nodes.h"
 #include "views/program.h"
 #include "views/repair.h"
+#include "views/restore.h"
 #include "views/state_cursor.h"
 #include "views/state_writer.h"
 #include "views/target.h"
@@ -95,7 +96,7 @@ void MoveStatesToTarget(const ContinuousView& view) {
 void FoldBarriers(const ContinuousView& view) {
   DeleteMarks(view, {MarkKind::kBarrier});
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kUpkeep);
-  writer.Mark(MarkKind::kBarrier);
+  writer.Mark(MarkKind::kBarrier, {});
   writer.Close();
 }
 
@@ -138,6 +139,7 @@ void FoldStates(const ContinuousView& view, TimeSpan span) {
 
 void ExpireStates(const ContinuousView& view) {
   if (view.layout.time_key < 0) return;
+  if (view.options.retention != nullptr && ViewsOnViewAwaitRestore(view)) return;
   PushUpkeepSnapshot(view);
   const int64_t horizon = ReadMarks(view, GetActiveSnapshot()).horizon;
   const int64_t wanted = WantedHorizon(view);
@@ -220,7 +222,7 @@ void ShrinkStates(const ContinuousView& view) {
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kUpkeep);
   ComputedStates::Over(view, rows, view.program->result_type)
       .Drain([&](Datum* values, bool* nulls) { writer.Append(StateKind::kLive, values, nulls); });
-  writer.Mark(MarkKind::kBarrier);
+  writer.MarkBarrier(Barrier::kPlain);
   writer.Close();
   CommandCounterIncrement();
 }

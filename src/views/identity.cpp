@@ -3,6 +3,7 @@
 #include "views/definition.h"
 #include "views/nodes.h"
 #include "views/program.h"
+#include "views/view_catalog.h"
 
 namespace columnar::views {
 namespace {
@@ -90,7 +91,10 @@ bool OwnerSeesAllRows(const ContinuousView& view) {
   for (const Oid joined : Each<Oid>(view.sources.joined)) {
     if (!sees(joined)) return false;
   }
-  return sees(view.sources.driver);
+  if (!sees(view.sources.driver)) return false;
+  if (!view.sources.driver_is_view) return true;
+  const ContinuousView* inner = InnerView(view);
+  return inner != nullptr && OwnerSeesAllRows(*inner);
 }
 
 }  // namespace columnar::views

@@ -32,8 +32,9 @@ void RunStatement(const char* sql);
 // Whether the owner may read the view's columns of `source`.
 bool OwnerMayRead(const ContinuousView& view, Oid source);
 
-// False if the owner has lost the right to read a source, or is subject to its row-level security.
-// States are then neither written nor read, since they would show the owner too much.
+// False if the owner has lost the right to read a source, or is subject to its row-level security,
+// or if that is so for the view that this one is on. States are then neither written nor read,
+// since they would show the owner too much.
 bool OwnerSeesAllRows(const ContinuousView& view);
 
 }  // namespace columnar::views

@@ -65,7 +65,7 @@ void ProcessViewStatement(const UtilityCall& call) {
     return CreateContinuousOrMaterializedView(call);
   }
   if (IsA(statement, IndexStmt)) CheckCreateIndex(*castNode(IndexStmt, statement));
-  if (IsA(statement, RuleStmt)) CheckNotStorage(castNode(RuleStmt, statement)->relation);
+  if (IsA(statement, RuleStmt)) CheckCreateRule(*castNode(RuleStmt, statement));
   if (IsA(statement, TruncateStmt)) {
     for (auto* table : Each<RangeVar*>(castNode(TruncateStmt, statement)->relations)) {
       CheckNotStorage(table);

@@ -32,15 +32,28 @@ struct OutputSplitter {
   }
 };
 
+// An anonymous row cannot be stored, but its fields can.
+Expr* StoreDistinctValue(Expr* value, const Expr* filter, OutputSplitter* splitter) {
+  check_stack_depth();
+  if (IsA(value, Const)) return value;
+  if (!IsA(value, RowExpr) || TypeOf(value) != RECORDOID) {
+    return AsExpr(splitter->KeyColumn(filter == nullptr ? value : MakeChoice(filter, value)));
+  }
+  RowExpr* row = Copy(castNode(RowExpr, value));
+  row->args = NIL;
+  for (auto* field : Each<Expr*>(castNode(RowExpr, value)->args)) {
+    row->args = lappend(row->args, StoreDistinctValue(field, filter, splitter));
+  }
+  return AsExpr(row);
+}
+
 // The values become keys, so that the aggregate can run over them when the view is read.
 Node* SplitDistinct(const Aggref* aggregate, OutputSplitter* splitter) {
   splitter->has_distinct = true;
   Aggref* over_keys = Copy(aggregate);
   Expr* filter = aggregate->aggfilter;
   for (auto* argument : Each<TargetEntry*>(over_keys->args)) {
-    if (IsA(argument->expr, Const)) continue;
-    argument->expr = AsExpr(splitter->KeyColumn(
-        filter == nullptr ? argument->expr : MakeChoice(filter, argument->expr)));
+    argument->expr = StoreDistinctValue(argument->expr, filter, splitter);
   }
   if (filter != nullptr) over_keys->aggfilter = AsExpr(splitter->KeyColumn(filter));
   return AsNode(over_keys);
@@ -62,9 +75,13 @@ Node* SplitIntoParts(const Aggref* aggregate, OutputSplitter* splitter) {
                        : psprintf("aggregate %s(), whose results cannot be combined", name));
 }
 
+// Whether it uses a value that an expression around it supplies.
 bool HasPlaceholderValue(Node* node, void* context) {
-  return node != nullptr &&
-         (IsA(node, CaseTestExpr) || WalkExpression(node, HasPlaceholderValue, context));
+  if (node == nullptr) return false;
+  if (IsA(node, CaseExpr) && castNode(CaseExpr, node)->arg != nullptr) {
+    return HasPlaceholderValue(AsNode(castNode(CaseExpr, node)->arg), context);
+  }
+  return IsA(node, CaseTestExpr) || WalkExpression(node, HasPlaceholderValue, context);
 }
 
 // Whether a value that follows from the groups has to be computed when rows are written.
@@ -78,7 +95,10 @@ bool MustBeStored(Node* node, const OutputSplitter& splitter) {
     }
     return true;
   }
-  if (!IsA(node, FuncExpr) && !IsA(node, OpExpr) && !IsA(node, CoerceViaIO)) return false;
+  // A condition is stored with what it guards, which may fail without it.
+  const bool is_guard = IsA(node, CaseExpr) || IsA(node, CoalesceExpr) || IsA(node, BoolExpr);
+  if (!is_guard && !IsA(node, FuncExpr) && !IsA(node, OpExpr) && !IsA(node, CoerceViaIO))
+    return false;
   return can_be_key && !contain_aggs_of_level(node, 0) && !HasPlaceholderValue(node, nullptr) &&
          DependenceOf(node).settings != SettingUse::kNone &&
          OidIsValid(lookup_type_cache(TypeOf(node), TYPECACHE_LT_OPR)->lt_opr);
@@ -193,6 +213,11 @@ Query* ReadingQuery(const ContinuousView& view) {
         AddOutput(query, MakeColumnLike(1 + key, list_nth(view.layout.keys, key)));
     output->resjunk = true;
     AddGrouping(query, output);
+    if (splitter.has_grouping_sets) {
+      List* columns = lappend_int(NIL, static_cast<int>(output->ressortgroupref));
+      query->groupingSets =
+          lappend(query->groupingSets, makeGroupingSet(GROUPING_SET_SIMPLE, columns, -1));
+    }
   }
 
   // A group whose rows were all deleted still has states, which add up to no rows.

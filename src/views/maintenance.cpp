@@ -70,6 +70,12 @@ COLUMNAR_SQL_FUNCTION(columnar_rebuild_continuous_view) {
                    get_rel_name(view.view)),
             errhint("Drop the view, empty the target and create the view again."));
   }
+  if (view.inserts_only && IsolationUsesXactSnapshot()) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_TRANSACTION_STATE),
+            errmsg("continuous view \"%s\" can only be rebuilt in READ COMMITTED",
+                   get_rel_name(view.view)),
+            errdetail("It follows inserts only."));
+  }
   if (!RepairView(view, {.everything = true})) {
     ereport(NOTICE, errmsg("continuous view \"%s\" cannot be rebuilt yet", get_rel_name(view.view)),
             errdetail("Its tables are being changed, or its owner may not read all their rows."));

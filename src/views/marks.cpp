@@ -27,6 +27,11 @@ void ForEachMark(const ContinuousView& view, Snapshot snapshot, LOCKMODE lock, V
   table_close(table, NoLock);
 }
 
+TimeSpan SpanOfMark(const TupleTableSlot* mark) {
+  return {DatumGetInt64(mark->tts_values[MarkColumn::kTimeFrom]),
+          DatumGetInt64(mark->tts_values[MarkColumn::kTimeTo])};
+}
+
 struct KeyCollector {
   ArrayBuildState* values;
   bool has_null;
@@ -98,8 +103,7 @@ Marks ReadMarks(const ContinuousView& view, Snapshot snapshot) {
   auto* keys = Allocate<KeyCollector>(key_count);
   int64_t listed = 0;
   ForEachMark(view, snapshot, AccessShareLock, [&](MarkKind kind, Relation, TupleTableSlot* mark) {
-    const TimeSpan span = {DatumGetInt64(mark->tts_values[MarkColumn::kTimeFrom]),
-                           DatumGetInt64(mark->tts_values[MarkColumn::kTimeTo])};
+    const TimeSpan span = SpanOfMark(mark);
     switch (kind) {
       case MarkKind::kBarrier:
         ++marks.barrier_count;
@@ -141,15 +145,26 @@ Marks ReadMarks(const ContinuousView& view, Snapshot snapshot) {
   return marks;
 }
 
+MissedBarriers FindMissedBarriers(const ContinuousView& view, Snapshot snapshot) {
+  MissedBarriers missed;
+  if (view.inserts_only) return missed;
+  ForEachMark(
+      view, SnapshotSelf, AccessShareLock,
+      [&](MarkKind kind, Relation table, TupleTableSlot* mark) {
+        if (kind != MarkKind::kBarrier || table_tuple_satisfies_snapshot(table, mark, snapshot)) {
+          return;
+        }
+        const bool is_removal = !SpanOfMark(mark).IsEmpty();
+        missed.plain |= !is_removal;
+        missed.removal |= is_removal;
+        missed.removal_by_others |= is_removal && !WasWrittenByThisTransaction(mark);
+      });
+  return missed;
+}
+
 bool MissesBarrier(const ContinuousView& view, Snapshot snapshot) {
-  bool misses = false;
-  if (view.inserts_only) return misses;
-  ForEachMark(view, SnapshotSelf, AccessShareLock,
-              [&](MarkKind kind, Relation table, TupleTableSlot* mark) {
-                misses |= kind == MarkKind::kBarrier &&
-                          !table_tuple_satisfies_snapshot(table, mark, snapshot);
-              });
-  return misses;
+  const MissedBarriers missed = FindMissedBarriers(view, snapshot);
+  return missed.plain || missed.removal;
 }
 
 void DeleteMarks(const ContinuousView& view, std::initializer_list<MarkKind> kinds) {

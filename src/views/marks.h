@@ -42,6 +42,14 @@ Marks ReadMarks(const ContinuousView& view, Snapshot snapshot);
 // states: TRUNCATE and the like do not wait for old snapshots.
 bool MissesBarrier(const ContinuousView& view, Snapshot snapshot);
 
+struct MissedBarriers {
+  bool plain = false;
+  bool removal = false;
+  bool removal_by_others = false;  // which a newer snapshot would see
+};
+
+MissedBarriers FindMissedBarriers(const ContinuousView& view, Snapshot snapshot);
+
 // Deletes the marks of these kinds that the active snapshot sees.
 void DeleteMarks(const ContinuousView& view, std::initializer_list<MarkKind> kinds);
 

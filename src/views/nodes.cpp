@@ -167,4 +167,11 @@ char* QualifiedName(Oid relation) {
                                     get_rel_name(relation));
 }
 
+bool HoldsExclusiveLock(Oid table) {
+  Relation relation = table_open(table, AccessShareLock);
+  const bool is_held = CheckRelationLockedByMe(relation, AccessExclusiveLock, false);
+  table_close(relation, NoLock);
+  return is_held;
+}
+
 }  // namespace columnar::views

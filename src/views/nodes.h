@@ -79,4 +79,6 @@ Query* StoredQueryOf(Oid view);
 
 char* QualifiedName(Oid relation);
 
+bool HoldsExclusiveLock(Oid table);
+
 }  // namespace columnar::views

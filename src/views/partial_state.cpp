@@ -133,6 +133,7 @@ AggregateSteps* StepsOf(FunctionCallInfo fcinfo, int name_at, int state_at) {
   }
   steps->lender = makeNode(AggState);
   steps->lender->curaggcontext = makeNode(ExprContext);
+  steps->lender->curaggcontext->ecxt_per_query_memory = fcinfo->flinfo->fn_mcxt;
   steps->lender->tmpcontext = steps->lender->curaggcontext;
   MemoryContextSwitchTo(outer);
   fcinfo->flinfo->fn_extra = steps;

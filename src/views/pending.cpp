@@ -26,6 +26,7 @@ struct PendingBatch {
 
 // In TopTransactionContext.
 List* pending_batches = NIL;
+List* truncated_partitions = NIL;
 ExecutorFinish_hook_type executor_finish_after_views = nullptr;
 
 PendingBatch* BatchFor(const ContinuousView& view) {
@@ -113,6 +114,7 @@ void OnTransactionEnd(XactEvent event, void* /*argument*/) {
     pg::Entry([] { ApplyPending(); });
   } else {
     pending_batches = NIL;
+    truncated_partitions = NIL;
   }
 }
 
@@ -151,6 +153,17 @@ void AddPendingRow(const ContinuousView& view, bool is_deleted, Datum* values, b
 
 void AddPendingStaleness(const ContinuousView& view) {
   BatchFor(view)->changes.makes_all_stale = true;
+}
+
+void NoteTruncation(Oid partition) {
+  MemoryContext outer = MemoryContextSwitchTo(TopTransactionContext);
+  truncated_partitions = list_append_unique_oid(truncated_partitions, partition);
+  MemoryContextSwitchTo(outer);
+}
+
+bool MayBeInTruncation(Oid table) {
+  return list_member_oid(truncated_partitions, table) &&
+         DatumGetInt32(OidFunctionCall0(F_PG_TRIGGER_DEPTH)) > 0;
 }
 
 void ApplyPending(CommandId first, CommandId end) {

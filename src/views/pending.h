@@ -13,6 +13,11 @@ void AddPendingRow(const ContinuousView& view, bool is_deleted, Datum* values, b
 // For a write that cannot be applied row by row.
 void AddPendingStaleness(const ContinuousView& view);
 
+// A partition's rows leave its views before it is truncated, and other BEFORE TRUNCATE triggers can
+// still write to it in between. Such writes cannot be applied row by row.
+void NoteTruncation(Oid partition);
+bool MayBeInTruncation(Oid table);
+
 // Applies the rows of the commands from `first` up to, but not including, `end`.
 void ApplyPending(CommandId first = FirstCommandId, CommandId end = InvalidCommandId);
 

@@ -15,28 +15,28 @@ namespace columnar::views {
 namespace {
 
 // Between the two transactions of DETACH CONCURRENTLY, queries leave a partition out while its
-// triggers still fire.
-bool HasPendingDetach(Oid table) {
-  if (get_rel_relkind(table) != RELKIND_PARTITIONED_TABLE) return false;
+// triggers still fire. Returns false then.
+bool SettlePartitions(Oid table) {
+  if (get_rel_relkind(table) != RELKIND_PARTITIONED_TABLE) return true;
+  // Snapshots see an ATTACH a moment before its invalidations are sent, and no lock is in between.
+  RelationCacheInvalidateEntry(table);
   bool has_pending = false;
   for (const Oid child :
        Each<Oid>(find_inheritance_children_extended(table, true, NoLock, &has_pending, nullptr))) {
-    has_pending = has_pending || HasPendingDetach(child);
+    has_pending = has_pending || !SettlePartitions(child);
   }
-  return has_pending;
+  return !has_pending;
 }
 
 bool CanReadSources(const ContinuousView& view) {
   if (!OwnerSeesAllRows(view)) return false;
   if (view.sources.driver_is_view) {
-    // A restore may come to the inner view later.
-    const ContinuousView* inner = FindView(view.sources.driver);
-    if (inner == nullptr || (inner->sources.driver_is_view && !CanReadSources(*inner)))
-      return false;
+    const ContinuousView* inner = InnerView(view);
+    if (inner == nullptr || !CanReadSources(*inner)) return false;
   }
   if (view.inserts_only) return true;
   for (const Oid source : Each<Oid>(FollowedSources(view))) {
-    if (HasPendingDetach(source)) return false;
+    if (!SettlePartitions(source)) return false;
   }
   return true;
 }
@@ -72,6 +72,17 @@ bool SettleJoins(const ContinuousView& view, Marks* marks) {
   return marks->whole_count == settled;
 }
 
+// A view that follows inserts only has no barriers to tell that a snapshot is too old for its
+// tables, or for an earlier rebuild. So the snapshot is taken when they are locked.
+bool SettleInserts(const ContinuousView& view, RepairRequest request) {
+  if (!view.inserts_only) return true;
+  if (IsolationUsesXactSnapshot() && !request.writers_are_locked_out) return false;
+  LockAllTables(view);
+  PopActiveSnapshot();
+  PushLatestSnapshot(view);
+  return true;
+}
+
 void DeleteStaleMarks(const ContinuousView& view) {
   DeleteMarks(view, {MarkKind::kWhole, MarkKind::kSpan, MarkKind::kGroup});
 }
@@ -103,16 +114,19 @@ void DeleteLiveStates(StateWriter* writer, const Region& region) {
   ExecDropSingleTupleTableSlot(slot);
 }
 
-bool ReplaceRegion(const ContinuousView& view, const Marks& marks, const Region& region) {
+bool ReplaceRegion(const ContinuousView& view, const Marks& marks, RepairRequest request) {
+  const Region region = request.everything ? Region{TimeSpan::All()} : marks.stale;
   ComputedStates states = ComputeRegion(view, region);
   // Only now is it settled which partitions the query has read.
   if (MissesBarrier(view, GetActiveSnapshot())) {
     states.Free();
     return false;
   }
-  // Only a view that follows inserts alone can come out different.
+  // A rebuild may be meant for a function that has been replaced.
+  const bool may_differ = view.inserts_only || request.everything;
   StateWriter writer = StateWriter::Open(
-      view, view.inserts_only ? StateWriter::Purpose::kChange : StateWriter::Purpose::kUpkeep);
+      view, may_differ ? StateWriter::Purpose::kChange : StateWriter::Purpose::kUpkeep);
+  if (may_differ) writer.touched = region.span;
   DeleteLiveStates(&writer, region);
   DeleteStaleMarks(view);
   DeleteMarks(view, {MarkKind::kUnbuilt});
@@ -126,7 +140,7 @@ bool ReplaceRegion(const ContinuousView& view, const Marks& marks, const Region&
       if (!expired.Contains(states.time)) writer.Append(StateKind::kLive, values, nulls);
     });
   }
-  if (!view.inserts_only && marks.barrier_count == 0) writer.Mark(MarkKind::kBarrier);
+  if (!view.inserts_only && marks.barrier_count == 0) writer.Mark(MarkKind::kBarrier, {});
   writer.Close();
   return true;
 }
@@ -161,9 +175,9 @@ bool RepairView(const ContinuousView& view, RepairRequest request) {
   Marks marks = ReadMarks(view, GetActiveSnapshot());
   bool is_done = marks.stale.span.IsEmpty() && !request.everything;
   if (!is_done) {
-    is_done =
-        CanReadSources(view) && (request.writers_are_locked_out || SettleJoins(view, &marks)) &&
-        ReplaceRegion(view, marks, request.everything ? Region{TimeSpan::All()} : marks.stale);
+    is_done = CanReadSources(view) &&
+              (request.writers_are_locked_out || SettleJoins(view, &marks)) &&
+              SettleInserts(view, request) && ReplaceRegion(view, marks, request);
     if (!is_done) CollapseMarks(view, marks);
   }
   PopActiveSnapshot();
@@ -174,7 +188,7 @@ bool RepairView(const ContinuousView& view, RepairRequest request) {
 void StartBuilding(const ContinuousView& view) {
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange);
   writer.Mark(MarkKind::kUnbuilt);
-  if (!view.inserts_only) writer.Mark(MarkKind::kBarrier);
+  if (!view.inserts_only) writer.MarkBarrier(Barrier::kPlain);
   writer.Close();
   CommandCounterIncrement();
   BuildNow(view, {.writers_are_locked_out = true});

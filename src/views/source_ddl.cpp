@@ -6,6 +6,7 @@
 #include "views/aggregate_parts.h"
 #include "views/changes.h"
 #include "views/nodes.h"
+#include "views/restore.h"
 #include "views/state_writer.h"
 #include "views/triggers.h"
 #include "views/view_catalog.h"
@@ -16,10 +17,10 @@ namespace {
 // Only a hint of where to look: the catalogs say what there is to do, so one that a rolled-back
 // subtransaction has left behind is harmless.
 struct SourceChange {
-  enum class Kind : uint8_t { kInheritance, kTriggerAltered, kPartitionLost };
+  enum class Kind : uint8_t { kInheritance, kTriggerAltered, kPartitionLost, kRewrite };
 
   Kind kind;
-  Oid object;  // the child, the trigger or the state table
+  Oid object;  // the child, the trigger, the state table or the rewritten table
   Oid parent;
 };
 
@@ -42,6 +43,16 @@ void NoteDroppedTrigger(Oid oid) {
   }
 }
 
+// A rewrite ends by swapping files with a table that was made for the purpose.
+void NoteIfRewrite(Oid relation) {
+  HeapTuple row = SearchSysCache1(RELOID, ObjectIdGetDatum(relation));
+  if (row == nullptr) return;
+  const Oid rewritten = reinterpret_cast<Form_pg_class>(GETSTRUCT(row))->relrewrite;
+  ReleaseSysCache(row);
+  if (OidIsValid(rewritten))
+    NoteSourceChange({SourceChange::Kind::kRewrite, rewritten, InvalidOid});
+}
+
 void OnObjectAccess(ObjectAccessType access, Oid catalog, Oid object, int column, void* details) {
   if (object_access_before_views != nullptr) {
     object_access_before_views(access, catalog, object, column, details);
@@ -51,6 +62,10 @@ void OnObjectAccess(ObjectAccessType access, Oid catalog, Oid object, int column
                       static_cast<ObjectAccessPostAlter*>(details)->auxiliary_id});
   } else if (access == OAT_POST_ALTER && catalog == TriggerRelationId) {
     NoteSourceChange({SourceChange::Kind::kTriggerAltered, object, InvalidOid});
+  } else if (access == OAT_POST_ALTER && catalog == RelationRelationId &&
+             object >= FirstNormalObjectId &&
+             static_cast<ObjectAccessPostAlter*>(details)->is_internal) {
+    NoteIfRewrite(object);
   } else if (access == OAT_DROP && catalog == TriggerRelationId && !IsUnfollowing()) {
     NoteDroppedTrigger(object);
   } else if (access == OAT_DROP && catalog == DatabaseRelationId) {
@@ -89,9 +104,17 @@ void FollowInheritance(Oid child, Oid parent) {
     const bool is_attached =
         get_rel_relispartition(child) && get_partition_parent(child, true) == parent;
     // A view that was created in the middle of DETACH CONCURRENTLY never knew the partition.
-    if (!is_attached && !Follows(*follower, child)) MarkWholeView(*view, true);
-    ChangePartitions(*follower, child,
-                     is_attached ? PartitionChange::kAttached : PartitionChange::kRemoved);
+    if (!is_attached && !Follows(*follower, child)) MarkWholeView(*view, Barrier::kPlain);
+    const PartitionChange removal = HoldsExclusiveLock(parent)
+                                        ? PartitionChange::kRemoved
+                                        : PartitionChange::kDetachedConcurrently;
+    ChangePartitions(*follower, child, is_attached ? PartitionChange::kAttached : removal);
+  }
+}
+
+void FollowRewrite(Oid table) {
+  for (auto* follower : Each<Follower*>(FollowersOf(table))) {
+    if (const ContinuousView* view = FindViewByState(follower->state)) ApplyRewrite(*view);
   }
 }
 
@@ -136,6 +159,7 @@ void DropPartitionsInSchemas(const List* schemas) {
 
 void ObserveExpiry(Relation table, AttrNumber time_column, TimeWindow window, Snapshot snapshot) {
   pg::Call([&] {
+    CheckMayExpire(RelationGetRelid(table));
     PushActiveSnapshot(snapshot);
     for (auto* follower : Each<Follower*>(FollowersOf(RelationGetRelid(table)))) {
       if (const ContinuousView* view = FindViewByState(follower->state)) {
@@ -152,7 +176,7 @@ void MarkViewsOfChangedTable(Oid root) {
     for (auto* follower : Each<Follower*>(FollowersOf(table))) {
       const ContinuousView* view = FindViewByState(follower->state);
       if (view != nullptr && (table == root || follower->source == table))
-        MarkWholeView(*view, true);
+        MarkWholeView(*view, Barrier::kPlain);
     }
   }
 }
@@ -205,14 +229,15 @@ void BeforeAlteringTable(const AlterTableStmt& statement, Oid table) {
   }
   LockRelationOid(table, ShareUpdateExclusiveLock);
   for (auto* follower : Each<Follower*>(FollowersOf(table))) {
-    if (const ContinuousView* view = FindViewByState(follower->state)) MarkWholeView(*view, true);
+    if (const ContinuousView* view = FindViewByState(follower->state))
+      MarkWholeView(*view, Barrier::kPlain);
   }
 }
 
 void AfterRenamingEnumValue() {
   for (const Oid state : Each<Oid>(AllViewStates())) {
     const ContinuousView* view = FindViewByState(state);
-    if (view != nullptr && MayStoreEnumLabels(*view)) MarkWholeView(*view, true);
+    if (view != nullptr && MayStoreEnumLabels(*view)) MarkWholeView(*view, Barrier::kPlain);
   }
 }
 
@@ -240,9 +265,11 @@ void FinishSourceChanges() {
       FollowInheritance(change->object, change->parent);
     } else if (change->kind == SourceChange::Kind::kTriggerAltered) {
       KeepTriggerFiring(change->object);
+    } else if (change->kind == SourceChange::Kind::kRewrite) {
+      FollowRewrite(change->object);
     } else if (const ContinuousView* view = FindViewByState(change->object)) {
       // It went with some other object, and there was no chance to read it.
-      MarkWholeView(*view, true);
+      MarkWholeView(*view, Barrier::kRemoval);
     }
   }
   PopActiveSnapshot();

@@ -22,6 +22,7 @@ struct StateScan {
   bool use_index;
   List* bounds;  // ExprStates
   TimeSpan limit;
+  Snapshot newer_snapshot;  // registered; null while the query's own will do
 
   // What was decided for `span`. A rescan of the same span keeps it.
   MemoryContext decision_memory;
@@ -74,7 +75,8 @@ void ForgetDecision(StateScan* scan) {
   MemoryContextReset(scan->decision_memory);
 }
 
-void Decide(StateScan* scan, Snapshot snapshot) {
+// Returns false if the snapshot is too old for the tables, and a newer one may be taken.
+bool Decide(StateScan* scan, Snapshot snapshot) {
   const ContinuousView& view = *scan->view;
   const Region everything = {TimeSpan::All()};
   const Marks marks = ReadMarks(view, snapshot);
@@ -84,29 +86,49 @@ void Decide(StateScan* scan, Snapshot snapshot) {
   scan->shows_reserve = scan->shows_history && marks.is_unbuilt;
 
   const bool is_behind = !view.inserts_only && (IsAheadOfTransaction(view) || HasPending(snapshot));
-  const bool trusts_states = !as_plain_view && !is_behind && !MissesBarrier(view, snapshot);
+  // A transaction's snapshot goes on reading the tables, so there the view must lose what they did.
+  const MissedBarriers missed = FindMissedBarriers(view, snapshot);
+  const bool trusts_states = !as_plain_view && !is_behind && !missed.plain &&
+                             !(missed.removal && IsolationUsesXactSnapshot());
   Recompute(scan, trusts_states ? marks.stale : everything, as_plain_view);
   const Region expired = {scan->expired.Intersection(scan->span)};
   if (!scan->with_history && !expired.span.IsEmpty()) {
     scan->before_horizon = ComputeRegion(view, expired, as_plain_view);
   }
-  // A partition may have been attached just before those queries were planned.
-  if (trusts_states && scan->recomputed.rows != nullptr && MissesBarrier(view, snapshot)) {
-    Recompute(scan, everything, as_plain_view);
-  }
+  if (scan->recomputed.rows == nullptr && scan->before_horizon.rows == nullptr) return true;
+
+  // Only now are the tables locked, and is it settled which partitions were read.
+  const MissedBarriers since = FindMissedBarriers(view, snapshot);
+  if (since.removal_by_others && !IsolationUsesXactSnapshot()) return false;
+  if (trusts_states && (since.plain || since.removal)) Recompute(scan, everything, as_plain_view);
+  return true;
+}
+
+Snapshot SnapshotOf(const StateScan& scan) {
+  return scan.newer_snapshot != nullptr ? scan.newer_snapshot : scan.base.ss.ps.state->es_snapshot;
+}
+
+// A query on the tables would have waited for their locks before it took its snapshot.
+void RenewSnapshot(StateScan* scan) {
+  // GetLatestSnapshot refuses in parallel mode, though no worker shares this scan.
+  static SnapshotData latest;
+  latest.snapshot_type = SNAPSHOT_MVCC;
+  GetSnapshotData(&latest);
+  latest.curcid = SnapshotOf(*scan)->curcid;
+  UnregisterSnapshot(scan->newer_snapshot);
+  scan->newer_snapshot = RegisterSnapshot(&latest);
 }
 
 void StartStateScan(StateScan* scan) {
-  Snapshot snapshot = scan->base.ss.ps.state->es_snapshot;
   const TimeSpan span = EvaluateBounds(*scan);
   MemoryContext outer = MemoryContextSwitchTo(scan->decision_memory);
-  if (!scan->is_decided || span != scan->span) {
+  while (!scan->is_decided || span != scan->span) {
     ForgetDecision(scan);
     scan->span = span;
-    PushActiveSnapshot(snapshot);
-    Decide(scan, snapshot);
+    PushActiveSnapshot(SnapshotOf(*scan));
+    scan->is_decided = Decide(scan, SnapshotOf(*scan));
     PopActiveSnapshot();
-    scan->is_decided = true;
+    if (!scan->is_decided) RenewSnapshot(scan);
   }
   for (const ComputedStates* states : {&scan->recomputed, &scan->before_horizon}) {
     if (states->rows != nullptr) states->Rewind();
@@ -114,7 +136,7 @@ void StartStateScan(StateScan* scan) {
   if (!span.IsEmpty()) {
     scan->cursor =
         StateCursor::Open(*scan->view, scan->base.ss.ss_currentRelation,
-                          scan->base.ss.ss_ScanTupleSlot, snapshot, span, scan->use_index);
+                          scan->base.ss.ss_ScanTupleSlot, SnapshotOf(*scan), span, scan->use_index);
   }
   MemoryContextSwitchTo(outer);
   scan->is_started = true;
@@ -188,6 +210,7 @@ void RestartStateScan(CustomScanState* node) {
 void EndStateScan(CustomScanState* node) {
   AsStateScan(node)->cursor.Close();
   ForgetDecision(AsStateScan(node));
+  UnregisterSnapshot(AsStateScan(node)->newer_snapshot);
 }
 
 void ExplainStateScan(CustomScanState* node, List* /*ancestors*/, ExplainState* explain) {

@@ -95,7 +95,7 @@ void MarkViewsOnView(const StateWriter& inner) {
   check_stack_depth();
   for (auto* outer : Each<ContinuousView*>(ViewsOnView(*inner.view))) {
     StateWriter writer = StateWriter::Open(*outer, StateWriter::Purpose::kChange, inner.command);
-    if (inner.has_barrier) writer.Mark(MarkKind::kBarrier);
+    writer.MarkBarrier(inner.barrier);
     if (!inner.touched.IsEmpty()) {
       // With joins, only a mark of the whole view is cleared with the care that they need.
       writer.Mark(outer->sources.joined == NIL ? MarkKind::kSpan : MarkKind::kWhole,
@@ -151,9 +151,18 @@ void StateWriter::MarkGroup(const Datum* values, const bool* nulls) {
   }
 }
 
+void StateWriter::MarkBarrier(Barrier kind) {
+  if (kind == Barrier::kNone) return;
+  // Only the lack of a barrier tells that a crash has emptied the states.
+  if (!RelationIsPermanent(states) && ReadMarks(*view, SnapshotSelf).barrier_count == 0) {
+    Mark(MarkKind::kUnbuilt);
+  }
+  Mark(MarkKind::kBarrier, kind == Barrier::kRemoval ? TimeSpan::All() : TimeSpan{});
+  barrier = std::max(barrier, kind);
+}
+
 void StateWriter::Mark(MarkKind kind, TimeSpan span, const char* note) {
   InsertMark(this, kind, span, note, nullptr, nullptr);
-  if (kind == MarkKind::kBarrier) has_barrier = true;
   if (kind == MarkKind::kUnbuilt || kind == MarkKind::kWhole || kind == MarkKind::kSpan) {
     touched.Cover(span);
     ++marked;
@@ -165,7 +174,7 @@ void StateWriter::Close() {
   for (auto* index : Each<OpenIndex*>(indexes)) index_close(index->relation, NoLock);
   ExecDropSingleTupleTableSlot(slot);
   table_close(states, NoLock);
-  if (purpose != Purpose::kChange || (touched.IsEmpty() && !has_barrier)) return;
+  if (purpose != Purpose::kChange || (touched.IsEmpty() && barrier == Barrier::kNone)) return;
   MarkViewsOnView(*this);
   NoteWrites(view->state, {appended + marked, appended > 0 ? touched : TimeSpan{}, marked > 0});
 }
@@ -175,11 +184,11 @@ int64_t TimeOfState(const ContinuousView& view, const Datum* values, const bool*
   return key < 0 ? kNoTime : TimeOfValue(view.program->axis.type, values[key], nulls[key]);
 }
 
-void MarkWholeView(const ContinuousView& view, bool with_barrier) {
+void MarkWholeView(const ContinuousView& view, Barrier barrier) {
   if (view.inserts_only) return;
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange);
   writer.Mark(MarkKind::kWhole);
-  if (with_barrier) writer.Mark(MarkKind::kBarrier);
+  writer.MarkBarrier(barrier);
   writer.Close();
 }
 

@@ -20,7 +20,7 @@ struct StateWriter {
   int64_t appended;
   int64_t marked;
   TimeSpan unlisted;  // of the groups that were too many for a mark each
-  bool has_barrier;
+  Barrier barrier;
 
   // The rows become visible after `command`, by default the current one.
   static StateWriter Open(const ContinuousView& view, Purpose purpose,
@@ -31,7 +31,10 @@ struct StateWriter {
   void AppendNegative(const Datum* values, const bool* nulls);
   void MarkGroup(const Datum* values, const bool* nulls);
 
-  // For the other kinds of mark.
+  // For a change that older snapshots cannot follow. Barrier::kNone appends nothing.
+  void MarkBarrier(Barrier kind);
+
+  // For the other kinds of mark, and for a barrier that only says that the view is built.
   void Mark(MarkKind kind, TimeSpan span = TimeSpan::All(), const char* note = nullptr);
 
   // Passes a change on to the views on this view, and to the background worker.
@@ -42,6 +45,6 @@ struct StateWriter {
 int64_t TimeOfState(const ContinuousView& view, const Datum* values, const bool* nulls);
 
 // Makes every live state stale. Does nothing to a view that follows inserts only.
-void MarkWholeView(const ContinuousView& view, bool with_barrier);
+void MarkWholeView(const ContinuousView& view, Barrier barrier);
 
 }  // namespace columnar::views

@@ -17,6 +17,14 @@ enum class MarkKind : int16_t {
   kFailure = 6,  // why the last background job failed
 };
 
+// What a barrier's change did to older snapshots. A removal is stored with a span of all time, and
+// the others with an empty one.
+enum class Barrier : uint8_t {
+  kNone,
+  kPlain,    // they still see the rows that they saw
+  kRemoval,  // it took rows from them, under a lock that queries on the table wait for
+};
+
 // Positions, from 0, in a mark table's rows.
 struct MarkColumn {
   enum : uint8_t { kKind, kTimeFrom, kTimeTo, kNote, kFirstKey };

@@ -75,7 +75,7 @@ List* TriggersOn(Oid table, OwnFunction function) {
   return rows;
 }
 
-List* TriggersDependingOn(Oid catalog, Oid object, OwnFunction function) {
+List* DependentsOf(Oid catalog, Oid object, Oid dependent_catalog) {
   ScanKeyData keys[2];
   ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ,
               ObjectIdGetDatum(catalog));
@@ -84,15 +84,23 @@ List* TriggersDependingOn(Oid catalog, Oid object, OwnFunction function) {
   Relation dependencies = table_open(DependRelationId, AccessShareLock);
   SysScanDesc scan =
       systable_beginscan(dependencies, DependReferenceIndexId, true, nullptr, 2, keys);
-  List* rows = NIL;
+  List* dependents = NIL;
   while (HeapTuple tuple = systable_getnext(scan)) {
     const auto* dependency = reinterpret_cast<Form_pg_depend>(GETSTRUCT(tuple));
-    if (dependency->classid != TriggerRelationId) continue;
-    TriggerRow* row = ReadTrigger(dependency->objid);
-    if (row != nullptr && row->function == OidOf(function)) rows = lappend(rows, row);
+    if (dependency->classid == dependent_catalog)
+      dependents = lappend_oid(dependents, dependency->objid);
   }
   systable_endscan(scan);
   table_close(dependencies, AccessShareLock);
+  return dependents;
+}
+
+List* TriggersDependingOn(Oid catalog, Oid object, OwnFunction function) {
+  List* rows = NIL;
+  for (const Oid trigger : Each<Oid>(DependentsOf(catalog, object, TriggerRelationId))) {
+    TriggerRow* row = ReadTrigger(trigger);
+    if (row != nullptr && row->function == OidOf(function)) rows = lappend(rows, row);
+  }
   return rows;
 }
 

@@ -19,15 +19,8 @@ const TriggerData& FiredTrigger(FunctionCallInfo fcinfo) {
   return *reinterpret_cast<TriggerData*>(fcinfo->context);
 }
 
-bool HoldsExclusiveLock(Oid table) {
-  Relation relation = table_open(table, AccessShareLock);
-  const bool is_held = CheckRelationLockedByMe(relation, AccessExclusiveLock, false);
-  table_close(relation, NoLock);
-  return is_held;
-}
-
 void AfterTruncatingSource(const ContinuousView& view, Oid source) {
-  MarkWholeView(view, true);
+  MarkWholeView(view, Barrier::kRemoval);
   // The table is empty and locked, so this is the cheapest moment to recompute.
   if (source == view.sources.driver && LockForUpkeep(view, false)) {
     RepairView(view, {.writers_are_locked_out = true});
@@ -37,8 +30,9 @@ void AfterTruncatingSource(const ContinuousView& view, Oid source) {
 void BeforeTruncatingPartition(const ContinuousView& view, Oid source, Oid partition) {
   if (get_rel_relkind(partition) != RELKIND_RELATION) return;
   // Most likely the whole table is going, and then there is no need to read it.
-  if (HoldsExclusiveLock(source)) return MarkWholeView(view, true);
+  if (HoldsExclusiveLock(source)) return MarkWholeView(view, Barrier::kRemoval);
   ApplyPartitionChange(view, source, partition, PartitionChange::kRemoved);
+  NoteTruncation(partition);
 }
 
 }  // namespace
@@ -63,7 +57,7 @@ COLUMNAR_SQL_FUNCTION(columnar_follow_table) {
 // Somebody has written the states with SQL, as a restore of data alone does.
 COLUMNAR_SQL_FUNCTION(columnar_continuous_view) {
   const Oid state = RelationGetRelid(FiredTrigger(fcinfo).tg_relation);
-  if (const ContinuousView* view = FindViewByState(state)) MarkWholeView(*view, false);
+  if (const ContinuousView* view = FindViewByState(state)) MarkWholeView(*view, Barrier::kNone);
   PG_RETURN_POINTER(nullptr);
 }
 

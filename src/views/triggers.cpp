@@ -56,6 +56,11 @@ void TieRelations(const Marker& marker) {
   const ObjectAddress anchor = AddInternalTrigger(
       marker, InvalidOid, marker.marks, {TRIGGER_TYPE_AFTER, TRIGGER_TYPE_UPDATE, nullptr});
   AddDependency(AddressOf(RelationRelationId, marker.state), anchor, DEPENDENCY_AUTO);
+  // pg_dump puts off a query that relies on a primary key, and the marker must come after it.
+  AddDependency(
+      AddressOf(TriggerRelationId, marker.trigger),
+      AddressOf(RewriteRelationId, get_rewrite_oid(marker.definition, ViewSelectRuleName, false)),
+      DEPENDENCY_NORMAL);
 }
 
 [[noreturn]] void RefuseSource(Oid relation, const char* reason, const char* hint = nullptr) {
@@ -157,7 +162,9 @@ void ArmView(Oid state) {
   CheckOwnership(view);
   CheckSources(view);
   if (const char* obstacle = DependenceOf(view.query).obstacle) RefuseToMaintain(obstacle);
-  TieRelations(*FindMarker(state));
+  const Marker& marker = *FindMarker(state);
+  TieRelations(marker);
+  SetTriggerFiresAlways(marker.trigger);
   for (const Oid source : Each<Oid>(FollowedSources(view))) {
     // This waits for the transactions that are writing without the triggers.
     LockRelationOid(source, ShareRowExclusiveLock);

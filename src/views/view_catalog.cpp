@@ -216,6 +216,10 @@ List* AllViewStates() {
 
 List* ViewsOnView(const ContinuousView& view) { return ViewsOnTable(view.state); }
 
+const ContinuousView* InnerView(const ContinuousView& view) {
+  return FindViewByState(StatesReadBy(view.sources.driver));
+}
+
 void InitViewCatalog() {
   CacheRegisterRelcacheCallback(OnRelationChanged, 0);
   // Plans have functions inlined, and the checks of domains.

@@ -23,6 +23,9 @@ List* AllViewStates();
 // The continuous views (ContinuousView*) whose left-most relation is `view`.
 List* ViewsOnView(const ContinuousView& view);
 
+// The view that is the left-most relation of `view`. Null until a restore has come to it.
+const ContinuousView* InnerView(const ContinuousView& view);
+
 // One view's interest in one table.
 struct Follower {
   Oid state;

@@ -52,7 +52,8 @@ void ChangeOptions(const Marker& marker, const ViewOptions& options) {
   const ContinuousView& view = *LockView(marker.view, true);
   CheckRetention(view, options);
   SetTriggerArguments(marker.trigger, EncodeViewOptions(options));
-  if (!options.keep_history) DeleteHistory(view);
+  // Retention may have been adding some while it was switched off.
+  if (!options.keep_history || !marker.options.keep_history) DeleteHistory(view);
   NoteWrites(view.state, {.rows = 0, .span = {}, .has_marks = true});
 }
 
@@ -157,6 +158,13 @@ void CheckCreateIndex(const IndexStmt& statement) {
   }
 }
 
+void CheckCreateRule(const RuleStmt& statement) {
+  CheckNotStorage(statement.relation);
+  if (statement.event == CMD_SELECT) {
+    CheckNotReplaced(RangeVarGetRelid(statement.relation, NoLock, true));
+  }
+}
+
 void CheckNotStorage(const RangeVar* relation) {
   if (const Marker* marker = MarkerOfStorage(relation)) {
     RefuseToChangeStorage(*marker, relation->relname);
@@ -168,12 +176,20 @@ void BeforeDroppingTrigger(const DropStmt& statement) {
   List* name = linitial_node(List, statement.objects);
   const RangeVar* table =
       makeRangeVarFromNameList(list_truncate(list_copy(name), list_length(name) - 1));
-  const Marker* marker = MarkerOfStorage(table);
-  if (marker == nullptr || !pg::CurrentUserOwnsRelation(marker->state) ||
-      get_trigger_oid(RangeVarGetRelid(table, NoLock, false), strVal(llast(name)), true) !=
-          marker->trigger) {
-    return;
+  const Oid relation = RangeVarGetRelid(table, NoLock, true);
+  if (!OidIsValid(relation) || !pg::CurrentUserOwnsRelation(relation)) return;
+  const TriggerRow* trigger = ReadTrigger(get_trigger_oid(relation, strVal(llast(name)), true));
+  if (trigger == nullptr) return;
+  if (trigger->is_internal && trigger->function == OidOf(OwnFunction::kFollowTable)) {
+    const Marker* owner = FindMarker(atooid(trigger->arguments[0]));
+    ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+            errmsg("cannot drop trigger \"%s\" because a continuous view requires it",
+                   strVal(llast(name))),
+            owner != nullptr ? errhint("You can drop view %s instead.", QualifiedName(owner->view))
+                             : 0);
   }
+  const Marker* marker = MarkerOfStorage(table);
+  if (marker == nullptr || trigger->oid != marker->trigger) return;
   LockFollowedTables(*marker);
   DisarmView(*marker);
 }

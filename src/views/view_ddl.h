@@ -15,6 +15,7 @@ void CreateTriggerOrMarker(const UtilityCall& call);
 // These only raise an error, for a statement that would break a view.
 void CheckAlterStorage(const AlterTableStmt& statement, const Marker& marker);
 void CheckCreateIndex(const IndexStmt& statement);
+void CheckCreateRule(const RuleStmt& statement);
 void CheckNotStorage(const RangeVar* relation);
 
 void BeforeDroppingTrigger(const DropStmt& statement);

@@ -2,6 +2,7 @@
 
     db            a connection (autocommit) to a fresh database with the extension
     connect       connect(user=...) opens more connections to that database
+    views         makes continuous views there, and compares them with their queries
     database      that database itself: .psql(script), .conninfo(), .cluster
     server        the cluster that all of those share: never stop, kill or reconfigure it
     cluster       a running cluster of the test's own
@@ -16,6 +17,7 @@ import itertools
 import re
 
 import pytest
+from view_checks import Views
 
 from scripts.cluster import Cluster
 from scripts.installation import Installation, temporary_folder
@@ -81,6 +83,11 @@ def connect(database):
 @pytest.fixture
 def db(connect):
     return connect()
+
+
+@pytest.fixture
+def views(db):
+    return Views(db)
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pytest
 
 from scripts.cluster import rows, value, wait_until
 from table_checks import run_beside
-from view_checks import NO_REWRITE, contents, scan_counts, views  # noqa: F401
+from view_checks import NO_REWRITE, contents, scan_counts
 
 SEEDS = range(int(os.environ.get("COLUMNAR_SEEDS", "1")))
 LEVELS = ["READ COMMITTED", "REPEATABLE READ", "SERIALIZABLE"]
@@ -24,7 +24,8 @@ def differences(view, query):
 def random_write(chance, writer):
     """Each writer has rows of its own, but they all fall into the same groups."""
     mine = f"writer = {writer} AND v % 7 = {chance.randrange(7)}"
-    insert = (f"INSERT INTO t SELECT now() - (g * 7 % {chance.choice([2, 200])}) * interval '1 hour',"
+    insert = (f"INSERT INTO t SELECT now() - (g * 7 % {chance.choice([2, 200])})"
+              " * interval '1 hour',"
               f" {writer}, nullif(g % 4, 3), g * {chance.randrange(99)}"
               f" FROM generate_series(1, {chance.choice([1, 5, 60])}) g")
     return chance.choice([
@@ -41,7 +42,8 @@ def test_everything_at_once(db, connect, views, seed):
             WITH (retention = '4 days');
         CREATE TABLE names AS SELECT k, 'n0' AS name FROM generate_series(0, 2) k""")
     for query in ["SELECT k, count(*), sum(v), avg(v) FROM t GROUP BY k",
-                  "SELECT at::date AS day, k, min(v), count(DISTINCT v % 5) AS n FROM t GROUP BY 1, 2",
+                  "SELECT at::date AS day, k, min(v), count(DISTINCT v % 5) AS n FROM t"
+                  " GROUP BY 1, 2",
                   "SELECT date_trunc('week', day::timestamp), sum(n) FROM v1 GROUP BY 1",
                   "SELECT name, count(*), max(v) FROM t LEFT JOIN names USING (k) GROUP BY 1"]:
         views.create(query, "keep_history = false, follow_joins")
@@ -114,7 +116,8 @@ def test_writers_wait_for_nobody(db, connect, views):
     views.create("SELECT min(v) FROM t")
     views.create("SELECT k, count(*) FROM t JOIN names USING (k) GROUP BY k", "follow_joins")
     db.execute("INSERT INTO t SELECT 1, generate_series(0, 7)")
-    db.execute("BEGIN; SELECT columnar.rebuild_continuous_view(view) FROM columnar.continuous_views")
+    db.execute("BEGIN; SELECT columnar.rebuild_continuous_view(view)"
+               " FROM columnar.continuous_views")
     writers = [connect() for _ in range(8)]
     for number, writer in enumerate(writers):
         writer.execute(f"""SET lock_timeout = '1s'; BEGIN; INSERT INTO t VALUES (1, 100);

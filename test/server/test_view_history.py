@@ -4,7 +4,7 @@ import psycopg
 import pytest
 
 from scripts.cluster import rows, value
-from view_checks import contents, scan_counts, views  # noqa: F401
+from view_checks import contents, scan_counts
 
 HOURLY = "SELECT date_trunc('hour', at) AS hour, k, count(*) AS n, {} AS x FROM t GROUP BY 1, 2"
 # One view that subtracts what leaves the table, and one that cannot.
@@ -133,7 +133,8 @@ def test_views_on_views(db, views):
     views.create("SELECT date_trunc('day', hour) AS day, sum(n) AS n, avg(x) FROM v0 GROUP BY 1")
     views.create("SELECT date_trunc('month', day), max(n) FROM v1 GROUP BY 1")
     views.create("SELECT n, count(*) FROM v0 GROUP BY n")
-    views.after("INSERT INTO t VALUES (now(), 1, 5), (now(), 1, 6)", "DELETE FROM t WHERE v % 9 = 0")
+    views.after("INSERT INTO t VALUES (now(), 1, 5), (now(), 1, 6)",
+                "DELETE FROM t WHERE v % 9 = 0")
     views.vacuum()
     with db.transaction():
         db.execute("INSERT INTO t VALUES (now(), 1, 7)")

@@ -1,10 +1,12 @@
 """Views through DDL, dumps, crashes, replication and the background worker."""
 
+import re
+
 import psycopg
 import pytest
 
 from scripts.cluster import rows, value, wait_until
-from view_checks import Views, contents, scan_counts, state_of, views  # noqa: F401
+from view_checks import Views, contents, scan_counts, state_of
 
 TABLE = "CREATE TABLE t (id int PRIMARY KEY, at timestamptz DEFAULT now(), k int) USING columnar"
 FILL = "INSERT INTO t (id, k) SELECT g, g % 3 FROM generate_series({}, {}) g"
@@ -42,6 +44,36 @@ def test_values_that_change_without_a_write(db, views):
         views.after("ALTER TABLE t ALTER g SET EXPRESSION AS (k + 2)")
 
 
+def test_a_rebuild_reaches_the_views_on_a_view(db, views):
+    weight = "CREATE OR REPLACE FUNCTION weight(k int) RETURNS int IMMUTABLE RETURN k * {}"
+    db.execute(f"{TABLE}; {FILL.format(1, 20)}; {weight.format(1)}")
+    views.create("SELECT k, sum(weight(k)) FROM t GROUP BY k")
+    views.create("SELECT sum(sum) FROM v0")
+    views.after(f"{weight.format(2)}; SELECT columnar.rebuild_continuous_view('v0')")
+
+
+def test_a_view_cannot_be_cut_off_from_its_table(db, views):
+    db.execute(TABLE)
+    views.create(COUNTS)
+    for (trigger,) in rows(db, "SELECT tgname FROM pg_trigger WHERE tgrelid = 't'::regclass"):
+        with pytest.raises(psycopg.errors.DependentObjectsStillExist):
+            db.execute(f"DROP TRIGGER {trigger} ON t")
+    with pytest.raises(psycopg.errors.FeatureNotSupported):
+        db.execute('CREATE OR REPLACE RULE "_RETURN" AS ON SELECT TO v0 DO INSTEAD ' + COUNTS)
+    views.after(FILL.format(1, 5))
+
+
+def test_replacing_a_plain_view_keeps_the_types_of_its_columns(db):
+    query = "SELECT k, id::numeric AS n FROM t"
+    db.execute(f"""{TABLE}; {FILL.format(1, 3)};
+                   CREATE TABLE narrow (k int, n int); CREATE TABLE wide (k int, n numeric);
+                   CREATE VIEW v AS {query}; CREATE VIEW above AS SELECT sum(n + 1) FROM v""")
+    with pytest.raises(psycopg.errors.InvalidObjectDefinition):
+        db.execute(f"CREATE OR REPLACE VIEW v WITH (CONTINUOUS, target = narrow) AS {query}")
+    db.execute(f"CREATE OR REPLACE VIEW v WITH (CONTINUOUS, target = wide) AS {query}")
+    assert value(db, "TABLE above") == 9
+
+
 def test_drop_extension_leaves_nothing(db, views):
     count = "SELECT (SELECT count(*) FROM pg_class), (SELECT count(*) FROM pg_trigger)"
     db.execute("CREATE TABLE t (at timestamptz, id int, k int); CREATE TABLE sums (k int, n int)")
@@ -70,6 +102,8 @@ def dumped(db, views):
     views.create("SELECT k, sum(max) FROM v1 GROUP BY ROLLUP (k)")
     views.create("SELECT k, last(id::text, at), stddev(id), corr(id, k), count(DISTINCT id % 4)"
                  " FROM t WHERE id::text @@ MATCH_REGEXP '1' GROUP BY k ORDER BY 1")
+    views.create("SELECT id, k, max(at) > '2000-01-01Z' FROM t GROUP BY id, ROLLUP (id % 2)")
+    views.create("SELECT count(DISTINCT (k, id % 2)) FILTER (WHERE k > 0) FROM t")
     views.create(COUNTS, "target = sums")
     db.execute(f"""
         CREATE VIEW newer WITH (CONTINUOUS, populate = false) AS SELECT count(*) FROM t;
@@ -120,8 +154,52 @@ def test_half_restored_views_never_answer_wrongly(server, database, db, views):
     copy.drop()
 
 
+def test_a_restore_of_data_alone_in_the_replica_role(server, database, db, views):
+    db.execute(f"{TABLE}; {FILL.format(1, 20)}")
+    views.create(COUNTS)
+    copy = server.create_database(extension=False)
+    copy.psql(server.run("pg_dump", "--schema-only", database.name))
+    copy.psql("SET session_replication_role = replica;"
+              + server.run("pg_dump", "--data-only", database.name))
+    with copy.connect() as restored:
+        views.check(restored)
+    copy.drop()
+
+
+def test_retention_waits_for_the_views_of_a_restore(server, database, db, views):
+    db.execute(f"{TABLE}; INSERT INTO t VALUES (1, now() - interval '9 days', 1), (2, now(), 1)")
+    views.create(HIGHEST)
+    views.create("SELECT k, count(*) FROM v0 GROUP BY k")
+    copy = server.create_database(extension=False)
+    dump = server.run("pg_dump", database.name)
+    inner, outer = (line for line in dump.splitlines() if line.startswith("CREATE TRIGGER"))
+    copy.psql("\n".join(line for line in dump.splitlines() if "TRIGGER" not in line))
+    with copy.connect() as restored:
+        # As if the dump had been lying for some days.
+        restored.execute("ALTER TABLE t SET (retention = '7 days')")
+        with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState):
+            restored.execute("SELECT columnar.expire('t')")
+        restored.execute(f"{inner} SELECT columnar.expire('t')")
+        assert value(restored, "SELECT count(*) FROM v0") == 2
+        for step in ["ALTER VIEW v0 SET (retention = '8 days')", outer]:
+            restored.execute(f"{step}; SELECT columnar.vacuum_continuous_view('v0')")
+        assert rows(restored, "SELECT (SELECT count(*) FROM v0), count FROM v1") == [(1, 2)]
+    copy.drop()
+
+
+def test_a_parallel_restore_waits_for_a_query_that_needs_a_primary_key(server, database, db, views):
+    db.execute(TABLE)
+    views.create("SELECT id, k, count(*) FROM t GROUP BY id")
+    folder = server.make_folder("dump_order")
+    server.run("pg_dump", "--format=directory", "--no-sync", "--file", folder, database.name)
+    listing = server.run("pg_restore", "--list", "--verbose", folder)
+    rule = re.search(r"^(\d+);.* RULE ", listing, re.MULTILINE)[1]
+    assert rule in re.search(r" TRIGGER .*\n;\s*depends on:(.*)", listing)[1].split()
+
+
 def test_the_worker_builds_repairs_folds_and_refreshes(new_cluster):
-    cluster = new_cluster({"columnar.compactor_naptime": "20ms", "columnar.enable_compactor": "off"})
+    cluster = new_cluster({"columnar.compactor_naptime": "20ms",
+                           "columnar.enable_compactor": "off"})
     with cluster.create_database().connect() as db:
         own = Views(db)
         db.execute(f"""
@@ -133,7 +211,8 @@ def test_the_worker_builds_repairs_folds_and_refreshes(new_cluster):
             ALTER MATERIALIZED VIEW scheduled SET (refresh_interval = '100 ms');
             CREATE VIEW broken WITH (CONTINUOUS, populate = background) AS
                 SELECT sum(1 / (id - 1)) FROM t;
-            CREATE VIEW filled WITH (CONTINUOUS, populate = background, target = sums) AS {COUNTS}""")
+            CREATE VIEW filled WITH (CONTINUOUS, populate = background, target = sums) AS
+                {COUNTS}""")
         own.create(HIGHEST, "populate = background")
         own.after(FILL.format(21, 30))
         assert state_of(db, "v0") == state_of(db, "filled") == "building"
@@ -141,7 +220,8 @@ def test_the_worker_builds_repairs_folds_and_refreshes(new_cluster):
         cluster.reload()
         wait_until(lambda: [state_of(db, view) for view in ("v0", "filled", "broken")]
                    == ["ready", "ready", "failed"], "the views are built")
-        assert "division by zero" in value(db, "SELECT max(last_error) FROM columnar.continuous_views")
+        assert "division by zero" in value(
+            db, "SELECT max(last_error) FROM columnar.continuous_views")
         own.after(FILL.format(31, 40), FILL.format(41, 50))
         assert contents(db, "TABLE sums") == contents(db, COUNTS)
         db.execute("DROP VIEW broken; DELETE FROM t WHERE id = 50")
@@ -156,7 +236,13 @@ def test_crashes_and_a_standby(new_cluster, new_standby):
     database = cluster.create_database()
     with database.connect() as db:
         own = Views(db)
-        db.execute(f"{TABLE}; CREATE UNLOGGED TABLE fleeting AS SELECT 1 AS k")
+        db.execute(f"""
+            {TABLE}; CREATE UNLOGGED TABLE fleeting AS SELECT 1 AS k;
+            CREATE TABLE mixed (k int) PARTITION BY LIST (k);
+            CREATE TABLE lasting PARTITION OF mixed FOR VALUES IN (1);
+            CREATE UNLOGGED TABLE passing PARTITION OF mixed FOR VALUES IN (2);
+            INSERT INTO mixed SELECT 1 FROM generate_series(1, 5000);
+            CREATE VIEW emptied WITH (CONTINUOUS) AS SELECT count(*) FROM mixed""")
         own.create(COUNTS)
         own.create(HIGHEST)
         db.execute("CREATE VIEW lost WITH (CONTINUOUS) AS SELECT count(*) FROM fleeting")
@@ -169,7 +255,10 @@ def test_crashes_and_a_standby(new_cluster, new_standby):
     with database.connect() as db:
         own.check(db)
         assert value(db, "TABLE lost") == 0
+        db.execute("ALTER TABLE mixed DETACH PARTITION passing; ANALYZE mixed")
+        assert value(db, "TABLE emptied") == 5000
     with database.on(new_standby(cluster)).connect() as standby:
+        assert value(standby, "SELECT count(*) FROM mixed") == 5000
         own.check(standby)
         assert scan_counts(standby, "v1")[1] == 1
         assert state_of(standby, "v1") == "ready"
@@ -177,13 +266,16 @@ def test_crashes_and_a_standby(new_cluster, new_standby):
 
 def test_rows_from_logical_replication(server, database, db, new_cluster):
     db.execute(f"{TABLE.replace('columnar', 'heap')}; {FILL.format(1, 20)}")
-    db.execute("CREATE PUBLICATION changes FOR TABLE t")
+    db.execute("CREATE TABLE notes (id int PRIMARY KEY, note text)")
+    db.execute("CREATE PUBLICATION changes FOR TABLE t, notes")
     subscriber = new_cluster({"wal_retrieve_retry_interval": "20ms"})
     with subscriber.create_database().connect() as copy:
         own = Views(copy)
         copy.execute(f"{TABLE}; CREATE TABLE sums (k int PRIMARY KEY, n bigint)")
         own.create(COUNTS)
         own.create(HIGHEST)
+        copy.execute("CREATE TABLE notes (id int PRIMARY KEY, note text)")
+        own.create("SELECT max(length(note)) FROM notes")
         copy.execute(f"CREATE VIEW inserted WITH (CONTINUOUS, target = sums) AS {COUNTS}")
         copy.execute(f"CREATE SUBSCRIPTION changes CONNECTION '{database.conninfo()}'"
                      " PUBLICATION changes")
@@ -194,5 +286,15 @@ def test_rows_from_logical_replication(server, database, db, new_cluster):
                 wait_until(lambda: contents(copy, COUNTS) == contents(db, COUNTS), "it arrives")
                 own.check()
             assert value(copy, "SELECT sum(n) FROM sums") == 505
+
+            # The deleted value is stored out of line, in a file that TRUNCATE removes.
+            db.execute("INSERT INTO notes SELECT 1, string_agg(md5(g::text), '')"
+                       " FROM generate_series(1, 999) g")
+            wait_until(lambda: rows(copy, "SELECT id FROM notes") == [(1,)], "it arrives")
+            wait_until(lambda: value(copy, "SELECT bool_and(srsubstate = 'r')"
+                                           " FROM pg_subscription_rel"), "the copying is over")
+            db.execute("DELETE FROM notes; TRUNCATE notes; INSERT INTO notes VALUES (2, 'short')")
+            wait_until(lambda: rows(copy, "SELECT id FROM notes") == [(2,)], "it arrives", 4)
+            own.check()
         finally:
             copy.execute("DROP SUBSCRIPTION changes")

@@ -4,13 +4,15 @@ import psycopg
 import pytest
 
 from scripts.cluster import rows, value
-from view_checks import contents, scan_counts, views  # noqa: F401
+from view_checks import contents, scan_counts
 
-TABLE = """CREATE TABLE t (id int PRIMARY KEY, at timestamptz, k int, s varchar(8), i2 int2, i8 int8,
-                           n numeric, f float8, span interval, doc jsonb)"""
-ROWS = """SELECT g, CASE WHEN g % 41 > 0 THEN '2026-03-28Z'::timestamptz + g * interval '23 min' END,
+TABLE = """CREATE TABLE t (id int PRIMARY KEY, at timestamptz, k int, s varchar(8), i2 int2,
+                           i8 int8, n numeric, f float8, span interval, doc jsonb)"""
+ROWS = """SELECT g,
+                 CASE WHEN g % 41 > 0 THEN '2026-03-28Z'::timestamptz + g * interval '23 min' END,
                  nullif(g % 4, 3), 's' || nullif(g % 5, 0), g % 100, nullif(g % 7, 0) * 1e12,
-                 round(g / 7.0, g % 3), g / 8.0, g * interval '1 min', jsonb_build_object('a', g % 3)
+                 round(g / 7.0, g % 3), g / 8.0, g * interval '1 min',
+                 jsonb_build_object('a', g % 3)
           FROM generate_series({}, {}) g"""
 QUERIES = [
     "SELECT count(*), count(k), sum(k), avg(i2), sum(i8), avg(i8) FROM t",
@@ -19,7 +21,8 @@ QUERIES = [
     "SELECT k, sum(n), avg(n), stddev(n), var_samp(n), sum(span), avg(span) FROM t GROUP BY k",
     "SELECT s, sum(f), avg(f), avg(f::float4), stddev(f), corr(f, id), regr_count(f, k)"
     " FROM t GROUP BY s",
-    "SELECT date_trunc('day', at) AS day, s, min(id), max(s), max(ARRAY[k]) AS top FROM t GROUP BY 1, 2",
+    "SELECT date_trunc('day', at) AS day, s, min(id), max(s), max(ARRAY[k]) AS top FROM t"
+    " GROUP BY 1, 2",
     "SELECT at::date, bool_and(k > 0), bool_or(k > 1), bit_and(id), bit_or(i8) FROM t GROUP BY 1",
     "SELECT floor(extract(epoch from at) / 7200) * 7200 AS time, max(f) FROM t GROUP BY 1",
     "SELECT time_bucket('1 month', at, 'Asia/Kolkata'), k, min(n) FROM t GROUP BY 1, 2",
@@ -38,18 +41,24 @@ QUERIES = [
     "SELECT half, sum(id) FROM (SELECT id, id % 2 AS half FROM t WHERE k = 1) AS s GROUP BY 1",
     "SELECT key, value, count(*), max(id) FROM t, jsonb_each_text(doc) GROUP BY 1, 2",
     "SELECT n, count(*) FROM (SELECT k, count(*) AS n FROM t GROUP BY k) AS s GROUP BY n",
+    "SELECT k, count(DISTINCT (s, i2 % 3)) FILTER (WHERE id > 5) FROM t GROUP BY k",
+    "SELECT CASE s WHEN 's1' THEN to_date(s, 'xY') END,"
+    " CASE WHEN s IS NULL THEN s::date END AS never, count(*) FROM t GROUP BY s",
     "SELECT count(*) FROM t WHERE s @@ MATCH_ANY 's1 s2'",
 ]
 WRITES = [
     f"INSERT INTO t {ROWS.format(101, 200)}",
-    f"INSERT INTO t {ROWS.format(301, 301)}; INSERT INTO t (id) VALUES (302); DELETE FROM t WHERE id = 50",
+    f"INSERT INTO t {ROWS.format(301, 301)}; INSERT INTO t (id) VALUES (302);"
+    " DELETE FROM t WHERE id = 50",
     "UPDATE t SET k = k + 1, f = f * 2 WHERE id % 9 = 0",
     "DELETE FROM t WHERE id % 11 = 0 OR k = 2 OR s = 's4'",
     f"INSERT INTO t {ROWS.format(190, 210)} ON CONFLICT (id) DO UPDATE SET i2 = t.i2 + 1",
     """MERGE INTO t USING generate_series(195, 220) g ON id = g
-       WHEN MATCHED AND g % 2 = 0 THEN DELETE WHEN MATCHED THEN UPDATE SET at = at - interval '2 days'
+       WHEN MATCHED AND g % 2 = 0 THEN DELETE
+       WHEN MATCHED THEN UPDATE SET at = at - interval '2 days'
        WHEN NOT MATCHED THEN INSERT (id, k) VALUES (g, 0)""",
-    "WITH gone AS (DELETE FROM t WHERE id < 9 RETURNING *) INSERT INTO t (id, k) SELECT -id, k FROM gone",
+    "WITH gone AS (DELETE FROM t WHERE id < 9 RETURNING *)"
+    " INSERT INTO t (id, k) SELECT -id, k FROM gone",
 ]
 
 
@@ -104,11 +113,18 @@ def test_aggregates_of_the_users_own(db, views):
     views.vacuum()
 
 
+def test_an_average_is_never_negative_zero(db, views):
+    db.execute("CREATE TABLE t (f float8)")
+    views.create("SELECT avg(f), sum(f) FROM t")
+    views.after("INSERT INTO t VALUES ('-0')")
+
+
 def test_many_and_large_columns(db, views):
     names = [f"c{i}" for i in range(120)]
     db.execute(f"CREATE TABLE t (big text, {', '.join(name + ' int' for name in names)})")
     views.create(f"SELECT big, sum({' + '.join(names)}), max(c7) FROM t GROUP BY 1")
-    views.after("INSERT INTO t SELECT (SELECT string_agg(md5(g::text), '') FROM generate_series(1, 999) g),"
+    views.after("INSERT INTO t SELECT (SELECT string_agg(md5(g::text), '')"
+                " FROM generate_series(1, 999) g),"
                 + ", ".join(["i"] * 120) + " FROM generate_series(1, 3) i",
                 "UPDATE t SET c119 = 7 WHERE c0 = 2", "DELETE FROM t WHERE c0 = 3")
     views.vacuum()
@@ -116,11 +132,13 @@ def test_many_and_large_columns(db, views):
 
 def test_a_view_keeps_its_settings(db, connect, views):
     db.execute("SET timezone = 'America/New_York'; CREATE TABLE t (at timestamptz)")
-    views.create("SELECT date_trunc('day', at)::text AS day, count(*) FROM t GROUP BY date_trunc('day', at)")
+    views.create("SELECT date_trunc('day', at)::text AS day, count(*) FROM t"
+                 " GROUP BY date_trunc('day', at)")
     other = connect()
     other.execute("SET timezone = 'Asia/Tokyo'; SET datestyle = 'German'")
     other.execute("INSERT INTO t VALUES ('2026-03-01 03:00Z'), ('2026-03-01 06:00Z')")
-    assert sorted(rows(other, "TABLE v0")) == [("2026-02-28 00:00:00-05", 1), ("2026-03-01 00:00:00-05", 1)]
+    assert sorted(rows(other, "TABLE v0")) == [("2026-02-28 00:00:00-05", 1),
+                                               ("2026-03-01 00:00:00-05", 1)]
     assert value(other, "SHOW timezone") == "Asia/Tokyo"
     db.execute("DELETE FROM t WHERE at < '2026-03-01 04:00Z'")
     views.check()
@@ -132,8 +150,10 @@ def test_transactions(db, views, method):
     views.create("SELECT k, count(*), sum(v) FROM t GROUP BY k")
     views.create("SELECT k, max(v) FROM t GROUP BY k")
     sent_together = db.execute("BEGIN; INSERT INTO t VALUES (1, 1); SELECT count FROM v0")
-    assert sent_together.nextset() and sent_together.nextset() and sent_together.fetchall() == [(1,)]
-    views.after("DECLARE early CURSOR FOR TABLE v0", "SAVEPOINT a", "INSERT INTO t VALUES (1, 9), (2, 2)",
+    assert sent_together.nextset() and sent_together.nextset()
+    assert sent_together.fetchall() == [(1,)]
+    views.after("DECLARE early CURSOR FOR TABLE v0", "SAVEPOINT a",
+                "INSERT INTO t VALUES (1, 9), (2, 2)",
                 "SAVEPOINT b", "DELETE FROM t", "ROLLBACK TO b",
                 "RELEASE b", "ROLLBACK TO a", "INSERT INTO t VALUES (1, 3)")
     assert rows(db, "FETCH ALL early") == [(1, 1, 1)]
@@ -170,7 +190,8 @@ def test_reading_in_the_middle_of_a_write(db, views, method):
 def test_reading_costs_what_the_groups_do(db, views):
     db.execute("CREATE TABLE t (at timestamptz, k int, v int, unused int) USING columnar")
     view = views.create("SELECT date_trunc('day', at) AS day, k, max(v) FROM t GROUP BY 1, 2")
-    db.execute("INSERT INTO t SELECT '2026-03-01Z'::timestamptz + g % 30 * interval '1 day', g % 4, g"
+    db.execute("INSERT INTO t SELECT '2026-03-01Z'::timestamptz + g % 30 * interval '1 day',"
+               " g % 4, g"
                " FROM generate_series(1, 250000) g")
     for v in range(20):
         db.execute("INSERT INTO t VALUES ('2026-03-01Z', 0, %s)", [v])
@@ -183,8 +204,10 @@ def test_reading_costs_what_the_groups_do(db, views):
         db.execute("DELETE FROM t WHERE v = 250000")
         assert scan_counts(db, view) == (59, 1)
     assert contents(db, f"SELECT d, (SELECT count(*) FROM {view} WHERE day >= d)"
-                        " FROM generate_series('2026-03-29Z'::timestamptz, '2026-03-31Z', '1 day') d"
-                    ) == contents(db, "SELECT '2026-03-29Z'::timestamptz + g * interval '1 day', (4 - 2 * g)::int8"
+                        " FROM generate_series('2026-03-29Z'::timestamptz, '2026-03-31Z',"
+                        " '1 day') d"
+                    ) == contents(db, "SELECT '2026-03-29Z'::timestamptz + g * interval '1 day',"
+                                      " (4 - 2 * g)::int8"
                                       " FROM generate_series(0, 2) g")
 
 
@@ -193,9 +216,11 @@ def test_server_minutes(db, views):
                " status_code text) USING columnar")
     views.create("""SELECT date_trunc('minute', end_time), service_name, count(*),
                            sum(CASE WHEN status_code = 'STATUS_CODE_ERROR' THEN 1 ELSE 0 END)
-                    FROM otel_traces WHERE span_kind = 'SPAN_KIND_SERVER' GROUP BY 1, 2 ORDER BY 1, 2""")
+                    FROM otel_traces WHERE span_kind = 'SPAN_KIND_SERVER'
+                    GROUP BY 1, 2 ORDER BY 1, 2""")
     views.after("""INSERT INTO otel_traces
-                   SELECT 'service' || g % 3, (ARRAY['SPAN_KIND_SERVER', 'SPAN_KIND_CLIENT'])[1 + g % 2],
+                   SELECT 'service' || g % 3,
+                          (ARRAY['SPAN_KIND_SERVER', 'SPAN_KIND_CLIENT'])[1 + g % 2],
                           '2026-03-01Z'::timestamptz + g * interval '1 s',
                           CASE WHEN g % 10 = 0 THEN 'STATUS_CODE_ERROR' END
                    FROM generate_series(0, 599) g""", "SELECT columnar.compact('otel_traces')")

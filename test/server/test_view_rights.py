@@ -40,7 +40,8 @@ def test_rights_are_those_of_a_plain_view(db, roles):
     owner.execute(f"ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO view_reader; {TOTALS}")
     writer.execute("INSERT INTO t VALUES (1)")
     assert sorted(rows(reader, "TABLE totals")) == [(1, 2), (2, 1)]
-    assert rows(reader, "SELECT table_name FROM information_schema.tables WHERE table_name ~ 'total'"
+    assert rows(reader, "SELECT table_name FROM information_schema.tables"
+                        " WHERE table_name ~ 'total'"
                 ) == [("totals",)]
     refused(writer, "TABLE totals")
     refused(reader, "TABLE t", "TABLE columnar_views.totals_states", "DROP VIEW totals",
@@ -65,12 +66,36 @@ def test_row_level_security(db, roles):
     db.execute(TOTALS.replace("totals", "all_rows") + """;
         GRANT SELECT ON totals, plain, all_rows TO view_reader;
         ALTER TABLE t ENABLE ROW LEVEL SECURITY;
-        CREATE POLICY some_rows ON t USING (k = 1 OR current_user = 'view_owner') WITH CHECK (true)""")
+        CREATE POLICY some_rows ON t USING (k = 1 OR current_user = 'view_owner')
+            WITH CHECK (true)""")
     writer.execute("INSERT INTO t VALUES (1), (3)")
     for connection, groups in [(reader, 1), (owner, 3)]:
         assert sorted(rows(connection, "TABLE totals")) == sorted(rows(connection, "TABLE plain"))
         assert value(connection, "SELECT count(*) FROM totals") == groups
     assert value(reader, "SELECT count(*) FROM all_rows") == 3
+
+
+def test_a_view_on_a_view_shows_no_more_than_the_inner_one(db, roles):
+    owner, _, _ = roles
+    owner.execute(TOTALS)
+    db.execute("CREATE VIEW total WITH (CONTINUOUS) AS SELECT sum(count) FROM totals")
+    db.execute("ALTER TABLE t ENABLE ROW LEVEL SECURITY")
+    for limit in range(3):
+        db.execute(f"DROP POLICY IF EXISTS low ON t; CREATE POLICY low ON t USING (k <= {limit})")
+        assert value(db, "TABLE total") == (limit or None)
+        db.execute("SELECT columnar.rebuild_continuous_view('total')")
+    db.execute("ALTER TABLE t DISABLE ROW LEVEL SECURITY; REVOKE SELECT (k) ON t FROM view_owner")
+    refused(db, "TABLE total")
+
+
+def test_where_functions_are_not_public_by_default(db, roles):
+    owner, writer, _ = roles
+    db.execute("""ALTER TABLE t SET ACCESS METHOD heap; DROP EXTENSION columnar;
+                  ALTER DEFAULT PRIVILEGES REVOKE EXECUTE ON FUNCTIONS FROM PUBLIC;
+                  CREATE EXTENSION columnar""")
+    owner.execute(TOTALS.replace("count(*)", "count(*), var_pop(k), var_pop(k::float8) AS f"))
+    writer.execute("INSERT INTO t VALUES (1)")
+    assert sorted(rows(owner, "TABLE totals")) == [(1, 2, 0, 0), (2, 1, 0, 0)]
 
 
 def test_maintenance_runs_as_the_owner_with_a_fixed_search_path(db, roles):

@@ -2,8 +2,6 @@
 
 from collections import Counter
 
-import pytest
-
 from scripts.cluster import rows, value
 
 NO_REWRITE = "SET columnar.enable_view_rewrite = off"
@@ -38,6 +36,8 @@ class Views:
         return name
 
     def check(self, connection=None):
+        if connection:
+            connection.execute(NO_REWRITE)
         connection = connection or self.connection
         for name, query in self.queries.items():
             assert contents(connection, f"TABLE {name}") == contents(connection, query), query
@@ -70,8 +70,3 @@ def scan_counts(connection, source):
 def state_of(connection, view):
     return value(connection,
                  "SELECT state FROM columnar.continuous_views WHERE view = %s::regclass", view)
-
-
-@pytest.fixture
-def views(db):
-    return Views(db)
