@@ -199,7 +199,9 @@ PredicatePtr Compiler::LogicKernel(Expr* expression) {
   }
   const BoolExpr* logic = castNode(BoolExpr, expression);
   std::vector<PredicatePtr> operands(list_length(logic->args));
-  for (size_t i = 0; i < operands.size(); ++i) operands[i] = Condition(ExprAt(logic->args, i));
+  operands[0] = Condition(ExprAt(logic->args, 0));
+  for (size_t i = 1; i < operands.size(); ++i)
+    operands[i] = BranchCondition(ExprAt(logic->args, i));
   if (logic->boolop == NOT_EXPR) return MakeNot(std::move(operands[0]));
   return logic->boolop == AND_EXPR ? MakeAnd(std::move(operands)) : MakeOr(std::move(operands));
 }

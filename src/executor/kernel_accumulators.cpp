@@ -1,3 +1,4 @@
+#include <cmath>
 #include <utility>
 
 #include "executor/accumulator.h"
@@ -111,7 +112,9 @@ NullableDatum AsFloatSum(const FloatSum<Float>& state) {
 }
 NullableDatum AsMean(const FloatMean& state) { return AsMoments(state); }
 NullableDatum AsWidenedMean(const WidenedSum& state) {
-  return AsMoments({static_cast<double>(state.count), state.sum, 0});
+  // Beside an infinite sum, finite deviations would be taken for an overflow when states combine.
+  return AsMoments(
+      {static_cast<double>(state.count), state.sum, std::isfinite(state.sum) ? 0 : NAN});
 }
 
 // PostgreSQL lets avg share its state with a variance of the same argument.

@@ -2,6 +2,7 @@
 
 #include "executor/expression_shapes.h"
 #include "executor/restatement_node.h"
+#include "planner/condition_order.h"
 
 namespace columnar {
 namespace {
@@ -106,7 +107,7 @@ Path* MakeRestatementPath(PlannerInfo* root, RelOptInfo* rel, Path* path, List* 
   CustomPath* custom = makeNode(CustomPath);
   custom->flags = CUSTOMPATH_SUPPORT_PROJECTION;
   custom->custom_paths = lappend(NIL, path);
-  custom->custom_private = lappend(lappend(NIL, originals), having);
+  custom->custom_private = lappend(lappend(NIL, originals), InEvaluationOrder(root, having));
   custom->methods = &kRestatementPathMethods;
   custom->path = *path;
   custom->path.type = T_CustomPath;

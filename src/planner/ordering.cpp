@@ -35,9 +35,16 @@ bool AdoptKeys(const ScannedTable& table, ScanPlan& plan) {
       !bms_is_empty(table.rel->lateral_relids)) {
     return false;
   }
+  const List* originals = list_concat_copy(plan.sort_keys, plan.group_keys);
   plan.sort_keys = TranslateForTable(table, plan.sort_keys);
   plan.group_keys = TranslateForTable(table, plan.group_keys);
   List* keys = list_concat_copy(plan.sort_keys, plan.group_keys);
+  for (int place = 0; place < list_length(keys); ++place) {
+    // A member of a UNION ALL may have another collation than the whole.
+    if (exprCollation(AsNode(ExprAt(keys, place))) !=
+        exprCollation(AsNode(ExprAt(originals, place))))
+      return false;
+  }
   // Under a certain limit, even keys that it cannot rank spare it the losers' other columns.
   return CanRunOnBatches(AsExpr(keys)) &&
          bms_is_subset(pull_varnos(table.root, AsNode(keys)), table.rel->relids) &&

@@ -2,6 +2,7 @@
 
 #include "index/binding.h"
 #include "index/match_catalog.h"
+#include "planner/condition_order.h"
 #include "rewrite/hidden_buckets.h"
 #include "rewrite/nodes.h"
 #include "views/aggregate_parts.h"
@@ -67,21 +68,6 @@ bool IsTiedToPlan(Node* node, void* context) {
   if (node == nullptr) return false;
   return IsA(node, SubPlan) || IsA(node, AlternativeSubPlan) || IsA(node, PlaceHolderVar) ||
          WalkExpression(node, IsTiedToPlan, context);
-}
-
-// PostgreSQL tests the cheapest condition first, so `n > 0` guards `x / n > 1` wherever it stands.
-List* InEvaluationOrder(PlannerInfo* root, const List* conditions) {
-  List* ordered = NIL;
-  auto* costs = static_cast<Cost*>(palloc(list_length(conditions) * sizeof(Cost)));
-  for (Node* condition : Items<Node>(conditions)) {
-    QualCost cost;
-    cost_qual_eval_node(&cost, condition, root);
-    int place = list_length(ordered);
-    for (; place > 0 && costs[place - 1] > cost.per_tuple; --place) costs[place] = costs[place - 1];
-    costs[place] = cost.per_tuple;
-    ordered = list_insert_nth(ordered, place, condition);
-  }
-  return ordered;
 }
 
 bool HasRowSecurity(Oid table) {

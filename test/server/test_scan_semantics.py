@@ -15,6 +15,8 @@ SCRIPTS = {
         "FROM t",
         "SELECT sum(CASE WHEN v = 0 THEN 0 ELSE 10 / v END) FROM t",
         "SELECT id FROM t WHERE v <> 0 ORDER BY 10 / v, id LIMIT 3",
+        "SELECT v, count(DISTINCT s), count(*) FROM t GROUP BY v "
+        "HAVING 10 / sum(v) + 1 > 0 AND sum(v) > 0 ORDER BY v",
         "DELETE FROM t WHERE v = 0", "SELECT sum(10 / v) FROM t WHERE 10 / v > 0"],
     "errors from rows that do": [
         "SELECT count(*) FROM t WHERE 10 / v > 1", "SELECT max(id * 2147483) FROM t",
@@ -26,6 +28,8 @@ SCRIPTS = {
         "PREPARE p(int) AS SELECT count(*), max(CASE WHEN v > 99 THEN 1 / $1 END), "
         "count(*) FILTER (WHERE v > 99 AND id = 1 / $1) FROM t WHERE $1 = 0 OR id > 10 / $1",
         "EXECUTE p(0)", "EXECUTE p(5)", "EXECUTE p(NULL)",
+        "PREPARE since(text) AS SELECT count(*) FROM t WHERE $1 = '' OR at > $1::timestamptz",
+        "EXECUTE since('')", "EXECUTE since('2026-03-01 01:00Z')",
         "SELECT count(*) FROM t WHERE id % 2 = 2 AND v + 0 = (SELECT generate_series(1, 2))"],
     "parameters": [
         "SET plan_cache_mode = force_generic_plan",
@@ -45,6 +49,15 @@ SCRIPTS = {
         "SELECT min(at), max(id) FROM t WHERE v = 1",
         "SELECT id FROM (SELECT id, at FROM t UNION ALL SELECT -id, at FROM t) u "
         "ORDER BY at, id LIMIT 3"],
+    "unions": [
+        "CREATE TABLE words USING {method} AS SELECT at, (ARRAY['a', 'B', 'c', 'D'])[id % 4 + 1] "
+        "AS word, CASE id WHEN 7 THEN 'Infinity' ELSE id::real END AS amount FROM t",
+        """CREATE TABLE sorted USING {method} AS SELECT at, 'b' COLLATE "und-x-icu", v::real"""
+        " FROM t",
+        "CREATE VIEW all_words AS TABLE words UNION ALL TABLE sorted",
+        "SELECT word FROM all_words ORDER BY word LIMIT 3",
+        "SELECT word FROM all_words ORDER BY word DESC LIMIT 3",
+        "SELECT avg(amount) FROM all_words"],
     "whole rows and system columns": [
         "SELECT t FROM t WHERE id = 5", "SELECT t, doc->'k' FROM t ORDER BY at DESC LIMIT 2",
         "SELECT count(DISTINCT ctid), count(t), count(xmin) FROM t",
@@ -101,14 +114,16 @@ def twins(server):
     database.drop()
 
 
-def transcript(db, schema, script):
+def transcript(db, method, script):
     results = []
+    schema = f"on_{method}"
     with db.transaction(force_rollback=True):
         db.execute(f"SET LOCAL search_path = {schema}; DEALLOCATE ALL")
         for statement in script:
             try:
                 with db.transaction():
-                    cursor = db.execute(statement.replace("{schema}", schema), prepare=False)
+                    text = statement.replace("{schema}", schema).replace("{method}", method)
+                    cursor = db.execute(text, prepare=False)
                     results.append(cursor.fetchall() if cursor.description else None)
             except (psycopg.DataError, psycopg.errors.InvalidCursorState) as error:
                 results.append(error.sqlstate)
@@ -117,8 +132,8 @@ def transcript(db, schema, script):
 
 @pytest.mark.parametrize("name", SCRIPTS)
 def test_same_as_heap(twins, name):
-    expected = transcript(twins, "on_heap", SCRIPTS[name])
-    assert transcript(twins, "on_columnar", SCRIPTS[name]) == expected
+    expected = transcript(twins, "heap", SCRIPTS[name])
+    assert transcript(twins, "columnar", SCRIPTS[name]) == expected
 
 
 def test_parallel_scan_is_restarted(twins):
