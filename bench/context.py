@@ -1,6 +1,7 @@
 """What a section is given to work with."""
 
 import contextlib
+import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from bench.dataset import WORKLOAD, Dataset
 from bench.duckdb_workload import DuckdbWorkload
-from bench.measure import Answer, Timing, first_difference, median_of, run_once
+from bench.measure import TURNS, Answer, Timing, first_difference, median_of, run_once
 from bench.postgres_workload import PostgresWorkload
 from bench.queries import Query, read_queries
 from bench.report import Report
@@ -73,6 +74,11 @@ class Bench:
     def time(self, connection: Connection, sql: str) -> Timing:
         """The median of the warm runs."""
         return median_of(self.options.runs, lambda: run_once(connection, sql))
+
+    def time_in_turns(self, *sides: tuple[Connection, str]) -> list[Timing]:
+        rounds = [[self.time(*side) for side in sides] for _ in range(TURNS)]
+        return [Timing(statistics.median(timing.ms for timing in timings), timings[0].answer)
+                for timings in zip(*rounds)]
 
     def on_heap(self, query: Query) -> Timing:
         """Measured once for all sections."""

@@ -4,12 +4,14 @@ import math
 import re
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from scripts.cluster import Connection, Database
 
 Answer = list[tuple[str | None, ...]]  # Rows, as the text that the engine sent.
+# The two sides of a ratio take turns, so that a slow spell of the machine hits both.
+TURNS = 5
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,15 @@ def pgbench(database: Database, script: str, clients: int, duration: int) -> tup
     count = re.search(r"actually processed: (\d+)", output)
     assert rate and count, output
     return float(rate[1]), int(count[1])
+
+
+def rates_in_turns(databases: Sequence[Database], script: str, clients: int,
+                   duration: int) -> list[tuple[float, int]]:
+    """The same for each database, as the median of runs that take turns."""
+    rounds = [[pgbench(database, script, clients, duration) for database in databases]
+              for _ in range(min(TURNS, duration))]
+    return [(statistics.median(rate for rate, _ in runs), sum(count for _, count in runs))
+            for runs in zip(*rounds)]
 
 
 def _same_cell(left: str | None, right: str | None) -> bool:

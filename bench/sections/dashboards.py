@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from itertools import islice, product
 
 from bench.context import Bench
+from bench.measure import TURNS
 from bench.postgres_workload import PostgresWorkload
 from scripts.cluster import Connection, rows, value
 
@@ -86,11 +87,14 @@ def measure_panels(bench: Bench) -> None:
 def measure_planning(bench: Bench) -> None:
     on_traces = ["server_minutes", "latency_panel", "failures_by_route", "slowest_spans"]
     queries = [query for query in bench.queries if query.name in [*on_traces, "sensor_totals"]]
-    with bench.small_columnar.connect() as connection:
-        before = [planning_ms(connection, query.sql) for query in queries]
-    with with_views(bench.small_columnar, VIEWS | MORE_VIEWS) as connection:
-        after = [planning_ms(connection, query.sql) for query in queries]
-        chosen = [chosen_view(connection, query.sql) for query in queries]
+    without, beside = [], []
+    for _ in range(min(TURNS, bench.options.runs)):
+        with bench.small_columnar.connect() as connection:
+            without.append([planning_ms(connection, query.sql) for query in queries])
+        with with_views(bench.small_columnar, VIEWS | MORE_VIEWS) as connection:
+            beside.append([planning_ms(connection, query.sql) for query in queries])
+            chosen = [chosen_view(connection, query.sql) for query in queries]
+    before, after = ([min(times) for times in zip(*rounds)] for rounds in (without, beside))
 
     ratios = {query.name: late / early for query, early, late in zip(queries, before, after)}
     bench.report.table(["planning, ms", "view", "no views", "twenty on otel_traces", "ratio"],

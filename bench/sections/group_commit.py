@@ -2,7 +2,7 @@
 
 from bench.collector import INSERT_ONE_LINE, figure, skip_commit_flushes, wait_for_workers
 from bench.context import Bench
-from bench.measure import pgbench
+from bench.measure import rates_in_turns
 from bench.postgres_workload import create_tables
 from scripts.cluster import Connection, value
 
@@ -23,19 +23,18 @@ def size_as_bulk_load(connection: Connection) -> int:
 
 def run(bench: Bench) -> None:
     duration = bench.options.duration
-    with bench.scratch() as database, database.connect() as connection:
-        create_tables(connection, "heap")
-        skip_commit_flushes(database)
-        heap_rate, heap_rows = pgbench(database, INSERT_ONE_LINE, CLIENTS, duration)
-        heap_bytes = size_of(connection, "otel_logs") / heap_rows
-
-    with bench.scratch() as database, database.connect() as connection:
+    with bench.scratch() as heap, heap.connect() as on_heap, \
+            bench.scratch() as database, database.connect() as connection:
+        create_tables(on_heap, "heap")
         create_tables(connection, "columnar")
         # So that the inserts share the machine with the worker, however short the run.
         connection.execute(
             f"ALTER TABLE otel_logs SET (group_commit_interval = '{min(10, duration / 2)} s')")
+        skip_commit_flushes(heap)
         skip_commit_flushes(database)
-        rate, rows = pgbench(database, INSERT_ONE_LINE, CLIENTS, duration)
+        (heap_rate, heap_rows), (rate, rows) = rates_in_turns(
+            [heap, database], INSERT_ONE_LINE, CLIENTS, duration)
+        heap_bytes = size_of(on_heap, "otel_logs") / heap_rows
         wait_for_workers(connection)
         if (kept := figure(connection, "rows")) != rows:
             bench.report.fail(f"{kept:.0f} of {rows} inserted rows are there")

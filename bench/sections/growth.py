@@ -14,9 +14,11 @@ def load_megabytes(workload: PostgresWorkload) -> float:
 
 def run(bench: Bench) -> None:
     small, large = bench.small_columnar, bench.columnar
-    with small.connect() as connection:
-        times = {query.name: (bench.time(connection, query.sql).ms, bench.on_columnar(query).ms)
-                 for query in bench.queries}
+    with small.connect() as few, large.connect() as many:
+        times = {}
+        for query in bench.queries:
+            on_few, on_many = bench.time_in_turns((few, query.sql), (many, query.sql))
+            times[query.name] = on_few.ms, on_many.ms
     loading = {"load and compact, s": (load_seconds(small), load_seconds(large)),
                "its private memory, MB": (load_megabytes(small), load_megabytes(large)),
                "inverted index, s": (small.index_seconds, large.index_seconds)}

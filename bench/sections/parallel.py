@@ -12,18 +12,22 @@ FULL_SCANS = {"logs_by_attribute", "logs_substring", "server_minutes", "failures
 def run(bench: Bench) -> None:
     table = []
     speedups = []
-    with bench.columnar.connect() as connection:
-        # Otherwise the index would answer logs_substring without a scan.
-        connection.execute("SET columnar.enable_inverted_index = off")
+    with bench.columnar.connect() as serial, bench.columnar.connect() as parallel:
+        serial.execute("SET max_parallel_workers_per_gather = 0")
+        for connection in serial, parallel:
+            # Otherwise the index would answer logs_substring without a scan.
+            connection.execute("SET columnar.enable_inverted_index = off")
         for query in bench.queries:
             if query.name not in FULL_SCANS:
                 continue
-            connection.execute("SET max_parallel_workers_per_gather = 0")
-            one = bench.time(connection, query.sql)
-            connection.execute("SET max_parallel_workers_per_gather = 1")
-            two = bench.time(connection, query.sql)
+            one, two = bench.time_in_turns((serial, query.sql), (parallel, query.sql))
             bench.check(f"{query.name} in parallel", one.answer, two.answer)
             speedups.append(one.ms / two.ms)
             table.append([query.name, one.ms, two.ms, speedups[-1]])
+        force = "force_parallel_mode" if parallel.info.server_version < 160000 else (
+            "debug_parallel_query")
+        parallel.execute("SELECT set_config(%s, 'on', false)", [force])
+        worker_ms = bench.time(parallel, "SELECT 1").ms
     bench.report.table(["ms", "one process", "two", "speed-up"], table)
+    bench.report.text(f"PostgreSQL takes {worker_ms:.1f} ms to start and stop a worker.")
     bench.report.at_least("speed-up on full scans, geometric mean", geometric_mean(speedups), 1.6)

@@ -2,13 +2,12 @@
 
 import statistics
 
-from psycopg import sql
-
+from bench.collector import skip_commit_flushes
 from bench.context import Bench
 from bench.dataset import Dataset
-from bench.measure import pgbench, seconds
+from bench.measure import rates_in_turns, seconds
 from bench.postgres_workload import copy_csv, create_tables
-from scripts.cluster import Connection, Database, value
+from scripts.cluster import Connection, value
 
 WRITERS = 4
 INSERT = r"""\set service random(1, 12)
@@ -35,21 +34,16 @@ def timed_read(bench: Bench, connection: Connection) -> float:
     return read.ms
 
 
-def insert_rate(bench: Bench, database: Database, connection: Connection) -> tuple[float, int]:
-    # Or both would only measure the disk's flushes.
-    connection.execute(sql.SQL("ALTER DATABASE {} SET synchronous_commit = off").format(
-        sql.Identifier(database.name)))
-    return pgbench(database, INSERT, WRITERS, bench.options.duration)
-
-
 def report_inserts(bench: Bench) -> None:
-    with bench.scratch() as database, database.connect() as connection:
-        create_tables(connection, "heap")
-        heap_rate, _ = insert_rate(bench, database, connection)
-    with bench.scratch() as database, database.connect() as connection:
+    with bench.scratch() as heap, bench.scratch() as database, database.connect() as connection:
+        with heap.connect() as on_heap:
+            create_tables(on_heap, "heap")
         create_tables(connection, "columnar")
         create_view(bench, connection)
-        rate, inserts = insert_rate(bench, database, connection)
+        skip_commit_flushes(heap)
+        skip_commit_flushes(database)
+        (heap_rate, _), (rate, inserts) = rates_in_turns(
+            [heap, database], INSERT, WRITERS, bench.options.duration)
         counted = value(connection, "SELECT sum(count) FROM server_minutes")
         if counted != inserts:
             bench.report.fail(f"the view counted {counted} of {inserts} inserts")

@@ -67,6 +67,7 @@ void BlockScan::Start(SharedScan* shared) {
   next_ = {};
   next_.segment = 0;
   claimed_until_ = 0;
+  is_helping_ = false;
   for (auto& [number, segment] : open_segments_) {
     segment.search.reset();
     segment.was_searched = false;
@@ -103,16 +104,29 @@ void BlockScan::CompileQuals() {
   index_ = IndexFilter::Create(table_, for_index, node_);
 }
 
+// Opening a segment costs each process the same, so it keeps to segments that no other has begun
+// for as long as there are any.
 std::optional<BlockPlace> BlockScan::ClaimNext() {
+  std::optional<BlockPlace> block = ClaimInSegments();
+  if (!block && shared_ != nullptr && !std::exchange(is_helping_, true)) {
+    next_.segment = 0;
+    block = ClaimInSegments();
+  }
+  return block ? block : ClaimTail();
+}
+
+std::optional<BlockPlace> BlockScan::ClaimInSegments() {
   for (; next_.segment < segments().size(); ++next_.segment, next_.block = claimed_until_ = 0) {
     if (next_.block == 0 && SkipSegment(next_.segment)) continue;
     while (next_.block < segments()[next_.segment].blocks) {
       if (next_.block < claimed_until_) return BlockPlace{next_.segment, next_.block++, {}};
       claimed_until_ = next_.block + BlocksPerClaim(blocks());
-      if (!Claim(next_.segment, next_.block)) next_.block = claimed_until_;
+      if (Claim(next_.segment, next_.block)) continue;
+      if (next_.block == 0 && !is_helping_) break;
+      next_.block = claimed_until_;
     }
   }
-  return ClaimTail();
+  return std::nullopt;
 }
 
 bool BlockScan::SkipSegment(uint32_t segment) {

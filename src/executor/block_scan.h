@@ -52,7 +52,8 @@ class BlockScan {
   SegmentZones ZonesOf(uint32_t segment) const { return {segments()[segment], table_, batch_}; }
   uint64_t blocks() const { return first_blocks_.back(); }
 
-  // Claims the next block in storage order. Do not mix it with the three that follow.
+  // Claims the next block, in storage order unless the scan is shared. Do not mix it with the three
+  // that follow.
   std::optional<BlockPlace> ClaimNext();
   // Whether no row of the segment can pass. Ask once.
   bool SkipSegment(uint32_t segment);
@@ -86,6 +87,7 @@ class BlockScan {
   };
 
   void CompileQuals();
+  std::optional<BlockPlace> ClaimInSegments();
   OpenSegment& Open(uint32_t segment);
   bool SelectInSegment();
   bool PassesZoneMaps();
@@ -111,6 +113,7 @@ class BlockScan {
   std::atomic<uint64_t> own_tail_cursor_ = 0;
   BlockPlace next_;
   uint32_t claimed_until_ = 0;
+  bool is_helping_ = false;  // with the segments that other processes have begun
   BlockPlace place_;
   OpenSegment* segment_ = nullptr;
   RowBatch tail_;

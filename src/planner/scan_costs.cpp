@@ -145,6 +145,13 @@ void EstimateSkipping(const ScannedTable& table, List* quals, Filtering& work) {
   work.blocks_read = std::max(work.blocks_read, 1.0);
 }
 
+// A cached plan outlives an empty tail. With an index to choose instead, that matters: each update
+// adds a version to the tail, and a scan reads them all.
+double ExpectedTailRows(const ScannedTable& table) {
+  constexpr double kUsualTailRows = 1000;
+  return std::max(table.size.tail_rows, table.has_tid_index ? kUsualTailRows : 0);
+}
+
 Filtering EstimateFiltering(const ScannedTable& table, const Path* path) {
   const ParamPathInfo* join = path->param_info;
   List* quals = list_concat_copy(table.rel->baserestrictinfo, join ? join->ppi_clauses : NIL);
@@ -154,7 +161,7 @@ Filtering EstimateFiltering(const ScannedTable& table, const Path* path) {
   work.rows = join ? join->ppi_rows : table.rel->rows;
   work.blocks = std::ceil(table_rows / kBlockRows);
   work.block_rows = table_rows / work.blocks;
-  work.fixed_cost = kStartScan + kReadTailRow * table.size.tail_rows;
+  work.fixed_cost = kStartScan + kReadTailRow * ExpectedTailRows(table);
   EstimateSkipping(table, quals, work);
 
   double rows = work.blocks_read * work.block_rows;

@@ -11,6 +11,7 @@
 #include "pg/compat_executor.h"
 #include "pg/guard.h"
 #include "table/access_method.h"
+#include "table/table_indexes.h"
 
 namespace columnar {
 namespace {
@@ -34,6 +35,7 @@ bool NeedsAccessMethod(const RelOptInfo* rel) {
 // Throws.
 void DescribeLayout(Relation relation, ScannedTable& table) {
   table.size = EstimateTable(relation);
+  table.has_tid_index = HasTidIndex(relation);
   const TableOptions options = OptionsOf(relation);
   table.time_column = options.time_column;
   if (!options.order_by.empty()) table.leading_column = options.order_by[0].attribute;

@@ -19,6 +19,7 @@ struct ScannedTable {
   List* settled_quals;   // the RestrictInfos that an inverted index answers alone
   List* narrowed_quals;  // those that it narrows down
   bool quals_run_on_batches;
+  bool has_tid_index;
 
   // Whether the planner can count on skipping blocks by a test of this column.
   bool SkipsBy(AttrNumber column) const {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/checksum.h"
+#include "pg/compat_storage.h"
 
 namespace columnar {
 namespace {
@@ -21,6 +22,32 @@ std::array<CheckedPage, 256> checked_pages;
 
 CheckedPage& CheckedSlot(::Buffer buffer) {
   return checked_pages[static_cast<size_t>(buffer) % checked_pages.size()];
+}
+
+// A row's lookups come back to the same few pages, and finding one in PostgreSQL's table of buffers
+// is most of a visit's cost. Jumps.
+::Buffer PinPage(Relation relation, BlockNumber block) {
+  // A pin that is taken this way does not protect the page from eviction, so some must not be.
+  constexpr uint8_t kShortcutsInARow = 15;
+  struct RecentPage {
+    Oid table = InvalidOid;
+    BlockNumber block = InvalidBlockNumber;
+    ::Buffer buffer = InvalidBuffer;
+    uint8_t shortcuts_left = 0;
+  };
+  static std::array<RecentPage, 64> recent_pages;
+
+  const Oid table = RelationGetRelid(relation);
+  RecentPage& recent = recent_pages[(table + block) % recent_pages.size()];
+  if (recent.table == table && recent.block == block && recent.shortcuts_left > 0 &&
+      ReadRecentBuffer(pg::LocatorOf(relation), MAIN_FORKNUM, block, recent.buffer)) {
+    --recent.shortcuts_left;
+    pgstat_count_buffer_read(relation);
+    pgstat_count_buffer_hit(relation);
+  } else {
+    recent = {table, block, ReadBuffer(relation, block), kShortcutsInARow};
+  }
+  return recent.buffer;
 }
 
 }  // namespace
@@ -58,7 +85,7 @@ LockedPage::LockedPage(Relation relation, BlockNumber block, PageAccess access) 
     if (access == PageAccess::kOverwrite) {
       return ReadBufferExtended(relation, MAIN_FORKNUM, block, RBM_ZERO_AND_LOCK, nullptr);
     }
-    const ::Buffer buffer = ReadBuffer(relation, block);
+    const ::Buffer buffer = PinPage(relation, block);
     LockBuffer(buffer, access == PageAccess::kShare ? BUFFER_LOCK_SHARE : BUFFER_LOCK_EXCLUSIVE);
     return buffer;
   });

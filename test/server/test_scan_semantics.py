@@ -4,7 +4,7 @@ import threading
 
 import psycopg
 import pytest
-from scan_checks import PARALLEL, apply_settings, scan_of
+from scan_checks import PARALLEL, apply_settings, scan_of, scans_of
 
 from scripts.cluster import rows, value, wait_until
 
@@ -172,6 +172,13 @@ def test_rows_are_checked_again_after_a_concurrent_update(db, connect, statement
                    "the statement waits")
     thread.join()
     assert results == expected
+
+
+def test_a_small_compacted_table_is_updated_through_its_key(db):
+    db.execute("CREATE TABLE t (id int PRIMARY KEY, n bigint) USING columnar;"
+               "INSERT INTO t SELECT generate_series(1, 5000), 0; SELECT columnar.compact('t')")
+    db.execute("VACUUM ANALYZE t")
+    assert scans_of(db, "UPDATE t SET n = n + 1 WHERE id = 1") == []
 
 
 def test_scans_are_counted_in_statistics(db):

@@ -16,9 +16,8 @@ void MarkedRows::Found::Add(uint32_t position) {
     rows = std::make_shared<DeletedRows>();
     rows->bits.assign(segment_rows / 64 + 1, 0);
   }
-  if (rows->Contains(position)) return;
+  rows->count += rows->Contains(position) ? 0 : 1;
   rows->bits[position / 64] |= uint64_t{1} << (position % 64);
-  ++rows->count;
 }
 
 MarkedRows::MarkedRows(Relation table, const std::vector<SegmentEntry>& segments, Filter wanted)
