@@ -45,7 +45,8 @@ include $(PGXS)
 # COPT adds flags, as it does in PostgreSQL's own build.
 PLAIN_FLAGS = -std=c++20 -O2 -g1 -fPIC -fvisibility=hidden -fvisibility-inlines-hidden \
   -fno-strict-aliasing -fwrapv -Wall -Wextra -D_GNU_SOURCE -Isrc
-SERVER_FLAGS = $(PLAIN_FLAGS) -isystem $(includedir_server) -idirafter src/pg/shim
+SERVER_FLAGS = $(PLAIN_FLAGS) -ffunction-sections -fno-plt \
+  -isystem $(includedir_server) -idirafter src/pg/shim
 LIBRARIES = -lzstd -llz4 -lhwy -lxxhash -lre2 -licuuc -lstdc++ -lm
 
 build/plain/%.o: %.cpp
@@ -57,7 +58,7 @@ $(BUILD)/%.o: %.cpp
 	$(CXX) $(SERVER_FLAGS) $(COPT) -MMD -MP -c $< -o $@
 
 $(BUILD)/columnar.so: $(OBJECTS)
-	$(CC) -shared $(COPT) $(LDFLAGS_SL) $^ $(LIBRARIES) -o $@
+	$(CC) -shared $(COPT) $(LDFLAGS_SL) -Wl,-T,src/pg/hooks.ld $^ $(LIBRARIES) -o $@
 
 $(BUILD)/columnar--1.0.sql: $(sort $(wildcard sql/extension/*.sql))
 	@mkdir -p $(@D)
