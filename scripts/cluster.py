@@ -25,6 +25,8 @@ Settings = Mapping[str, object]
 
 SUPERUSER = "postgres"
 PORT = 5432  # Only names the socket file.
+# What a server must preload for an extension that was built with sanitizers.
+SANITIZER_LIBRARIES = os.environ.get("COLUMNAR_SANITIZER_LIBRARIES")
 
 
 def wait_until(condition: Callable[[], object], what: str, timeout: float = 120) -> None:
@@ -202,8 +204,9 @@ class Cluster:
 
     def run_as_server(self, program: str, *arguments: str | Path) -> str:
         """Like run(), as the user who owns the data directory."""
+        preload = {"LD_PRELOAD": SANITIZER_LIBRARIES} if SANITIZER_LIBRARIES else {}
         return run([self.installation.program(program), *arguments],
-                   environment=self.environment(), folder=self.folder, as_server=True)
+                   environment=self.environment() | preload, folder=self.folder, as_server=True)
 
     def spawn(self, program: str, *arguments: str | Path) -> subprocess.Popen[str]:
         """Like run(), without waiting. Errors are merged into the output."""

@@ -3,6 +3,7 @@
 import os
 import signal
 
+import pytest
 from table_checks import assert_sound
 
 from scripts.cluster import peak_private_megabytes, rows, value
@@ -49,6 +50,7 @@ def test_a_delete_that_a_crash_undoes_leaves_the_row_in_its_index(new_cluster):
         assert rows(db, "SELECT * FROM t WHERE k = 1") == [(1,)]
 
 
+@pytest.mark.measures_memory
 def test_analyze_does_not_hold_every_wide_row(db, connect):
     db.execute("CREATE TABLE t (k int, body text) USING columnar WITH (compression = lz4)")
     db.execute("INSERT INTO t SELECT k, repeat('x', 100000) || k FROM generate_series(1, 3000) k")

@@ -78,6 +78,7 @@ def test_space_of_deleted_and_aborted_rows_is_reused(new_cluster):
     assert max(sizes[4:]) <= 1.1 * max(sizes[:4]), sizes
 
 
+@pytest.mark.measures_memory
 def test_copy_into_a_thousand_partitions(db):
     db.execute("CREATE TABLE t (k int, body text) PARTITION BY LIST (k)")
     for k in range(1000):
@@ -89,6 +90,7 @@ def test_copy_into_a_thousand_partitions(db):
     assert value(db, "SELECT count(*) FROM t417") == 50
 
 
+@pytest.mark.measures_memory
 def test_a_load_of_large_values(db):
     db.execute("CREATE TABLE t (k int, body text) USING columnar WITH (compression = lz4)")
     db.execute("INSERT INTO t SELECT g, repeat(md5(g::text), 65536) FROM generate_series(1, 300) g")
@@ -98,6 +100,7 @@ def test_a_load_of_large_values(db):
     assert value(db, "SELECT body = repeat(md5('217'), 65536) FROM t WHERE k = 217")
 
 
+@pytest.mark.measures_memory
 def test_a_thousand_columns(db):
     columns = ", ".join(f"g * {n} AS c{n}" for n in range(1000))
     db.execute(f"CREATE TABLE twin USING heap AS SELECT {columns} FROM generate_series(1, 2000) g")
