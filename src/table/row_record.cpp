@@ -1,5 +1,6 @@
 #include "table/row_record.h"
 
+#include <array>
 #include <bit>
 #include <optional>
 
@@ -64,10 +65,9 @@ class RecordReader {
 
 Datum ByValueDatum(std::string_view bytes, int16_t length) {
   if (bytes.size() != static_cast<size_t>(length)) ThrowDamagedRecord();
-  alignas(Datum) char aligned[sizeof(Datum)] = {};
-  std::memcpy(aligned, bytes.data(), bytes.size());
-  const Datum value = fetch_att(aligned, true, length);
-  return value;
+  alignas(Datum) std::array<char, sizeof(Datum)> aligned = {};
+  std::memcpy(aligned.data(), bytes.data(), bytes.size());
+  return fetch_att(aligned.data(), true, length);
 }
 
 }  // namespace
