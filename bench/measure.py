@@ -60,11 +60,16 @@ def pgbench(database: Database, script: str, clients: int, duration: int) -> tup
     return float(rate[1]), int(count[1])
 
 
-def rates_in_turns(databases: Sequence[Database], script: str, clients: int,
-                   duration: int) -> list[tuple[float, int]]:
-    """The same for each database, as the median of runs that take turns."""
-    rounds = [[pgbench(database, script, clients, duration) for database in databases]
-              for _ in range(min(TURNS, duration))]
+def rates_in_turns(databases: Sequence[Database], script: str, clients: int, duration: int,
+                   settle: Callable[[], object] = lambda: None) -> list[tuple[float, int]]:
+    """The same for each database, as the median of runs that take turns.
+
+    `settle` ends the background work that the last database leaves, which would slow the first.
+    """
+    rounds = []
+    for _ in range(min(TURNS, duration)):
+        rounds.append([pgbench(database, script, clients, duration) for database in databases])
+        settle()
     return [(statistics.median(rate for rate, _ in runs), sum(count for _, count in runs))
             for runs in zip(*rounds)]
 

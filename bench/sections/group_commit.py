@@ -33,9 +33,9 @@ def run(bench: Bench) -> None:
         skip_commit_flushes(heap)
         skip_commit_flushes(database)
         (heap_rate, heap_rows), (rate, rows) = rates_in_turns(
-            [heap, database], INSERT_ONE_LINE, CLIENTS, duration)
+            [heap, database], INSERT_ONE_LINE, CLIENTS, duration,
+            lambda: wait_for_workers(connection))
         heap_bytes = size_of(on_heap, "otel_logs") / heap_rows
-        wait_for_workers(connection)
         if (kept := figure(connection, "rows")) != rows:
             bench.report.fail(f"{kept:.0f} of {rows} inserted rows are there")
         size, bulk_size = size_of(connection, "otel_logs"), size_as_bulk_load(connection)

@@ -43,7 +43,9 @@ def report_inserts(bench: Bench) -> None:
         skip_commit_flushes(heap)
         skip_commit_flushes(database)
         (heap_rate, _), (rate, inserts) = rates_in_turns(
-            [heap, database], INSERT, WRITERS, bench.options.duration)
+            [heap, database], INSERT, WRITERS, bench.options.duration,
+            lambda: connection.execute("SELECT columnar.compact('otel_traces');"
+                                       "SELECT columnar.vacuum_continuous_view('server_minutes')"))
         counted = value(connection, "SELECT sum(count) FROM server_minutes")
         if counted != inserts:
             bench.report.fail(f"the view counted {counted} of {inserts} inserts")
