@@ -12,7 +12,7 @@ import shutil
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -149,8 +149,18 @@ class Cluster:
     def is_running(self) -> bool:
         return self._postmaster() is not None
 
+    @contextlib.contextmanager
+    def crashing(self) -> Iterator[None]:
+        """Waits for the recovery from a crash in the block, which the server may notice late."""
+        def starts() -> int:
+            return self.log().count("ready to accept connections")
+
+        before = starts()
+        yield
+        wait_until(lambda: starts() > before, "the server has recovered")
+
     def wait_until_ready(self) -> None:
-        """Waits for the server to come back after one of its backends crashed."""
+        """Waits for the end of any recovery that has begun."""
         def accepts_connections() -> bool:
             try:
                 self.connect().close()

@@ -1,6 +1,5 @@
 #include "table/row_record.h"
 
-#include <array>
 #include <bit>
 #include <optional>
 
@@ -63,11 +62,14 @@ class RecordReader {
   int count_;
 };
 
+// Apart, or clang takes the macro's other branch for returning the address of a local.
+Datum FetchByValue(const char* aligned, int16_t length) { return fetch_att(aligned, true, length); }
+
 Datum ByValueDatum(std::string_view bytes, int16_t length) {
   if (bytes.size() != static_cast<size_t>(length)) ThrowDamagedRecord();
-  alignas(Datum) std::array<char, sizeof(Datum)> aligned = {};
-  std::memcpy(aligned.data(), bytes.data(), bytes.size());
-  return fetch_att(aligned.data(), true, length);
+  alignas(Datum) char aligned[sizeof(Datum)] = {};
+  std::memcpy(aligned, bytes.data(), bytes.size());
+  return FetchByValue(aligned, length);
 }
 
 }  // namespace

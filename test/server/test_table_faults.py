@@ -1,5 +1,6 @@
 """Every write path is interrupted between its steps, and nothing committed is lost."""
 
+import contextlib
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -84,12 +85,9 @@ def test_interrupted_writes(action, new_cluster):
             db.execute(preparation or "SELECT")
             before = fingerprint(db, "t")
             inject(db, point, action)
-            recoveries = cluster.log().count("ready to accept connections")
-            with pytest.raises(expected):
+            recovery = cluster.crashing() if action == "kill" else contextlib.nullcontext()
+            with recovery, pytest.raises(expected):
                 db.execute(statement)
-        if action == "kill":
-            wait_until(lambda: cluster.log().count("ready to accept connections") > recoveries,
-                       "the server has recovered")
         with database.connect() as db:
             assert_recovered(db, before)
 

@@ -248,10 +248,9 @@ def test_crashes_and_a_standby(new_cluster, new_standby):
         db.execute("CREATE VIEW lost WITH (CONTINUOUS) AS SELECT count(*) FROM fleeting")
         own.after(FILL.format(1, 20), FILL.format(21, 30), "DELETE FROM t WHERE id = 30")
     for point, view in [("view_fold", "v0"), ("view_repair", "v1")]:
-        with database.connect() as db, pytest.raises(psycopg.OperationalError):
+        with database.connect() as db, cluster.crashing(), pytest.raises(psycopg.OperationalError):
             db.execute(f"SET columnar.fault_point = '{point}:kill'")
             db.execute("SELECT columnar.vacuum_continuous_view(%s)", [view])
-        cluster.wait_until_ready()
     with database.connect() as db:
         own.check(db)
         assert value(db, "TABLE lost") == 0
