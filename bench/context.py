@@ -2,11 +2,12 @@
 
 import contextlib
 import statistics
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from bench.collector import skip_commit_flushes
 from bench.dataset import WORKLOAD, Dataset
 from bench.duckdb_workload import DuckdbWorkload
 from bench.measure import TURNS, Answer, Timing, first_difference, median_of, run_once
@@ -14,6 +15,8 @@ from bench.postgres_workload import PostgresWorkload
 from bench.queries import Query, read_queries
 from bench.report import Report
 from scripts.cluster import Cluster, Connection, Database
+
+METHODS = ("heap", "columnar")
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,16 @@ class Bench:
             yield database
         finally:
             database.drop()
+
+    @contextlib.contextmanager
+    def twins(self, prepare: Callable[[Connection, str], None]) -> Iterator[list[Database]]:
+        """A scratch database for each of METHODS, ready for pgbench."""
+        with self.scratch() as heap, self.scratch() as columnar:
+            for database, method in zip((heap, columnar), METHODS):
+                with database.connect() as connection:
+                    prepare(connection, method)
+                skip_commit_flushes(database)
+            yield [heap, columnar]
 
     def time(self, connection: Connection, sql: str) -> Timing:
         """The median of the warm runs."""

@@ -1,6 +1,6 @@
 """Single-row inserts."""
 
-from bench.collector import INSERT_ONE_LINE, figure, skip_commit_flushes, wait_for_workers
+from bench.collector import INSERT_ONE_LINE, figure, wait_for_workers
 from bench.context import Bench
 from bench.measure import rates_in_turns
 from bench.postgres_workload import create_tables
@@ -23,15 +23,11 @@ def size_as_bulk_load(connection: Connection) -> int:
 
 def run(bench: Bench) -> None:
     duration = bench.options.duration
-    with bench.scratch() as heap, heap.connect() as on_heap, \
-            bench.scratch() as database, database.connect() as connection:
-        create_tables(on_heap, "heap")
-        create_tables(connection, "columnar")
+    with bench.twins(create_tables) as (heap, database), \
+            heap.connect() as on_heap, database.connect() as connection:
         # So that the inserts share the machine with the worker, however short the run.
         connection.execute(
             f"ALTER TABLE otel_logs SET (group_commit_interval = '{min(10, duration / 2)} s')")
-        skip_commit_flushes(heap)
-        skip_commit_flushes(database)
         (heap_rate, heap_rows), (rate, rows) = rates_in_turns(
             [heap, database], INSERT_ONE_LINE, CLIENTS, duration,
             lambda: wait_for_workers(connection))

@@ -1,17 +1,12 @@
 """Finding, updating and deleting single rows."""
 
-import contextlib
-from collections.abc import Callable, Iterator
-
 from psycopg import sql
 
-from bench.collector import skip_commit_flushes
-from bench.context import Bench
+from bench.context import METHODS, Bench
 from bench.measure import rates_in_turns
 from bench.postgres_workload import copy_csv, create_tables
-from scripts.cluster import Connection, Database, value
+from scripts.cluster import Connection, value
 
-METHODS = ("heap", "columnar")
 WRITERS = 8
 
 
@@ -19,17 +14,6 @@ def settle(connection: Connection, table: str, method: str) -> None:
     if method == "columnar":
         connection.execute("SELECT columnar.compact(%s)", [table])
     connection.execute(sql.SQL("VACUUM ANALYZE {}").format(sql.Identifier(table)))
-
-
-@contextlib.contextmanager
-def twins(bench: Bench, prepare: Callable[[Connection, str], None]) -> Iterator[list[Database]]:
-    """A database for each method."""
-    with bench.scratch() as heap, bench.scratch() as columnar:
-        for database, method in zip((heap, columnar), METHODS):
-            with database.connect() as connection:
-                prepare(connection, method)
-            skip_commit_flushes(database)
-        yield [heap, columnar]
 
 
 def lookups_a_second(bench: Bench) -> list[float]:
@@ -42,7 +26,7 @@ def lookups_a_second(bench: Bench) -> list[float]:
 
     script = (f"\\set id random(1, {bench.small_dataset.rows('otel_logs')})\n"
               "SELECT * FROM otel_logs WHERE id = :id;")
-    with twins(bench, prepare) as databases:
+    with bench.twins(prepare) as databases:
         return [rate for rate, _ in rates_in_turns(databases, script, 1, bench.options.duration)]
 
 
@@ -52,7 +36,7 @@ def increments_a_second(bench: Bench) -> list[float]:
         connection.execute("INSERT INTO counters SELECT generate_series(1, 10000), 0")
         settle(connection, "counters", method)
 
-    with twins(bench, prepare) as databases:
+    with bench.twins(prepare) as databases:
         results = rates_in_turns(databases, "UPDATE counters SET n = n + 1 WHERE id = 1;",
                                  WRITERS, bench.options.duration)
         for method, database, (_, increments) in zip(METHODS, databases, results):

@@ -2,7 +2,6 @@
 
 import statistics
 
-from bench.collector import skip_commit_flushes
 from bench.context import Bench
 from bench.dataset import Dataset
 from bench.measure import rates_in_turns, seconds
@@ -35,13 +34,8 @@ def timed_read(bench: Bench, connection: Connection) -> float:
 
 
 def report_inserts(bench: Bench) -> None:
-    with bench.scratch() as heap, bench.scratch() as database, database.connect() as connection:
-        with heap.connect() as on_heap:
-            create_tables(on_heap, "heap")
-        create_tables(connection, "columnar")
+    with bench.twins(create_tables) as (heap, database), database.connect() as connection:
         create_view(bench, connection)
-        skip_commit_flushes(heap)
-        skip_commit_flushes(database)
         (heap_rate, _), (rate, inserts) = rates_in_turns(
             [heap, database], INSERT, WRITERS, bench.options.duration,
             lambda: connection.execute("SELECT columnar.compact('otel_traces');"

@@ -55,7 +55,7 @@ class BlockScan {
   // Claims the next block, in storage order unless the scan is shared. Do not mix it with the three
   // that follow.
   std::optional<BlockPlace> ClaimNext();
-  // Whether no row of the segment can pass. Ask once.
+  // Whether no row of the segment can pass. Unless the scan is shared, ask only once.
   bool SkipSegment(uint32_t segment);
   bool Claim(uint32_t segment, uint32_t block);
   std::optional<BlockPlace> ClaimTail();
