@@ -14,6 +14,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # The same dialect as in the extension. Assertions stay on.
 add_compile_options(-g1 -Wall -Wextra -fno-strict-aliasing -fwrapv)
+add_compile_definitions(COLUMNAR_ASSERTIONS_START_ON=true)
 if(SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)

@@ -29,7 +29,7 @@ endif
 
 MODULES = $(BUILD)/columnar
 EXTENSION = columnar
-DATA_built = $(BUILD)/columnar--1.0.sql
+DATA_built = $(BUILD)/columnar--1.0.sql $(BUILD)/columnar--1.0--2.0.sql
 EXTRA_CLEAN = build columnar.so
 
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
@@ -60,7 +60,10 @@ $(BUILD)/%.o: %.cpp
 $(BUILD)/columnar.so: $(OBJECTS)
 	$(CC) -shared $(COPT) $(LDFLAGS_SL) -Wl,-T,src/pg/hooks.ld $^ $(LIBRARIES) -o $@
 
-$(BUILD)/columnar--1.0.sql: $(sort $(wildcard sql/extension/*.sql))
+# A new installation runs the first script and then each update, so it equals an updated one.
+$(BUILD)/columnar--1.0.sql: $(sort $(wildcard sql/extension/1.0/*.sql))
+$(BUILD)/columnar--1.0--2.0.sql: $(sort $(wildcard sql/extension/2.0/*.sql))
+$(DATA_built):
 	@mkdir -p $(@D)
 	cat $^ > $@
 

@@ -1,6 +1,7 @@
 """The configuration of every server that the tests start."""
 
 TEST_SETTINGS = {
+    "columnar.debug_assertions": "on",
     # The tests kill processes, never the kernel, so what was written needs no flush.
     "fsync": "off",
     "jit": "off",

@@ -1,5 +1,6 @@
 #include "pg/init.h"
 
+#include "base/assertion.h"
 #include "base/cancel.h"
 #include "pg/fault_point.h"
 #include "pg/guard.h"
@@ -14,6 +15,10 @@ void InitBridge() {
   }
   cancel_check = pg::CheckForInterrupts;
   pg::DefineFaultPointSetting();
+  DefineCustomBoolVariable(
+      "columnar.debug_assertions",
+      "Checks internal preconditions, and aborts the process if one is broken.", nullptr,
+      &assertions_are_on, false, PGC_POSTMASTER, GUC_NOT_IN_SAMPLE, nullptr, nullptr, nullptr);
 }
 
 }  // namespace columnar

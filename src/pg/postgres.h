@@ -15,6 +15,7 @@ extern "C" {
 #include <access/detoast.h>
 #include <access/genam.h>
 #include <access/heapam.h>
+#include <access/heaptoast.h>
 #include <access/htup_details.h>
 #include <access/multixact.h>
 #include <access/nbtree.h>
@@ -33,8 +34,10 @@ extern "C" {
 #include <access/xact.h>
 #include <access/xlog.h>
 #include <access/xloginsert.h>
+#include <access/xlogutils.h>
 #include <catalog/catalog.h>
 #include <catalog/dependency.h>
+#include <catalog/heap.h>
 #include <catalog/index.h>
 #include <catalog/indexing.h>
 #include <catalog/namespace.h>
@@ -48,18 +51,24 @@ extern "C" {
 #include <catalog/pg_collation.h>
 #include <catalog/pg_constraint.h>
 #include <catalog/pg_database.h>
+#include <catalog/pg_depend.h>
 #include <catalog/pg_extension.h>
 #include <catalog/pg_inherits.h>
+#include <catalog/pg_language.h>
 #include <catalog/pg_namespace.h>
 #include <catalog/pg_opclass.h>
 #include <catalog/pg_operator.h>
 #include <catalog/pg_opfamily.h>
 #include <catalog/pg_proc.h>
+#include <catalog/pg_publication.h>
+#include <catalog/pg_rewrite.h>
 #include <catalog/pg_statistic.h>
 #include <catalog/pg_trigger.h>
 #include <catalog/pg_type.h>
 #include <catalog/storage.h>
 #include <catalog/storage_xlog.h>
+#include <catalog/toasting.h>
+#include <commands/copy.h>
 #include <commands/dbcommands.h>
 #include <commands/defrem.h>
 #include <commands/explain.h>
@@ -70,7 +79,9 @@ extern "C" {
 #include <commands/vacuum.h>
 #include <common/hashfn.h>
 #include <common/int.h>
+#include <executor/execPartition.h>
 #include <executor/executor.h>
+#include <executor/nodeHash.h>
 #include <executor/spi.h>
 #include <executor/tuptable.h>
 #include <fmgr.h>
@@ -107,12 +118,14 @@ extern "C" {
 #include <parser/parse_type.h>
 #include <parser/parser.h>
 #include <parser/parsetree.h>
+#include <partitioning/partdesc.h>
 #include <pgstat.h>
 #include <pgtime.h>
 #include <postmaster/bgworker.h>
 #include <postmaster/interrupt.h>
 #include <rewrite/rewriteHandler.h>
 #include <rewrite/rewriteManip.h>
+#include <storage/buffile.h>
 #include <storage/bufmgr.h>
 #include <storage/bufpage.h>
 #include <storage/condition_variable.h>
@@ -145,6 +158,7 @@ extern "C" {
 #include <utils/lsyscache.h>
 #include <utils/memutils.h>
 #include <utils/numeric.h>
+#include <utils/partcache.h>
 #include <utils/pg_locale.h>
 #include <utils/plancache.h>
 #include <utils/regproc.h>
@@ -162,6 +176,7 @@ extern "C" {
 #include <utils/tuplestore.h>
 #include <utils/typcache.h>
 #include <utils/varlena.h>
+#include <windowapi.h>
 #if PG_VERSION_NUM >= 180000
 #include <commands/explain_format.h>
 #include <commands/explain_state.h>

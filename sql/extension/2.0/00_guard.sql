@@ -1,0 +1,1 @@
+\echo Use "ALTER EXTENSION columnar UPDATE" to load this file. \quit
