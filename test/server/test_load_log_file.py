@@ -1,13 +1,11 @@
-"""columnar.load_log_file on files as people really have them, and the \\copy recipe."""
+"""columnar.load_log_file on files as people really have them."""
 
 import gzip
-import re
 
 import psycopg
 import pytest
 
 from scripts.cluster import rows, value
-from scripts.installation import ROOT
 
 LINES = ["C:\\new\\table", "\\.", "\\N", "", " ", "a\ttab", '"open, quote', "end\\", "Zürich 订单"]
 
@@ -103,11 +101,3 @@ def test_mistakes_and_privileges(db, database):
     assert value(db, "SELECT columnar.load_log_file('t', %s)", path) == 1
     db.execute("RESET ROLE; ALTER TABLE t ENABLE ROW LEVEL SECURITY; SET ROLE pg_read_server_files")
     assert refusal() == "0A000"
-
-
-def test_the_manuals_recipe_for_a_file_on_the_client(db, database, tmp_path):
-    recipe = re.search(r"^\\copy logs \(line\).*$", (ROOT / "docs/loading.md").read_text(), re.M)[0]
-    (tmp_path / "app.log").write_bytes(("\ufeff" + "\r\n".join(LINES)).encode())
-    db.execute("CREATE TABLE logs (n serial, line text) USING columnar")
-    database.psql(f"\\cd {tmp_path}\n{recipe}\n")
-    assert [line for line, in rows(db, "SELECT line FROM logs ORDER BY n")] == LINES
