@@ -1,12 +1,13 @@
 #include "base/buffer.h"
 
+#include <atomic>
 #include <cstdlib>
 #include <new>
 
 namespace columnar {
 namespace {
 
-size_t allocated_buffer_bytes = 0;
+std::atomic<size_t> allocated_buffer_bytes = 0;
 
 }  // namespace
 
@@ -20,6 +21,7 @@ void* ResizeCounted(void* memory, size_t old_bytes, size_t new_bytes) {
 }
 
 void FreeCounted(void* memory, size_t bytes) {
+  if (memory == nullptr) return;
   std::free(memory);
   allocated_buffer_bytes -= bytes;
 }

@@ -6,6 +6,7 @@
 #include <zstd_errors.h>
 
 #include <algorithm>
+#include <memory>
 #include <new>
 
 #include "base/error.h"
@@ -19,20 +20,20 @@ constexpr size_t kMinCompressedBytes = 48;
 // The encodings have taken most of the redundancy, so higher levels gain little for their time.
 constexpr int kDefaultZstdLevel = 1;
 
-// The contexts are costly to make, so the process keeps one of each.
-template <typename Context, Context* (*kCreate)()>
-Context* SharedContext() {
-  static Context* context = nullptr;
-  if (context == nullptr) context = kCreate();
-  if (context == nullptr) throw std::bad_alloc();
-  return context;
+// The contexts are costly to make, so each thread keeps one of each.
+template <typename Context, Context* (*kCreate)(), size_t (*kFree)(Context*)>
+Context* ContextOfThread() {
+  thread_local std::unique_ptr<Context, size_t (*)(Context*)> context(nullptr, kFree);
+  if (!context) context.reset(kCreate());
+  if (!context) throw std::bad_alloc();
+  return context.get();
 }
 
 // These return 0 if the result does not fit in `out`.
 size_t CompressWithZstd(std::string_view bytes, int level, std::span<char> out) {
-  const size_t size =
-      ZSTD_compressCCtx(SharedContext<ZSTD_CCtx, ZSTD_createCCtx>(), out.data(), out.size(),
-                        bytes.data(), bytes.size(), level == 0 ? kDefaultZstdLevel : level);
+  const size_t size = ZSTD_compressCCtx(
+      ContextOfThread<ZSTD_CCtx, ZSTD_createCCtx, ZSTD_freeCCtx>(), out.data(), out.size(),
+      bytes.data(), bytes.size(), level == 0 ? kDefaultZstdLevel : level);
   switch (ZSTD_getErrorCode(size)) {
     case ZSTD_error_no_error:
       return size;
@@ -95,8 +96,8 @@ void CompressedFrame::Decompress(std::span<char> out) const {
                                  static_cast<int>(out.size()));
       break;
     case Codec::kZstd:
-      size = ZSTD_decompressDCtx(SharedContext<ZSTD_DCtx, ZSTD_createDCtx>(), out.data(),
-                                 out.size(), stored_.data(), size);
+      size = ZSTD_decompressDCtx(ContextOfThread<ZSTD_DCtx, ZSTD_createDCtx, ZSTD_freeDCtx>(),
+                                 out.data(), out.size(), stored_.data(), size);
       break;
     default:
       ThrowDamaged("A frame has an unknown codec.");
