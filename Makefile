@@ -58,7 +58,7 @@ $(BUILD)/%.o: %.cpp
 	$(CXX) $(SERVER_FLAGS) $(COPT) -MMD -MP -c $< -o $@
 
 $(BUILD)/columnar.so: $(OBJECTS)
-	$(CC) -shared $(COPT) $(LDFLAGS_SL) -Wl,-T,src/pg/hooks.ld $^ $(LIBRARIES) -o $@
+	$(CC) -shared $(COPT) $(LDFLAGS_SL) $^ $(LIBRARIES) -o $@
 
 # A new installation runs the first script and then each update, so it equals an updated one.
 $(BUILD)/columnar--1.0.sql: $(sort $(wildcard sql/extension/1.0/*.sql))

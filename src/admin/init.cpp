@@ -1,11 +1,9 @@
 #include "admin/init.h"
 
-#include "pg/postgres.h"
+#include "pg/hooks.h"
 
 namespace columnar {
 namespace {
-
-ProcessUtility_hook_type utility_after_admin = nullptr;
 
 void CheckAccessMethodIsFree(const CreateExtensionStmt& statement) {
   if (strcmp(statement.extname, "columnar") != 0 ||
@@ -24,23 +22,15 @@ void CheckAccessMethodIsFree(const CreateExtensionStmt& statement) {
                   "use another database."));
 }
 
-void ProcessCreateExtension(PlannedStmt* planned, const char* text, bool is_read_only,
-                            ProcessUtilityContext context, ParamListInfo parameters,
-                            QueryEnvironment* environment, DestReceiver* destination,
-                            QueryCompletion* completion) {
-  if (IsA(planned->utilityStmt, CreateExtensionStmt)) {
-    CheckAccessMethodIsFree(*castNode(CreateExtensionStmt, planned->utilityStmt));
+void ProcessCreateExtension(const pg::UtilityCall& call) {
+  if (IsA(call.statement(), CreateExtensionStmt)) {
+    CheckAccessMethodIsFree(*castNode(CreateExtensionStmt, call.statement()));
   }
-  utility_after_admin(planned, text, is_read_only, context, parameters, environment, destination,
-                      completion);
+  call.Run();
 }
 
 }  // namespace
 
-void InitAdmin() {
-  utility_after_admin =
-      ProcessUtility_hook != nullptr ? ProcessUtility_hook : standard_ProcessUtility;
-  ProcessUtility_hook = ProcessCreateExtension;
-}
+void InitAdmin() { pg::AroundUtility(pg::Phase::kDefinitions, ProcessCreateExtension); }
 
 }  // namespace columnar

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pg/guard.h"
+#include "pg/hooks.h"
 
 namespace columnar {
 namespace {
@@ -18,26 +19,15 @@ struct ProfileRing {
 
 ProfileRing* profile_ring = nullptr;
 int64_t last_own_profile = 0;
-shmem_request_hook_type next_shmem_request = nullptr;
-shmem_startup_hook_type next_shmem_startup = nullptr;
 
-void RequestProfileRing() {
-  if (next_shmem_request != nullptr) next_shmem_request();
-  RequestAddinShmemSpace(sizeof(ProfileRing));
-  RequestNamedLWLockTranche(kProfilesName, 1);
-}
-
-void AttachProfileRing() {
-  if (next_shmem_startup != nullptr) next_shmem_startup();
+void AttachProfileRing(LWLockPadded* locks) {
   bool exists = false;
-  LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
   profile_ring =
       static_cast<ProfileRing*>(ShmemInitStruct(kProfilesName, sizeof(ProfileRing), &exists));
   if (!exists) {
-    profile_ring->lock = &GetNamedLWLockTranche(kProfilesName)->lock;
+    profile_ring->lock = &locks->lock;
     profile_ring->last_id = 0;
   }
-  LWLockRelease(AddinShmemInitLock);
 }
 
 // As in pg_stat_activity. Other databases' text may be in another encoding.
@@ -65,8 +55,8 @@ void ReturnProfile(const QueryProfile& profile, ReturnSetInfo* result) {
 }  // namespace
 
 void InitProfileStore() {
-  next_shmem_request = std::exchange(shmem_request_hook, RequestProfileRing);
-  next_shmem_startup = std::exchange(shmem_startup_hook, AttachProfileRing);
+  pg::ReserveSharedMemory(
+      {kProfilesName, 1, [] { return sizeof(ProfileRing); }, AttachProfileRing});
 }
 
 void StoreProfile(QueryProfile& profile) {

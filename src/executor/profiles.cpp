@@ -1,41 +1,38 @@
 #include "executor/profiles.h"
 
 #include <cstring>
-#include <utility>
 
 #include "executor/profile_store.h"
 #include "executor/scan_execution.h"
 #include "executor/scan_node.h"
 #include "executor/switches.h"
 #include "pg/compat_executor.h"
-#include "pg/guard.h"
+#include "pg/hooks.h"
 #include "table/access_method.h"
 
 namespace columnar {
 namespace {
 
-ExecutorStart_hook_type next_executor_start = nullptr;
-ExecutorEnd_hook_type next_executor_end = nullptr;
-
 bool ReadsColumnarTable(const PlannedStmt* statement) {
   for (int place = 0; place < list_length(statement->rtable); ++place) {
     const RangeTblEntry* entry = list_nth_node(RangeTblEntry, statement->rtable, place);
-    if (entry->rtekind == RTE_RELATION && pg::Entry([&] { return IsColumnar(entry->relid); })) {
+    if (entry->rtekind == RTE_RELATION && IsColumnar(entry->relid)) {
       return true;
     }
   }
   return false;
 }
 
-bool WantsProfile(const QueryDesc* query, int flags) {
+[[gnu::hot]] bool WantsProfile(const QueryDesc* query, int flags) {
   return enable_profile && !IsParallelWorker() && (flags & EXEC_FLAG_EXPLAIN_ONLY) == 0 &&
          ReadsColumnarTable(query->plannedstmt);
 }
 
-void StartProfiledExecutor(QueryDesc* query, int flags) {
-  const bool wanted = WantsProfile(query, flags);
+[[gnu::hot]] void StartProfiledExecutor(const pg::StartCall& call) {
+  QueryDesc* query = call.query;
+  const bool wanted = WantsProfile(query, call.flags);
   if (wanted) query->instrument_options |= INSTRUMENT_ROWS;
-  (next_executor_start != nullptr ? next_executor_start : standard_ExecutorStart)(query, flags);
+  call.Run();
   if (!wanted || query->totaltime != nullptr) return;
   MemoryContext outer = MemoryContextSwitchTo(query->estate->es_query_cxt);
   query->totaltime = InstrAlloc(1, INSTRUMENT_ALL, false);
@@ -83,22 +80,23 @@ void KeepProfile(QueryDesc* query) {
   StoreProfile(*profile);
 }
 
-void EndProfiledExecutor(QueryDesc* query) {
+[[gnu::hot]] void EndProfiledExecutor(const pg::QueryCall& call) {
+  QueryDesc* query = call.query;
   if (query->totaltime != nullptr && query->instrument_options != 0 &&
       query->sourceText != nullptr && WantsProfile(query, query->estate->es_top_eflags)) {
     MemoryContext outer = MemoryContextSwitchTo(query->estate->es_query_cxt);
     KeepProfile(query);
     MemoryContextSwitchTo(outer);
   }
-  (next_executor_end != nullptr ? next_executor_end : standard_ExecutorEnd)(query);
+  call.Run();
 }
 
 }  // namespace
 
 void InitProfiles() {
   InitProfileStore();
-  next_executor_start = std::exchange(ExecutorStart_hook, StartProfiledExecutor);
-  next_executor_end = std::exchange(ExecutorEnd_hook, EndProfiledExecutor);
+  pg::AroundExecutorStart(pg::Phase::kProfiles, StartProfiledExecutor);
+  pg::AroundExecutorEnd(pg::Phase::kProfiles, EndProfiledExecutor);
 }
 
 }  // namespace columnar

@@ -5,11 +5,10 @@
 #include "index/searched_text.h"
 #include "pg/compat_search.h"
 #include "pg/guard.h"
+#include "pg/hooks.h"
 
 namespace columnar {
 namespace {
-
-planner_hook_type planner_before_binding = nullptr;
 
 struct QueryLevel {
   Query* query;
@@ -56,7 +55,7 @@ void InlineSearchingFunction(RangeTblEntry* entry, BarePredicates& found) {
   entry->functions = NIL;
 }
 
-bool CollectBarePredicates(Node* node, void* context) {
+[[gnu::hot]] bool CollectBarePredicates(Node* node, void* context) {
   auto& found = *static_cast<BarePredicates*>(context);
   if (node == nullptr || IsA(node, Var) || IsA(node, Const)) return false;
   if (IsA(node, Query)) {
@@ -148,12 +147,11 @@ void BindPredicates(const BarePredicates& found, bool freeze) {
   }
 }
 
-PlannedStmt* PlanWithBinding(Query* query, const char* text, int options,
-                             ParamListInfo parameters) {
+[[gnu::hot]] PlannedStmt* PlanWithBinding(const pg::PlannerCall& call) {
   BarePredicates found = {.looks_into_functions = true};
-  CollectBarePredicates(reinterpret_cast<Node*>(query), &found);
-  if (found.nodes != NIL) pg::Entry([&] { BindPredicates(found, /*freeze=*/false); });
-  PlannedStmt* plan = planner_before_binding(query, text, options, parameters);
+  CollectBarePredicates(reinterpret_cast<Node*>(call.query), &found);
+  if (found.nodes != NIL) BindPredicates(found, /*freeze=*/false);
+  PlannedStmt* plan = call.Run();
   if (found.dependencies != nullptr) {
     plan->invalItems = list_concat(plan->invalItems, found.dependencies->invalItems);
     plan->dependsOnRole |= found.dependencies->dependsOnRole;
@@ -169,9 +167,6 @@ void BindMatchPredicates(Query* query, bool freeze) {
   BindPredicates(found, freeze);
 }
 
-void InstallMatchBinding() {
-  planner_before_binding = planner_hook != nullptr ? planner_hook : standard_planner;
-  planner_hook = PlanWithBinding;
-}
+void InstallMatchBinding() { pg::AroundPlanner(pg::Phase::kSearch, PlanWithBinding); }
 
 }  // namespace columnar

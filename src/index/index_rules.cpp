@@ -5,12 +5,11 @@
 #include "index/indexed_column.h"
 #include "index/searched_text.h"
 #include "pg/guard.h"
+#include "pg/hooks.h"
 #include "table/access_method.h"
 
 namespace columnar {
 namespace {
-
-ProcessUtility_hook_type utility_hook_before_index = nullptr;
 
 // The statement has locked the relation, if it exists.
 Oid FindChangedRelation(const RangeVar* name) {
@@ -55,22 +54,16 @@ bool ChangesRelationOptions(const AlterTableStmt* statement) {
   return false;
 }
 
-void RunUtilityUnderIndexRules(PlannedStmt* plan, const char* text, bool read_only_tree,
-                               ProcessUtilityContext context, ParamListInfo parameters,
-                               QueryEnvironment* environment, DestReceiver* receiver,
-                               QueryCompletion* completion) {
+void RunUtilityUnderIndexRules(const pg::UtilityCall& call) {
   // Other statements, such as COMMIT, may free their own tree.
-  Node* statement = plan->utilityStmt;
+  Node* statement = call.statement();
   const bool creates = IsA(statement, IndexStmt) &&
                        std::strcmp(castNode(IndexStmt, statement)->accessMethod, "inverted") == 0;
   const bool alters =
       IsA(statement, AlterTableStmt) && ChangesRelationOptions(castNode(AlterTableStmt, statement));
-  (utility_hook_before_index != nullptr ? utility_hook_before_index : standard_ProcessUtility)(
-      plan, text, read_only_tree, context, parameters, environment, receiver, completion);
-  pg::Entry([&] {
-    if (creates) CheckCreatedIndex(castNode(IndexStmt, statement));
-    if (alters) CheckAlteredIndex(castNode(AlterTableStmt, statement));
-  });
+  call.Run();
+  if (creates) CheckCreatedIndex(castNode(IndexStmt, statement));
+  if (alters) CheckAlteredIndex(castNode(AlterTableStmt, statement));
 }
 
 }  // namespace
@@ -123,9 +116,6 @@ void WarnUnlessColumnar(Relation table, Relation index) {
       "Make the table USING columnar, or use an index USING gin (column match_ops).");
 }
 
-void InstallIndexRules() {
-  utility_hook_before_index = ProcessUtility_hook;
-  ProcessUtility_hook = RunUtilityUnderIndexRules;
-}
+void InstallIndexRules() { pg::AroundUtility(pg::Phase::kSearch, RunUtilityUnderIndexRules); }
 
 }  // namespace columnar

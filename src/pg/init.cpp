@@ -4,6 +4,7 @@
 #include "base/cancel.h"
 #include "pg/fault_point.h"
 #include "pg/guard.h"
+#include "pg/hooks.h"
 
 namespace columnar {
 
@@ -14,6 +15,7 @@ void InitBridge() {
             errhint("Add \"columnar\" to shared_preload_libraries and restart the server."));
   }
   cancel_check = pg::CheckForInterrupts;
+  pg::InstallHooks();
   pg::DefineFaultPointSetting();
   DefineCustomBoolVariable(
       "columnar.debug_assertions",

@@ -24,7 +24,7 @@ bool MayRunInRecheck(const PlannerInfo* root) {
 
 }  // namespace
 
-void AvoidBitmapScansInRechecks(const PlannerInfo* root, Oid id, RelOptInfo* rel) {
+[[gnu::hot]] void AvoidBitmapScansInRechecks(const PlannerInfo* root, Oid id, RelOptInfo* rel) {
   if (!pg::kBitmapScansPrefetch || rel->indexlist == NIL || !MayRunInRecheck(root)) return;
   Relation table = table_open(id, NoLock);
   if (IsColumnar(table) &&

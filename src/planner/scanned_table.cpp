@@ -102,7 +102,7 @@ Node* TranslateDownTo(PlannerInfo* root, Index rel, Node* node, const RelOptInfo
 
 }  // namespace
 
-ScannedTable* DescribeTable(PlannerInfo* root, RelOptInfo* rel) {
+[[gnu::hot]] ScannedTable* DescribeTable(PlannerInfo* root, RelOptInfo* rel) {
   const RangeTblEntry* entry = planner_rt_fetch(rel->relid, root);
   if (entry->rtekind != RTE_RELATION || entry->inh || entry->tablesample != nullptr ||
       IS_DUMMY_REL(rel)) {

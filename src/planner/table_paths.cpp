@@ -72,7 +72,7 @@ void AddParameterizedPaths(const ScannedTable& table) {
 
 }  // namespace
 
-void AddTablePaths(PlannerInfo* root, RelOptInfo* rel) {
+[[gnu::hot]] void AddTablePaths(PlannerInfo* root, RelOptInfo* rel) {
   const ScannedTable* table = DescribeTable(root, rel);
   if (table == nullptr) return;
   rel->pathlist = WithoutSequentialScans(rel->pathlist);

@@ -1,6 +1,6 @@
 #include "rewrite/init.h"
 
-#include "pg/guard.h"
+#include "pg/hooks.h"
 #include "rewrite/answer_node.h"
 #include "rewrite/states_node.h"
 #include "rewrite/view_choice.h"
@@ -8,15 +8,10 @@
 namespace columnar {
 namespace {
 
-create_upper_paths_hook_type previous_upper_paths_hook = nullptr;
-
-void RewriteUpperPaths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
-                       RelOptInfo* output, void* extra) {
-  if (previous_upper_paths_hook != nullptr) {
-    previous_upper_paths_hook(root, stage, input, output, extra);
-  }
+[[gnu::hot]] void RewriteUpperPaths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
+                                    RelOptInfo* output, void* /*extra*/) {
   if (stage != UPPERREL_GROUP_AGG && stage != UPPERREL_DISTINCT) return;
-  pg::Entry([&] { rewrite::ConsiderViews(root, stage, input, output); });
+  rewrite::ConsiderViews(root, stage, input, output);
 }
 
 void ReplanOnChange(bool enabled, void* /*extra*/) {
@@ -32,8 +27,7 @@ void InitRewrite() {
                            nullptr, ReplanOnChange, nullptr);
   rewrite::RegisterAnswerNode();
   rewrite::RegisterStatesNode();
-  previous_upper_paths_hook = create_upper_paths_hook;
-  create_upper_paths_hook = RewriteUpperPaths;
+  pg::OnUpperPaths(pg::PathPhase::kViewRewrite, RewriteUpperPaths);
 }
 
 }  // namespace columnar

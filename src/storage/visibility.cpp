@@ -47,7 +47,7 @@ Outcome OutcomeOf(TransactionId xid) {
 
 void NoteCommitted(TransactionId xid) { OutcomeSlot(xid) = {outcome_generation, xid, true}; }
 
-void ForgetOutcomes() { ++outcome_generation; }
+[[gnu::hot]] void ForgetOutcomes() { ++outcome_generation; }
 
 bool CommittedBefore(Stamp stamp, TransactionId horizon) {
   return TransactionIdPrecedes(stamp.xid, horizon) && OutcomeOf(stamp.xid) == Outcome::kCommitted;

@@ -27,9 +27,9 @@ const TableAmRoutine columnar_routine = MakeColumnarRoutine();
 
 }  // namespace
 
-const TableAmRoutine* ColumnarRoutine() { return &columnar_routine; }
+[[gnu::hot]] const TableAmRoutine* ColumnarRoutine() { return &columnar_routine; }
 
-bool IsColumnar(Oid relation) {
+[[gnu::hot]] bool IsColumnar(Oid relation) {
   return pg::Call([&] {
     const Oid method = pg::AccessMethodOf(relation);
     if (method < FirstNormalObjectId || !RELKIND_HAS_TABLE_AM(get_rel_relkind(relation)))

@@ -3,9 +3,9 @@
 #include "table/init.h"
 
 #include "pg/compat_table.h"
+#include "pg/hooks.h"
 #include "storage/visibility.h"
 #include "table/access_method.h"
-#include "table/callbacks/install.h"
 #include "table/read/block_values.h"
 #include "table/write/commit_mode.h"
 #include "table/write/write_buffers.h"
@@ -13,34 +13,28 @@
 namespace columnar {
 namespace {
 
-ExecutorStart_hook_type next_executor_start = nullptr;
-ExecutorFinish_hook_type next_executor_finish = nullptr;
-ProcessUtility_hook_type next_process_utility = nullptr;
-
-void StartExecutor(QueryDesc* query, int flags) {
+[[gnu::hot]] void StartExecutor(const pg::StartCall& call) {
+  QueryDesc* query = call.query;
   if (query->plannedstmt->parallelModeNeeded) FlushAllTables();
-  next_executor_start(query, flags);
+  call.Run();
   pg::StopBitmapPrefetching(query->planstate, ColumnarRoutine());
 }
 
-void FinishExecutor(QueryDesc* query) {
-  next_executor_finish(query);
+[[gnu::hot]] void FinishExecutor(const pg::QueryCall& call) {
+  const QueryDesc* query = call.query;
+  call.Run();
   if (query->operation != CMD_SELECT || query->plannedstmt->hasModifyingCTE) {
     FlushCommand(query->estate->es_output_cid);
   }
 }
 
-void ProcessUtilityBetweenFlushes(PlannedStmt* statement, const char* text, bool read_only_tree,
-                                  ProcessUtilityContext context, ParamListInfo parameters,
-                                  QueryEnvironment* environment, DestReceiver* destination,
-                                  QueryCompletion* completion) {
+void ProcessUtilityBetweenFlushes(const pg::UtilityCall& call) {
   if (IsTransactionState()) FlushAllTables();
-  next_process_utility(statement, text, read_only_tree, context, parameters, environment,
-                       destination, completion);
+  call.Run();
   if (IsTransactionState()) FlushAllTables();
 }
 
-void OnTransactionEvent(XactEvent event, void* /*argument*/) {
+[[gnu::hot]] void OnTransactionEvent(XactEvent event) {
   switch (event) {
     case XACT_EVENT_PRE_COMMIT:
       CloseWriteBuffers();
@@ -56,15 +50,8 @@ void OnTransactionEvent(XactEvent event, void* /*argument*/) {
   }
 }
 
-void OnSubtransactionEvent(SubXactEvent event, SubTransactionId id, SubTransactionId /*parent*/,
-                           void* /*argument*/) {
+void OnSubtransactionEvent(SubXactEvent event, SubTransactionId id, SubTransactionId /*parent*/) {
   if (event == SUBXACT_EVENT_ABORT_SUB) DiscardSubtransactionWrites(id);
-}
-
-template <typename Hook>
-void ChainHook(Hook& hook, Hook standard, Hook& next, Hook ours) {
-  next = hook != nullptr ? hook : standard;
-  hook = ours;
 }
 
 }  // namespace
@@ -77,14 +64,11 @@ void InitTable() {
                           "Memory for rows that are being sorted into segments.", nullptr,
                           &write_buffer_kilobytes, write_buffer_kilobytes, kMinKilobytes,
                           kMaxKilobytes, PGC_USERSET, GUC_UNIT_KB, nullptr, nullptr, nullptr);
-  ChainHook(ExecutorStart_hook, standard_ExecutorStart, next_executor_start,
-            kGuarded<StartExecutor>);
-  ChainHook(ExecutorFinish_hook, standard_ExecutorFinish, next_executor_finish,
-            kGuarded<FinishExecutor>);
-  ChainHook(ProcessUtility_hook, standard_ProcessUtility, next_process_utility,
-            kGuarded<ProcessUtilityBetweenFlushes>);
-  RegisterXactCallback(kGuarded<OnTransactionEvent>, nullptr);
-  RegisterSubXactCallback(OnSubtransactionEvent, nullptr);
+  pg::AroundExecutorStart(pg::Phase::kWriteBuffers, StartExecutor);
+  pg::AroundExecutorFinish(pg::Phase::kWriteBuffers, FinishExecutor);
+  pg::AroundUtility(pg::Phase::kWriteBuffers, ProcessUtilityBetweenFlushes);
+  pg::OnTransaction(pg::Phase::kWriteBuffers, OnTransactionEvent);
+  pg::OnSubtransaction(pg::Phase::kWriteBuffers, OnSubtransactionEvent);
 }
 
 }  // namespace columnar

@@ -1,5 +1,6 @@
 #include "views/activity.h"
 
+#include "pg/hooks.h"
 #include "views/nodes.h"
 
 namespace columnar::views {
@@ -26,8 +27,6 @@ struct UncommittedWrites {
 
 HTAB* activity_table = nullptr;
 LWLock* activity_lock = nullptr;
-shmem_request_hook_type shmem_request_before_views = nullptr;
-shmem_startup_hook_type shmem_startup_before_views = nullptr;
 // In TopTransactionContext.
 List* uncommitted_writes = NIL;
 List* taken_backlogs = NIL;
@@ -52,9 +51,9 @@ void RecordDuration(Activity& activity) {
     activity.last_job_duration = GetCurrentTimestamp() - activity.last_job;
 }
 
-void PublishWrites(XactEvent event, void* /*argument*/) {
+[[gnu::hot]] void PublishWrites(XactEvent event) {
+  if (!pg::EndsTransaction(event)) return;
   const bool is_abort = event == XACT_EVENT_ABORT;
-  if (!is_abort && event != XACT_EVENT_COMMIT && event != XACT_EVENT_PREPARE) return;
   for (auto* writes : Each<UncommittedWrites*>(is_abort ? taken_backlogs : uncommitted_writes)) {
     ChangeActivity(writes->relation, [&](Activity& activity) {
       activity.backlog.Add(writes->backlog);
@@ -77,22 +76,15 @@ void AddUntilTransactionEnd(List** list, Oid relation, const Backlog& backlog) {
   MemoryContextSwitchTo(outer);
 }
 
-void RequestActivityMemory() {
-  if (shmem_request_before_views != nullptr) shmem_request_before_views();
-  RequestAddinShmemSpace(hash_estimate_size(kMostTrackedViews, sizeof(ActivityEntry)));
-  RequestNamedLWLockTranche(kActivityName, 1);
-}
+Size ActivityBytes() { return hash_estimate_size(kMostTrackedViews, sizeof(ActivityEntry)); }
 
-void AttachActivityMemory() {
-  if (shmem_startup_before_views != nullptr) shmem_startup_before_views();
+void AttachActivityMemory(LWLockPadded* locks) {
   HASHCTL settings = {};
   settings.keysize = sizeof(ActivityKey);
   settings.entrysize = sizeof(ActivityEntry);
-  LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
   activity_table = ShmemInitHash(kActivityName, kMostTrackedViews, kMostTrackedViews, &settings,
                                  HASH_ELEM | HASH_BLOBS | HASH_FIXED_SIZE);
-  activity_lock = &GetNamedLWLockTranche(kActivityName)->lock;
-  LWLockRelease(AddinShmemInitLock);
+  activity_lock = &locks->lock;
 }
 
 }  // namespace
@@ -147,11 +139,8 @@ void ForgetActivity(Oid database, const List* kept) {
 }
 
 void InitActivity() {
-  shmem_request_before_views = shmem_request_hook;
-  shmem_request_hook = RequestActivityMemory;
-  shmem_startup_before_views = shmem_startup_hook;
-  shmem_startup_hook = AttachActivityMemory;
-  RegisterXactCallback(PublishWrites, nullptr);
+  pg::ReserveSharedMemory({kActivityName, 1, ActivityBytes, AttachActivityMemory});
+  pg::OnTransaction(pg::Phase::kViews, PublishWrites);
 }
 
 }  // namespace columnar::views

@@ -189,10 +189,10 @@ Oid ExistingRelation(const RangeVar* name) {
   return get_relname_relid(name->relname, RangeVarGetCreationNamespace(name));
 }
 
-void RunCreateContinuousView(const UtilityCall& call, ViewStmt* statement) {
+void RunCreateContinuousView(const pg::UtilityCall& call, ViewStmt* statement) {
   const ViewOptions options = TakeViewOptions(&statement->options);
   const bool is_new = !OidIsValid(ExistingRelation(statement->view));
-  call.RunInstead(statement);
+  pg::RunInstead(call, statement);
   const Oid relation = ExistingRelation(statement->view);
   if (!OidIsValid(relation) || get_rel_persistence(relation) == RELPERSISTENCE_TEMP) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
@@ -210,14 +210,14 @@ void CheckNotReplaced(Oid relation) {
           errhint("Drop it and create it again. That discards its history."));
 }
 
-void CreateView(const UtilityCall& call) {
+void CreateView(const pg::UtilityCall& call) {
   auto* statement = castNode(ViewStmt, call.statement());
   if (statement->replace) CheckNotReplaced(ExistingRelation(statement->view));
   if (!AsksForContinuous(statement->options)) return call.Run();
   RunCreateContinuousView(call, Copy(statement));
 }
 
-void CreateContinuousOrMaterializedView(const UtilityCall& call) {
+void CreateContinuousOrMaterializedView(const pg::UtilityCall& call) {
   const auto* materialized = castNode(CreateTableAsStmt, call.statement());
   const IntoClause* into = materialized->into;
   if (!AsksForContinuous(into->options)) return CreateMaterializedView(call);

@@ -1,6 +1,6 @@
 #include "views/init.h"
 
-#include "pg/guard.h"
+#include "pg/hooks.h"
 #include "views/activity.h"
 #include "views/create_view.h"
 #include "views/marks.h"
@@ -18,9 +18,7 @@ using namespace views;
 
 namespace {
 
-ProcessUtility_hook_type utility_after_views = nullptr;
-
-void ProcessAlterTable(const UtilityCall& call) {
+void ProcessAlterTable(const pg::UtilityCall& call) {
   const auto& statement = *castNode(AlterTableStmt, call.statement());
   const Oid relation = RangeVarGetRelid(statement.relation, NoLock, true);
   if (!OidIsValid(relation)) return call.Run();
@@ -34,7 +32,7 @@ void ProcessAlterTable(const UtilityCall& call) {
   AfterAlteringTable(statement, relation);
 }
 
-void ProcessDrop(const UtilityCall& call) {
+void ProcessDrop(const pg::UtilityCall& call) {
   const auto& statement = *castNode(DropStmt, call.statement());
   const ObjectType type = statement.removeType;
   if (type == OBJECT_VIEW || type == OBJECT_MATVIEW) return DropViews(call);
@@ -50,7 +48,7 @@ bool MayConcernViews(const Node* statement) {
          IsA(statement, TruncateStmt) || IsA(statement, RuleStmt) || IsA(statement, AlterEnumStmt);
 }
 
-void ProcessViewStatement(const UtilityCall& call) {
+void ProcessViewStatement(const pg::UtilityCall& call) {
   Node* statement = call.statement();
   // In a read-only transaction, PostgreSQL's own refusal comes first.
   if (!MayConcernViews(statement) || XactReadOnly || IsInParallelMode() || !IsInstalled()) {
@@ -77,21 +75,14 @@ void ProcessViewStatement(const UtilityCall& call) {
   }
 }
 
-void ProcessViewUtility(PlannedStmt* planned, const char* text, bool is_read_only,
-                        ProcessUtilityContext context, ParamListInfo parameters,
-                        QueryEnvironment* environment, DestReceiver* destination,
-                        QueryCompletion* completion) {
-  const Node* statement = planned->utilityStmt;
-  const bool is_load =
-      IsA(statement, CopyStmt) && castNode(CopyStmt, planned->utilityStmt)->is_from;
+void ProcessViewUtility(const pg::UtilityCall& call) {
+  const Node* statement = call.statement();
+  const bool is_load = IsA(statement, CopyStmt) && castNode(CopyStmt, call.statement())->is_from;
   const bool is_transaction_control = IsA(statement, TransactionStmt);
   const CommandId first_command = is_load ? GetCurrentCommandId(false) : InvalidCommandId;
-  pg::Entry([&] {
-    ProcessViewStatement({utility_after_views, planned, text, is_read_only, context, parameters,
-                          environment, destination, completion});
-    if (is_load) ApplyPending(first_command);
-    if (!is_transaction_control) FinishSourceChanges();
-  });
+  ProcessViewStatement(call);
+  if (is_load) ApplyPending(first_command);
+  if (!is_transaction_control) FinishSourceChanges();
 }
 
 }  // namespace
@@ -104,9 +95,7 @@ void InitViews() {
   InitPending();
   InitStatePath();
   InitSourceDdl();
-  utility_after_views =
-      ProcessUtility_hook != nullptr ? ProcessUtility_hook : standard_ProcessUtility;
-  ProcessUtility_hook = ProcessViewUtility;
+  pg::AroundUtility(pg::Phase::kViews, ProcessViewUtility);
 }
 
 }  // namespace columnar

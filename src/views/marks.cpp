@@ -1,5 +1,6 @@
 #include "views/marks.h"
 
+#include "pg/hooks.h"
 #include "views/nodes.h"
 #include "views/program.h"
 
@@ -82,6 +83,10 @@ Expr* MakeIsAmong(Expr* key, const Region::KeyValues& values) {
 bool WasWrittenByThisTransaction(TupleTableSlot* slot) {
   return TransactionIdIsCurrentTransactionId(
       HeapTupleHeaderGetXmin(ExecFetchSlotHeapTuple(slot, false, nullptr)->t_data));
+}
+
+[[gnu::hot]] void ForgetViewsAhead(XactEvent event) {
+  if (pg::EndsTransaction(event)) views_ahead_of_transaction = NIL;
 }
 
 }  // namespace
@@ -200,15 +205,6 @@ bool IsAheadOfTransaction(const ContinuousView& view) {
   return list_member_oid(views_ahead_of_transaction, view.state);
 }
 
-void InitMarks() {
-  RegisterXactCallback(
-      [](XactEvent event, void*) {
-        if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT ||
-            event == XACT_EVENT_PREPARE) {
-          views_ahead_of_transaction = NIL;
-        }
-      },
-      nullptr);
-}
+void InitMarks() { pg::OnTransaction(pg::Phase::kViews, ForgetViewsAhead); }
 
 }  // namespace columnar::views

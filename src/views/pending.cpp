@@ -1,6 +1,6 @@
 #include "views/pending.h"
 
-#include "pg/guard.h"
+#include "pg/hooks.h"
 #include "views/changes.h"
 #include "views/nodes.h"
 #include "views/program.h"
@@ -27,7 +27,6 @@ struct PendingBatch {
 // In TopTransactionContext.
 List* pending_batches = NIL;
 List* truncated_partitions = NIL;
-ExecutorFinish_hook_type executor_finish_after_views = nullptr;
 
 PendingBatch* BatchFor(const ContinuousView& view) {
   const SubTransactionId subtransaction = GetCurrentSubTransactionId();
@@ -86,7 +85,7 @@ void ApplyBatch(PendingBatch* batch) {
   if (batch->applied_in == batch->subtransaction) DiscardBatch(batch);
 }
 
-PendingBatch* FindUnapplied(CommandId first, CommandId end) {
+[[gnu::hot]] PendingBatch* FindUnapplied(CommandId first, CommandId end) {
   for (auto* batch : Each<PendingBatch*>(pending_batches)) {
     if (batch->applied_in == InvalidSubTransactionId && batch->changes.command >= first &&
         batch->changes.command < end) {
@@ -101,25 +100,25 @@ bool NeedsWholeLoads(const ContinuousView& view) {
          (OidIsValid(view.target) && (view.query->hasAggs || view.query->groupClause != NIL));
 }
 
-void ApplyAtStatementEnd(QueryDesc* query) {
-  executor_finish_after_views(query);
+[[gnu::hot]] void ApplyAtStatementEnd(const pg::QueryCall& call) {
+  call.Run();
+  const QueryDesc* query = call.query;
   if (pending_batches != NIL &&
       (query->operation != CMD_SELECT || query->plannedstmt->hasModifyingCTE)) {
-    pg::Entry([&] { ApplyPending(query->estate->es_output_cid); });
+    ApplyPending(query->estate->es_output_cid);
   }
 }
 
-void OnTransactionEnd(XactEvent event, void* /*argument*/) {
+[[gnu::hot]] void OnTransactionEnd(XactEvent event) {
   if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE) {
-    pg::Entry([] { ApplyPending(); });
+    ApplyPending();
   } else {
     pending_batches = NIL;
     truncated_partitions = NIL;
   }
 }
 
-void OnSubtransactionEnd(SubXactEvent event, SubTransactionId ended, SubTransactionId parent,
-                         void* /*argument*/) {
+void OnSubtransactionEnd(SubXactEvent event, SubTransactionId ended, SubTransactionId parent) {
   if (event != SUBXACT_EVENT_COMMIT_SUB && event != SUBXACT_EVENT_ABORT_SUB) return;
   const bool committed = event == SUBXACT_EVENT_COMMIT_SUB;
   for (int i = list_length(pending_batches) - 1; i >= 0; --i) {
@@ -166,7 +165,7 @@ bool MayBeInTruncation(Oid table) {
          DatumGetInt32(OidFunctionCall0(F_PG_TRIGGER_DEPTH)) > 0;
 }
 
-void ApplyPending(CommandId first, CommandId end) {
+[[gnu::hot]] void ApplyPending(CommandId first, CommandId end) {
   // Applying a batch can run statements that add and remove others.
   while (PendingBatch* batch = FindUnapplied(first, end)) ApplyBatch(batch);
 }
@@ -176,11 +175,9 @@ bool HasPending(Snapshot snapshot) {
 }
 
 void InitPending() {
-  executor_finish_after_views =
-      ExecutorFinish_hook != nullptr ? ExecutorFinish_hook : standard_ExecutorFinish;
-  ExecutorFinish_hook = ApplyAtStatementEnd;
-  RegisterXactCallback(OnTransactionEnd, nullptr);
-  RegisterSubXactCallback(OnSubtransactionEnd, nullptr);
+  pg::AroundExecutorFinish(pg::Phase::kViews, ApplyAtStatementEnd);
+  pg::OnTransaction(pg::Phase::kViews, OnTransactionEnd);
+  pg::OnSubtransaction(pg::Phase::kViews, OnSubtransactionEnd);
 }
 
 }  // namespace columnar::views

@@ -74,7 +74,7 @@ bool CanRefreshConcurrently(Oid view) {
 
 }  // namespace
 
-void CreateMaterializedView(const UtilityCall& call) {
+void CreateMaterializedView(const pg::UtilityCall& call) {
   if (FindRefreshInterval(castNode(CreateTableAsStmt, call.statement())->into->options) ==
       nullptr) {
     return call.Run();
@@ -85,14 +85,14 @@ void CreateMaterializedView(const UtilityCall& call) {
   const RangeVar* name = statement->into->rel;
   const Oid schema = RangeVarGetCreationNamespace(name);
   const bool existed = OidIsValid(get_relname_relid(name->relname, schema));
-  call.RunInstead(statement);
+  pg::RunInstead(call, statement);
   if (existed) return;
   const Oid view = get_relname_relid(name->relname, schema);
   WriteRefreshInterval(view, option);
   NoteJobStart(view, false);
 }
 
-void AlterMaterializedViewOptions(const UtilityCall& call) {
+void AlterMaterializedViewOptions(const pg::UtilityCall& call) {
   auto* statement = Copy(castNode(AlterTableStmt, call.statement()));
   const Oid view = AlterTableLookupRelation(statement, AlterTableGetLockLevel(statement->cmds));
   DefElem* const stored = ReadRefreshInterval(view);
@@ -107,7 +107,7 @@ void AlterMaterializedViewOptions(const UtilityCall& call) {
   }
   if (wanted != nullptr) ParsePositiveInterval(kRefreshInterval, defGetString(wanted));
   if (stored != nullptr) WriteRefreshInterval(view, nullptr);
-  call.RunInstead(statement);
+  pg::RunInstead(call, statement);
   if (wanted != nullptr) WriteRefreshInterval(view, wanted);
 }
 

@@ -3,15 +3,15 @@
 // Materialized views that are refreshed on a schedule. The option is kept in pg_class.reloptions,
 // where pg_dump and psql find it, and hidden whenever PostgreSQL validates those.
 
-#include "views/utility_call.h"
+#include "pg/hooks.h"
 
 namespace columnar::views {
 
 inline constexpr const char* kRefreshInterval = "refresh_interval";
 
 // These run the statement, whether it has the option or not.
-void CreateMaterializedView(const UtilityCall& call);
-void AlterMaterializedViewOptions(const UtilityCall& call);
+void CreateMaterializedView(const pg::UtilityCall& call);
+void AlterMaterializedViewOptions(const pg::UtilityCall& call);
 
 List* ScheduledMaterializedViews();
 TimestampTz RefreshDue(Oid view);

@@ -1,6 +1,7 @@
 #include "views/source_ddl.h"
 
 #include "pg/guard.h"
+#include "pg/hooks.h"
 #include "table/expiry_observer.h"
 #include "views/activity.h"
 #include "views/aggregate_parts.h"
@@ -26,7 +27,6 @@ struct SourceChange {
 
 // In TopTransactionContext.
 List* source_changes = NIL;
-object_access_hook_type object_access_before_views = nullptr;
 
 void NoteSourceChange(SourceChange change) {
   MemoryContext outer = MemoryContextSwitchTo(TopTransactionContext);
@@ -53,10 +53,12 @@ void NoteIfRewrite(Oid relation) {
     NoteSourceChange({SourceChange::Kind::kRewrite, rewritten, InvalidOid});
 }
 
-void OnObjectAccess(ObjectAccessType access, Oid catalog, Oid object, int column, void* details) {
-  if (object_access_before_views != nullptr) {
-    object_access_before_views(access, catalog, object, column, details);
-  }
+[[gnu::hot]] void ForgetSourceChanges(XactEvent event) {
+  if (pg::EndsTransaction(event)) source_changes = NIL;
+}
+
+[[gnu::hot]] void OnObjectAccess(ObjectAccessType access, Oid catalog, Oid object, int /*column*/,
+                                 void* details) {
   if (access == OAT_POST_ALTER && catalog == InheritsRelationId) {
     NoteSourceChange({SourceChange::Kind::kInheritance, object,
                       static_cast<ObjectAccessPostAlter*>(details)->auxiliary_id});
@@ -276,17 +278,9 @@ void FinishSourceChanges() {
 }
 
 void InitSourceDdl() {
-  object_access_before_views = object_access_hook;
-  object_access_hook = OnObjectAccess;
+  pg::OnObjectAccess(pg::Phase::kViews, OnObjectAccess);
   expiry_observer = ObserveExpiry;
-  RegisterXactCallback(
-      [](XactEvent event, void*) {
-        if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT ||
-            event == XACT_EVENT_PREPARE) {
-          source_changes = NIL;
-        }
-      },
-      nullptr);
+  pg::OnTransaction(pg::Phase::kViews, ForgetSourceChanges);
 }
 
 }  // namespace columnar::views

@@ -1,6 +1,7 @@
 // The planner half of the state scan.
 
 #include "pg/guard.h"
+#include "pg/hooks.h"
 #include "views/live_states.h"
 #include "views/nodes.h"
 #include "views/own_functions.h"
@@ -13,8 +14,6 @@ namespace {
 
 // Above this share of the states, reading them all is quicker than following the index.
 constexpr double kMostSelectivityForIndex = 0.2;
-
-set_rel_pathlist_hook_type pathlist_before_views = nullptr;
 
 const CustomScanMethods kStateScanMethods = {kStateScanName, CreateStateScan};
 
@@ -125,14 +124,12 @@ void AddStatePath(PlannerInfo* root, RelOptInfo* rel, bool with_history) {
   add_path(rel, &path->path);
 }
 
-void ReplaceStatePaths(PlannerInfo* root, RelOptInfo* rel, Index index, RangeTblEntry* entry) {
-  if (pathlist_before_views != nullptr) pathlist_before_views(root, rel, index, entry);
+[[gnu::hot]] void ReplaceStatePaths(PlannerInfo* root, RelOptInfo* rel, Index /*index*/,
+                                    RangeTblEntry* entry) {
   if (entry->rtekind != RTE_RELATION || entry->inh || IS_DUMMY_REL(rel)) return;
-  pg::Entry([&] {
-    if (const Const* with_history = TakeReadStates(rel)) {
-      AddStatePath(root, rel, DatumGetBool(with_history->constvalue));
-    }
-  });
+  if (const Const* with_history = TakeReadStates(rel)) {
+    AddStatePath(root, rel, DatumGetBool(with_history->constvalue));
+  }
 }
 
 }  // namespace
@@ -149,8 +146,7 @@ COLUMNAR_SQL_FUNCTION(columnar_read_states) { RefuseIncompleteView(); }
 
 void InitStatePath() {
   RegisterCustomScanMethods(&kStateScanMethods);
-  pathlist_before_views = set_rel_pathlist_hook;
-  set_rel_pathlist_hook = ReplaceStatePaths;
+  pg::OnTablePaths(pg::PathPhase::kViewStates, ReplaceStatePaths);
 }
 
 }  // namespace columnar::views

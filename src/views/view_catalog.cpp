@@ -1,5 +1,6 @@
 #include "views/view_catalog.h"
 
+#include "pg/hooks.h"
 #include "views/definition.h"
 #include "views/nodes.h"
 #include "views/program.h"
@@ -59,9 +60,8 @@ void OnRelationChanged(Datum /*argument*/, Oid relation) {
   while (void* entry = hash_seq_search(&scan)) ForgetFollowers(static_cast<FollowersEntry*>(entry));
 }
 
-void FreeOutdatedViews(XactEvent event, void* /*argument*/) {
-  if (event != XACT_EVENT_COMMIT && event != XACT_EVENT_ABORT && event != XACT_EVENT_PREPARE)
-    return;
+[[gnu::hot]] void FreeOutdatedViews(XactEvent event) {
+  if (!pg::EndsTransaction(event)) return;
   for (auto* view : Each<ContinuousView*>(outdated_views)) {
     if (view->program->target_plan != nullptr) SPI_freeplan(view->program->target_plan);
     MemoryContextDelete(view->context);
@@ -227,7 +227,7 @@ void InitViewCatalog() {
     CacheRegisterSyscacheCallback(
         cache, [](Datum, int, uint32) { OutdateViews(InvalidOid); }, 0);
   }
-  RegisterXactCallback(FreeOutdatedViews, nullptr);
+  pg::OnTransaction(pg::Phase::kViews, FreeOutdatedViews);
 }
 
 }  // namespace columnar

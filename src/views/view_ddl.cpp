@@ -80,7 +80,7 @@ void LockFollowedTables(const Marker& marker) {
 
 }  // namespace
 
-void AlterContinuousView(const UtilityCall& call, const Marker& marker) {
+void AlterContinuousView(const pg::UtilityCall& call, const Marker& marker) {
   auto* statement = Copy(castNode(AlterTableStmt, call.statement()));
   AlterTableLookupRelation(statement, AlterTableGetLockLevel(statement->cmds));
   // Read again under the lock.
@@ -95,12 +95,12 @@ void AlterContinuousView(const UtilityCall& call, const Marker& marker) {
       changes_options |= TakeChangedOptions(command, &options);
     }
   }
-  call.RunInstead(statement);
+  pg::RunInstead(call, statement);
   if (changes_owner) PassOnOwner(*current);
   if (changes_options) ChangeOptions(*current, options);
 }
 
-void DropViews(const UtilityCall& call) {
+void DropViews(const pg::UtilityCall& call) {
   auto* statement = Copy(castNode(DropStmt, call.statement()));
   int continuous_count = 0;
   for (auto* name : Each<List*>(statement->objects)) {
@@ -112,10 +112,10 @@ void DropViews(const UtilityCall& call) {
   }
   // What CREATE MATERIALIZED VIEW made, DROP MATERIALIZED VIEW removes.
   if (continuous_count == list_length(statement->objects)) statement->removeType = OBJECT_VIEW;
-  call.RunInstead(statement);
+  pg::RunInstead(call, statement);
 }
 
-void CreateTriggerOrMarker(const UtilityCall& call) {
+void CreateTriggerOrMarker(const pg::UtilityCall& call) {
   const auto* statement = castNode(CreateTrigStmt, call.statement());
   CheckNotStorage(statement->relation);
   const bool is_marker =

@@ -2,15 +2,15 @@
 
 // Statements about a continuous view or its hidden relations.
 
+#include "pg/hooks.h"
 #include "views/trigger_catalog.h"
-#include "views/utility_call.h"
 
 namespace columnar::views {
 
 // These run the statement.
-void AlterContinuousView(const UtilityCall& call, const Marker& marker);
-void DropViews(const UtilityCall& call);
-void CreateTriggerOrMarker(const UtilityCall& call);
+void AlterContinuousView(const pg::UtilityCall& call, const Marker& marker);
+void DropViews(const pg::UtilityCall& call);
+void CreateTriggerOrMarker(const pg::UtilityCall& call);
 
 // These only raise an error, for a statement that would break a view.
 void CheckAlterStorage(const AlterTableStmt& statement, const Marker& marker);

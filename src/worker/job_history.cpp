@@ -4,6 +4,7 @@
 #include <array>
 
 #include "pg/guard.h"
+#include "pg/hooks.h"
 #include "worker/worker_slots.h"
 
 namespace columnar {
@@ -62,6 +63,11 @@ void RollBackJobsFrom(SubTransactionId first) {
   }
 }
 
+[[gnu::hot]] void SettleJobs(XactEvent event) {
+  if (event == XACT_EVENT_ABORT) RollBackJobsFrom(TopSubTransactionId);
+  if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_PREPARE) uncommitted_jobs.clear();
+}
+
 }  // namespace
 
 Size JobHistoryBytes() { return sizeof(JobHistory); }
@@ -69,17 +75,11 @@ Size JobHistoryBytes() { return sizeof(JobHistory); }
 void AttachJobHistory() { job_history = AttachShared<JobHistory>("columnar job history"); }
 
 void WatchJobRollbacks() {
-  RegisterXactCallback(
-      [](XactEvent event, void*) {
-        if (event == XACT_EVENT_ABORT) RollBackJobsFrom(TopSubTransactionId);
-        if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_PREPARE) uncommitted_jobs.clear();
-      },
-      nullptr);
-  RegisterSubXactCallback(
-      [](SubXactEvent event, SubTransactionId subtransaction, SubTransactionId, void*) {
-        if (event == SUBXACT_EVENT_ABORT_SUB) RollBackJobsFrom(subtransaction);
-      },
-      nullptr);
+  pg::OnTransaction(pg::Phase::kUpkeep, SettleJobs);
+  pg::OnSubtransaction(pg::Phase::kUpkeep,
+                       [](SubXactEvent event, SubTransactionId id, SubTransactionId) {
+                         if (event == SUBXACT_EVENT_ABORT_SUB) RollBackJobsFrom(id);
+                       });
 }
 
 void RecordJob(Oid relation, Task task, const std::function<void(const ProgressReporter&)>& body) {

@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "pg/hooks.h"
 #include "worker/job_history.h"
 #include "worker/relation_state.h"
 #include "worker/worker_slots.h"
@@ -13,34 +14,23 @@ namespace {
 constexpr char kUpkeepLockName[] = "ColumnarUpkeep";
 
 LWLock* upkeep_lock = nullptr;
-shmem_request_hook_type request_before_upkeep = nullptr;
-shmem_startup_hook_type startup_before_upkeep = nullptr;
 
-void RequestParts() {
-  if (request_before_upkeep != nullptr) request_before_upkeep();
-  RequestAddinShmemSpace(JobHistoryBytes() + RelationStatesBytes() + sizeof(WorkerSlots) +
-                         WrittenDatabasesBytes());
-  RequestNamedLWLockTranche(kUpkeepLockName, 1);
+Size PartsBytes() {
+  return JobHistoryBytes() + RelationStatesBytes() + sizeof(WorkerSlots) + WrittenDatabasesBytes();
 }
 
-void AttachParts() {
-  if (startup_before_upkeep != nullptr) startup_before_upkeep();
-  LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
-  upkeep_lock = &GetNamedLWLockTranche(kUpkeepLockName)->lock;
+void AttachParts(LWLockPadded* locks) {
+  upkeep_lock = &locks->lock;
   AttachJobHistory();
   AttachRelationStates();
   AttachWrittenDatabases();
   worker_slots = AttachShared<WorkerSlots>("columnar worker slots");
-  LWLockRelease(AddinShmemInitLock);
 }
 
 }  // namespace
 
 void RequestUpkeepMemory() {
-  request_before_upkeep = shmem_request_hook;
-  shmem_request_hook = RequestParts;
-  startup_before_upkeep = shmem_startup_hook;
-  shmem_startup_hook = AttachParts;
+  pg::ReserveSharedMemory({kUpkeepLockName, 1, PartsBytes, AttachParts});
 }
 
 UpkeepLock::UpkeepLock(LWLockMode mode) { LWLockAcquire(upkeep_lock, mode); }

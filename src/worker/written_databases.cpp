@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "options/columnar_relations.h"
-#include "pg/guard.h"
+#include "pg/hooks.h"
 #include "worker/shared_memory.h"
 
 namespace columnar {
@@ -16,10 +16,10 @@ WrittenFlags* written_flags = nullptr;
 bool commit_needs_round = false;
 
 // The catalog can only be read before the commit, and a worker would see nothing until after it.
-void NoteCommit(XactEvent event, void* /*argument*/) {
+[[gnu::hot]] void NoteCommit(XactEvent event) {
   if (event == XACT_EVENT_PRE_COMMIT) {
     commit_needs_round = TransactionIdIsValid(GetTopTransactionIdIfAny()) &&
-                         OidIsValid(MyDatabaseId) && OidIsValid(pg::Entry(ColumnarAccessMethod));
+                         OidIsValid(MyDatabaseId) && OidIsValid(ColumnarAccessMethod());
   } else if (event == XACT_EVENT_COMMIT && commit_needs_round) {
     std::atomic<bool>& flag = (*written_flags)[MyDatabaseId % WrittenDatabases::kFlags];
     // Reading first keeps busy writers from fighting over the cache line.
@@ -35,7 +35,7 @@ void AttachWrittenDatabases() {
   written_flags = AttachShared<WrittenFlags>("columnar written databases");
 }
 
-void WatchCommits() { RegisterXactCallback(NoteCommit, nullptr); }
+void WatchCommits() { pg::OnTransaction(pg::Phase::kUpkeep, NoteCommit); }
 
 WrittenDatabases::WrittenDatabases() {
   for (size_t i = 0; i < kFlags; ++i) {

@@ -2,13 +2,12 @@
 
 #include <csignal>
 
+#include "pg/hooks.h"
 #include "pg/memory.h"
 #include "worker/worker_slots.h"
 
 namespace columnar {
 namespace {
-
-object_access_hook_type object_access_before_workers = nullptr;
 
 const WorkerSlot* SlotOfProcess(int pid) {
   for (const WorkerSlot& slot : *worker_slots) {
@@ -46,11 +45,8 @@ void StopWorkersIn(Oid database) {
 }
 
 // PostgreSQL calls this once it has locked the database and checked the user's rights.
-void NoticeDroppedDatabase(ObjectAccessType access, Oid catalog, Oid object, int column,
-                           void* details) {
-  if (object_access_before_workers != nullptr) {
-    object_access_before_workers(access, catalog, object, column, details);
-  }
+[[gnu::hot]] void NoticeDroppedDatabase(ObjectAccessType access, Oid catalog, Oid object,
+                                        int /*column*/, void* /*details*/) {
   if (access == OAT_DROP && catalog == DatabaseRelationId) StopWorkersIn(object);
 }
 
@@ -82,9 +78,6 @@ bool IsDatabaseClaimed(Oid database) {
   });
 }
 
-void MakeWayForDropDatabase() {
-  object_access_before_workers = object_access_hook;
-  object_access_hook = NoticeDroppedDatabase;
-}
+void MakeWayForDropDatabase() { pg::OnObjectAccess(pg::Phase::kUpkeep, NoticeDroppedDatabase); }
 
 }  // namespace columnar

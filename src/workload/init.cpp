@@ -2,10 +2,10 @@
 
 #include "workload/init.h"
 
-#include <type_traits>
 #include <utility>
 
 #include "pg/guard.h"
+#include "pg/hooks.h"
 #include "pg/scan_meter.h"
 #include "workload/activity.h"
 #include "workload/coverage.h"
@@ -22,20 +22,11 @@ namespace {
 
 constexpr char kLockTranche[] = "columnar workload";
 
-planner_hook_type next_planner = nullptr;
-ExecutorStart_hook_type next_executor_start = nullptr;
-ExecutorRun_hook_type next_executor_run = nullptr;
-ExecutorFinish_hook_type next_executor_finish = nullptr;
-ProcessUtility_hook_type next_process_utility = nullptr;
-object_access_hook_type next_object_access = nullptr;
 emit_log_hook_type next_emit_log = nullptr;
-shmem_request_hook_type next_shmem_request = nullptr;
-shmem_startup_hook_type next_shmem_startup = nullptr;
-
 bool transaction_calls_set_config = false;
 
 template <typename Body>
-void RunPhase(const void* statement, AfterPhase after, Body body) {
+[[gnu::hot]] void RunPhase(const void* statement, AfterPhase after, Body body) {
   PG_TRY();
   {
     ErrorContextCallback relabel = {error_context_stack, RelabelCancellation, nullptr};
@@ -61,20 +52,18 @@ void WaitForSlot(const Rules& rules) {
   if (rules.limited_group != nullptr && !IsParallelWorker()) TakeSlot(*rules.limited_group);
 }
 
-PlannedStmt* PlanInPhase(Query* query, const char* text, int options, ParamListInfo parameters) {
+[[gnu::hot]] PlannedStmt* PlanInPhase(const pg::PlannerCall& call) {
   PlannedStmt* plan = nullptr;
-  RunPhase(query, AfterPhase::kMayPause,
-           [&] { plan = next_planner(query, text, options, parameters); });
+  RunPhase(call.query, AfterPhase::kMayPause, [&] { plan = call.Run(); });
   return plan;
 }
 
-void StartInPhase(QueryDesc* query, int flags) {
-  RunPhase(query->plannedstmt, AfterPhase::kMayPause, [&] { next_executor_start(query, flags); });
+[[gnu::hot]] void StartInPhase(const pg::StartCall& call) {
+  RunPhase(call.query->plannedstmt, AfterPhase::kMayPause, [&] { call.Run(); });
 }
 
-// The last argument is gone in PostgreSQL 18.
-template <typename... ExecuteOnce>
-void RunInPhase(QueryDesc* query, ScanDirection direction, uint64 count, ExecuteOnce... once) {
+[[gnu::hot]] void RunInPhase(const pg::RunCall& call) {
+  QueryDesc* query = call.query;
   RunPhase(query->plannedstmt, Writes(query) ? AfterPhase::kGoesOn : AfterPhase::kEnds, [&] {
     const Rules* rules = StatementRules();
     const bool may_be_cursor = rules != nullptr && InOutermostPlan() && !IsParallelWorker();
@@ -86,34 +75,29 @@ void RunInPhase(QueryDesc* query, ScanDirection direction, uint64 count, Execute
         MeterPlan(query->planstate, rules->needs_memory || guards_settings);
       }
     }
-    next_executor_run(query, direction, count, once...);
-    if (may_be_cursor && count != 0) SaveCursorUsage(query);
+    call.Run();
+    if (may_be_cursor && call.count != 0) SaveCursorUsage(query);
   });
 }
 
-void FinishInPhase(QueryDesc* query) {
-  if (!Writes(query)) return next_executor_finish(query);
-  RunPhase(query->plannedstmt, AfterPhase::kEnds, [&] { next_executor_finish(query); });
+[[gnu::hot]] void FinishInPhase(const pg::QueryCall& call) {
+  if (!Writes(call.query)) return call.Run();
+  RunPhase(call.query->plannedstmt, AfterPhase::kEnds, [&] { call.Run(); });
 }
 
-void ProcessUtilityInPhase(PlannedStmt* statement, const char* text, bool read_only_tree,
-                           ProcessUtilityContext context, ParamListInfo parameters,
-                           QueryEnvironment* environment, DestReceiver* destination,
-                           QueryCompletion* completion) {
-  RunPhase(statement, AfterPhase::kEnds, [&] {
-    PlannedStmt* to_run = statement;
+[[gnu::hot]] void ProcessUtilityInPhase(const pg::UtilityCall& call) {
+  RunPhase(call.planned, AfterPhase::kEnds, [&] {
+    pg::UtilityCall to_run = call;
     const Rules* rules = StatementRules();
-    if (rules != nullptr && WorksWithoutPlan(statement->utilityStmt)) {
+    if (rules != nullptr && WorksWithoutPlan(call.statement())) {
       WaitForSlot(*rules);
-      if (rules->needs_meter) to_run = WithMeterableCopy(statement);
+      if (rules->needs_meter) to_run.planned = WithMeterableCopy(call.planned);
     }
-    next_process_utility(to_run, text, read_only_tree, context, parameters, environment,
-                         destination, completion);
+    to_run.Run();
   });
 }
 
-void OnObjectAccess(ObjectAccessType access, Oid catalog, Oid object, int part, void* argument) {
-  if (next_object_access != nullptr) next_object_access(access, catalog, object, part, argument);
+[[gnu::hot]] void OnObjectAccess(ObjectAccessType access, Oid, Oid object, int, void*) {
   // After a change of the definitions, the first hook that a statement reaches: see AnnounceChange.
   if (access == OAT_NAMESPACE_SEARCH) PrepareForStatement();
   if (access == OAT_FUNCTION_EXECUTE && object == F_SET_CONFIG) transaction_calls_set_config = true;
@@ -124,12 +108,12 @@ void OnEmitLog(ErrorData* error) {
   if (next_emit_log != nullptr) next_emit_log(error);
 }
 
-void OnTransactionEvent(XactEvent event, void*) {
+[[gnu::hot]] void OnTransactionEvent(XactEvent event) {
   if (event == XACT_EVENT_COMMIT || event == XACT_EVENT_ABORT) transaction_calls_set_config = false;
   if (event == XACT_EVENT_ABORT) CleanUpAfterAbort();
 }
 
-void OnSubtransactionEvent(SubXactEvent event, SubTransactionId, SubTransactionId, void*) {
+void OnSubtransactionEvent(SubXactEvent event, SubTransactionId, SubTransactionId) {
   if (event == SUBXACT_EVENT_ABORT_SUB) CleanUpAfterAbort();
 }
 
@@ -141,42 +125,25 @@ void OnColumnarBatch(uint64_t rows, uint64_t bytes) {
   if (rows != 1 || statement_meter.Tick()) pg::Call([] { CheckStatement(); });
 }
 
-void RequestWorkloadMemory() {
-  if (next_shmem_request != nullptr) next_shmem_request();
-  RequestAddinShmemSpace(ActivityMemorySize() + FireCountMemorySize() + QueueMemorySize());
-  RequestNamedLWLockTranche(kLockTranche, 2);
-}
+Size WorkloadBytes() { return ActivityMemorySize() + FireCountMemorySize() + QueueMemorySize(); }
 
-void InitWorkloadMemory() {
-  if (next_shmem_startup != nullptr) next_shmem_startup();
-  LWLockPadded* locks = GetNamedLWLockTranche(kLockTranche);
-  LWLockAcquire(AddinShmemInitLock, LW_EXCLUSIVE);
+void InitWorkloadMemory(LWLockPadded* locks) {
   InitActivityMemory();
   InitFireCountMemory(&locks[0].lock);
   InitQueueMemory(&locks[1].lock);
-  LWLockRelease(AddinShmemInitLock);
-}
-
-// Returns what the new hook is to call in turn.
-template <typename Hook>
-Hook Chain(Hook& hook, std::type_identity_t<Hook> ours,
-           std::type_identity_t<Hook> standard = nullptr) {
-  const Hook earlier = std::exchange(hook, ours);
-  return earlier != nullptr ? earlier : standard;
 }
 
 void InstallHooks() {
-  next_planner = Chain(planner_hook, PlanInPhase, standard_planner);
-  next_executor_start = Chain(ExecutorStart_hook, StartInPhase, standard_ExecutorStart);
-  next_executor_run = Chain(ExecutorRun_hook, RunInPhase, standard_ExecutorRun);
-  next_executor_finish = Chain(ExecutorFinish_hook, FinishInPhase, standard_ExecutorFinish);
-  next_process_utility = Chain(ProcessUtility_hook, ProcessUtilityInPhase, standard_ProcessUtility);
-  next_object_access = Chain(object_access_hook, OnObjectAccess);
-  next_emit_log = Chain(emit_log_hook, OnEmitLog);
-  next_shmem_request = Chain(shmem_request_hook, RequestWorkloadMemory);
-  next_shmem_startup = Chain(shmem_startup_hook, InitWorkloadMemory);
-  RegisterXactCallback(OnTransactionEvent, nullptr);
-  RegisterSubXactCallback(OnSubtransactionEvent, nullptr);
+  pg::AroundPlanner(pg::Phase::kPolicies, PlanInPhase);
+  pg::AroundExecutorStart(pg::Phase::kPolicies, StartInPhase);
+  pg::AroundExecutorRun(pg::Phase::kPolicies, RunInPhase);
+  pg::AroundExecutorFinish(pg::Phase::kPolicies, FinishInPhase);
+  pg::AroundUtility(pg::Phase::kPolicies, ProcessUtilityInPhase);
+  pg::OnObjectAccess(pg::Phase::kPolicies, OnObjectAccess);
+  pg::OnTransaction(pg::Phase::kPolicies, OnTransactionEvent);
+  pg::OnSubtransaction(pg::Phase::kPolicies, OnSubtransactionEvent);
+  pg::ReserveSharedMemory({kLockTranche, 2, WorkloadBytes, InitWorkloadMemory});
+  next_emit_log = std::exchange(emit_log_hook, OnEmitLog);
   pg::scan_listener = OnColumnarBatch;
 }
 

@@ -133,7 +133,7 @@ const char* ShowGroupSetting() {
 
 const Rules* SessionRules() { return session_rules.load(std::memory_order_acquire); }
 
-bool RulesAreStale() {
+[[gnu::hot]] bool RulesAreStale() {
   return rules_inputs_changed || !DefinitionsAreCurrent(*SessionRules()->definitions) ||
          rules_identity != CurrentIdentity();
 }

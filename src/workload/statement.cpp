@@ -83,7 +83,7 @@ void ResetWatchdog() {
   }
 }
 
-void RefreshRulesIfStale() {
+[[gnu::hot]] void RefreshRulesIfStale() {
   if (!RulesAreStale() || !IsTransactionState()) return;
   StopWatchdog();
   current.cancelled_by = nullptr;
@@ -212,7 +212,7 @@ void StopMetering() {
 }
 
 // Forgets the statement, and acts on nothing.
-void Close() {
+[[gnu::hot]] void Close() {
   const Rules* rules = current.rules;
   current.rules = nullptr;
   current.open = false;
@@ -262,7 +262,7 @@ void End() {
 
 }  // namespace
 
-void EnterPhase(const Node* statement) {
+[[gnu::hot]] void EnterPhase(const Node* statement) {
   if (current.depth > 0) {
     current.depth = current.depth + 1;
     if (current.rules != nullptr) ReimposeSettings(Reimpose::kResourceLimits);
@@ -273,7 +273,7 @@ void EnterPhase(const Node* statement) {
   if (!current.open) Begin(statement);
 }
 
-void LeavePhase(AfterPhase after) {
+[[gnu::hot]] void LeavePhase(AfterPhase after) {
   if (current.depth > 1) {
     if (after == AfterPhase::kEnds && current.rules != nullptr) CheckStatement();
   } else if (after == AfterPhase::kEnds) {
@@ -303,7 +303,7 @@ void AbandonPhase() {
   RESUME_INTERRUPTS();
 }
 
-const Rules* StatementRules() { return current.depth > 0 ? current.rules : nullptr; }
+[[gnu::hot]] const Rules* StatementRules() { return current.depth > 0 ? current.rules : nullptr; }
 
 bool InOutermostPlan() { return current.depth == (current.is_fetch ? 2 : 1); }
 
@@ -336,7 +336,7 @@ void RelabelCancellation(void*) {
   errdetail(CONDITIONS_MET, policy->conditions_text.c_str());
 }
 
-void PrepareForStatement() {
+[[gnu::hot]] void PrepareForStatement() {
   if (current.depth > 0 || MyBackendType != B_BACKEND || debug_query_string == nullptr) return;
   if (current.open) {
     if (current.message_start == GetCurrentStatementStartTimestamp()) return;

@@ -40,9 +40,9 @@ std::shared_ptr<BlockValues> BlockValues::Cached(const std::shared_ptr<SegmentRe
   return values;
 }
 
-void BlockValues::ShrinkCache() { TrimCache(kIdleBlockCacheBytes); }
+[[gnu::hot]] void BlockValues::ShrinkCache() { TrimCache(kIdleBlockCacheBytes); }
 
-void BlockValues::TrimCache(size_t max_bytes) {
+[[gnu::hot]] void BlockValues::TrimCache(size_t max_bytes) {
   size_t kept = 0;
   for (size_t total = 0; kept < std::min(cached_blocks.size(), kMaxCachedBlocks); ++kept) {
     total += cached_blocks[kept]->bytes_ + cached_blocks[kept]->single_.bytes.capacity();

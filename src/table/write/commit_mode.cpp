@@ -20,7 +20,7 @@ void NoteAsynchronousTable(Oid table) {
 
 void NoteDerivedTable(Oid table) { tables_that_need_no_flush.insert(table); }
 
-void ChooseCommitMode() {
+[[gnu::hot]] void ChooseCommitMode() {
   // The statistics system lists every table written, catalogs and large objects too.
   if (!wrote_asynchronous_table || !pgstat_track_counts) return;
   pg::Call([] {
@@ -33,7 +33,7 @@ void ChooseCommitMode() {
   });
 }
 
-void ForgetCommitMode() {
+[[gnu::hot]] void ForgetCommitMode() {
   wrote_asynchronous_table = false;
   tables_that_need_no_flush.clear();
 }

@@ -182,11 +182,11 @@ void FlushCommand(CommandId cid) {
   FlushAndForget([cid](const WriteBuffer& buffer) { return buffer.command.cid == cid; });
 }
 
-void FlushAllTables() {
+[[gnu::hot]] void FlushAllTables() {
   FlushAndForget([](const WriteBuffer&) { return true; });
 }
 
-void CloseWriteBuffers() {
+[[gnu::hot]] void CloseWriteBuffers() {
   buffers_are_closed = true;
   FlushAllTables();
 }
@@ -199,7 +199,7 @@ void DiscardSubtransactionWrites(SubTransactionId aborted) {
   });
 }
 
-void ResetWriteBuffers() {
+[[gnu::hot]] void ResetWriteBuffers() {
   write_buffers.clear();
   buffered_bytes = 0;
   buffers_are_closed = false;
