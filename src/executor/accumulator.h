@@ -2,7 +2,8 @@
 
 #include <memory>
 
-#include "executor/compiler.h"
+#include "executor/block_batch.h"
+#include "executor/compile/compiler.h"
 #include "vector/grouper.h"
 
 namespace columnar {

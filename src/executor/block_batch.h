@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "executor/compile/input_map.h"
 #include "executor/counters.h"
 #include "segment/segment_reader.h"
 #include "table/table_reader.h"
@@ -13,12 +14,14 @@
 namespace columnar {
 
 // A segment's block, or a stretch of the tail, as expressions read it.
-class BlockBatch final : public Batch {
+class BlockBatch final : public Batch, public InputMap {
  public:
   BlockBatch(Relation table, ScanCounters& counters);
 
-  // Names a column (from 0), or a key of a jsonb column.
-  InputId AddInput(int column, std::vector<std::string> path = {});
+  InputId InputOf(const Var* column) override { return AddInput(column->varattno - 1, {}); }
+  std::optional<InputId> KeyInputOf(const Var* column, JsonPath path) override {
+    return AddInput(column->varattno - 1, {path.begin(), path.end()});
+  }
   void ClearInputs() { inputs_in_use_ = 0; }
   // The attribute, if the input is a whole column.
   AttrNumber AttributeOf(InputId input) const;
@@ -59,6 +62,8 @@ class BlockBatch final : public Batch {
   };
   class ReadMeter;
 
+  // Names a column (from 0), or a key of a jsonb column.
+  InputId AddInput(int column, std::vector<std::string> path);
   void Start(uint32_t rows);
   bool IsSelective() const { return selection_.size() * 2 < rows_; }
   // False for the tail, and for a column that is younger than the segment or has changed type.

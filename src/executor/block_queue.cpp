@@ -5,7 +5,7 @@
 
 #include "executor/expression_shapes.h"
 #include "pg/guard.h"
-#include "vector/leaves.h"
+#include "vector/kernels/leaves.h"
 
 namespace columnar {
 namespace {

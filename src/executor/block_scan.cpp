@@ -91,12 +91,15 @@ void BlockScan::CompileQuals() {
     Qual& qual = quals_.emplace_back();
     qual.runs_on_batches = place < plan_.batch_quals;
     if (!qual.runs_on_batches && !pg::Call([&] { return CanRunOnBatches(clause); })) continue;
+    const bool sees_hidden_rows = list_member_int(plan_.trusted_qual_places, place);
+    compiler_.set_hides_rows(!sees_hidden_rows);
     qual.predicate = compiler_.Condition(clause);
+    if (!sees_hidden_rows) continue;
     qual.may_go_first = pg::Call([&] { return IsPlainComparison(clause); });
-    if (!list_member_int(plan_.index_qual_places, place)) continue;
     qual.place_for_index = list_length(for_index);
     for_index = pg::Call([&] { return lappend(for_index, clause); });
   }
+  compiler_.set_hides_rows(plan_.hides_rows);
   // PostgreSQL rates LIKE on a log line as cheap as a comparison of codes.
   std::stable_partition(quals_.begin(), quals_.end(),
                         [](const Qual& qual) { return qual.may_go_first; });

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "executor/block_batch.h"
-#include "executor/compiler.h"
+#include "executor/compile/compiler.h"
 #include "executor/scan_plan.h"
 #include "executor/shared_scan.h"
 #include "index/index_filter.h"

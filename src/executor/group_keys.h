@@ -2,7 +2,8 @@
 
 #include <vector>
 
-#include "executor/compiler.h"
+#include "executor/block_batch.h"
+#include "executor/compile/compiler.h"
 #include "executor/expression_shapes.h"
 #include "vector/grouper.h"
 

@@ -24,7 +24,7 @@ RowOutput::RowOutput(ScanState* node, const ScanPlan& plan)
       scan_slot_is_result_(projection_ == nullptr) {
   TupleDesc table = scan_slot_->tts_tupleDescriptor;
   const Index table_index = reinterpret_cast<const Scan*>(node->ps.plan)->scanrelid;
-  PartExtractor extractor{.varno = INNER_VAR, .takes_key_tests = true};
+  PartExtractor extractor{.varno = INNER_VAR, .takes_key_tests = !plan.hides_rows};
   List* columns = NIL;
   pg::Call([&] {
     List* quals = list_copy_tail(plan.quals, plan.batch_quals);

@@ -3,6 +3,7 @@
 #include <new>
 #include <utility>
 
+#include "executor/compile/execute_privilege.h"
 #include "pg/compat_executor.h"
 #include "pg/memory.h"
 
@@ -13,6 +14,11 @@ ScanExecution::ScanExecution(CustomScanState* node, int flags)
       table_(node->ss.ss_currentRelation),
       plan_(pg::Call([node] { return LoadScanPlan(castNode(CustomScan, node->ss.ps.plan)); })),
       may_go_back_((flags & EXEC_FLAG_BACKWARD) != 0) {
+  pg::Call([&] {
+    for (List* compiled : {plan_.sort_keys, plan_.group_keys, plan_.outputs}) {
+      CheckExecutePrivileges(compiled);
+    }
+  });
   if (plan_.mode != ScanMode::kAggregate && (flags & EXEC_FLAG_EXPLAIN_ONLY) == 0) {
     output_.emplace(&node->ss, plan_);
   }

@@ -35,11 +35,11 @@ bool RanksByFirstKey(const ScanPlan& plan) {
 List* PackScanPlan(const ScanPlan& plan) {
   List* numbers = NIL;
   for (const int number : {static_cast<int>(plan.mode), plan.batch_quals, plan.expected_rows,
-                           static_cast<int>(plan.never_more)}) {
+                           static_cast<int>(plan.never_more), static_cast<int>(plan.hides_rows)}) {
     numbers = lappend_int(numbers, number);
   }
   List* packed = NIL;
-  for (List* part : {numbers, plan.index_qual_places, plan.sort_keys, plan.sort_clauses,
+  for (List* part : {numbers, plan.trusted_qual_places, plan.sort_keys, plan.sort_clauses,
                      plan.group_keys, plan.outputs}) {
     packed = lappend(packed, part);
   }
@@ -50,7 +50,8 @@ ScanPlan UnpackScanPlan(List* packed) {
   List* numbers = ListAt(packed, 0);
   return {.mode = static_cast<ScanMode>(list_nth_int(numbers, 0)),
           .batch_quals = list_nth_int(numbers, 1),
-          .index_qual_places = ListAt(packed, 1),
+          .hides_rows = list_nth_int(numbers, 4) != 0,
+          .trusted_qual_places = ListAt(packed, 1),
           .sort_keys = ListAt(packed, 2),
           .sort_clauses = ListAt(packed, 3),
           .group_keys = ListAt(packed, 4),

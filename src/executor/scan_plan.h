@@ -19,8 +19,11 @@ struct ScanPlan {
   ScanMode mode = ScanMode::kRows;
   // Every Var in a ScanPlan has the table's attribute number.
   List* quals = NIL;
-  int batch_quals = 0;            // so many leading quals run on batches, and the rest row by row
-  List* index_qual_places = NIL;  // of the quals that row-level security lets an index answer
+  int batch_quals = 0;  // so many leading quals run on batches, and the rest row by row
+  // Row-level security or a barrier view hides some of the table's rows. Only the quals at these
+  // places may be judged by statistics, answered by an index or moved ahead of others.
+  bool hides_rows = false;
+  List* trusted_qual_places = NIL;
   List* sort_keys = NIL;
   List* sort_clauses = NIL;  // a SortGroupClause for each sort key
   List* group_keys = NIL;    // kLatest

@@ -9,9 +9,10 @@
 namespace columnar {
 namespace {
 
-Plan* PlanScan(PlannerInfo* /*root*/, RelOptInfo* rel, CustomPath* path, List* targets,
-               List* clauses, List* /*children*/) {
+Plan* PlanScan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List* targets, List* clauses,
+               List* /*children*/) {
   ScanPlan plan = UnpackScanPlan(path->custom_private);
+  plan.hides_rows = rel->baserestrict_min_security < root->qual_security_level;
   for (int i = 0; i < list_length(clauses); ++i) {
     RestrictInfo* qual = list_nth_node(RestrictInfo, clauses, i);
     if (qual->pseudoconstant) continue;
@@ -22,7 +23,7 @@ Plan* PlanScan(PlannerInfo* /*root*/, RelOptInfo* rel, CustomPath* path, List* t
       ++plan.batch_quals;
     }
     if (restriction_is_securely_promotable(qual, rel)) {
-      plan.index_qual_places = lappend_int(plan.index_qual_places, place);
+      plan.trusted_qual_places = lappend_int(plan.trusted_qual_places, place);
     }
   }
   CustomScan* node = makeNode(CustomScan);

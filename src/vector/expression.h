@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "base/assertion.h"
 #include "base/column.h"
 #include "segment/json_path.h"
 #include "segment/statistics.h"
@@ -45,7 +46,10 @@ class Batch : public ZoneSource {
                                        Selection& /*rows*/) {
     return &Read(input);
   }
-  virtual const JsonValues& ReadJson(InputId input) = 0;
+  // Only for batches that hold single keys of jsonb columns.
+  virtual const JsonValues& ReadJson(InputId /*input*/) {
+    FailAssertion("the batch holds jsonb keys", __FILE__, __LINE__);
+  }
 };
 
 class Expression {

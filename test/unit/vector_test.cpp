@@ -8,13 +8,13 @@
 
 #include "column_batch.h"
 #include "random_columns.h"
-#include "vector/compare.h"
-#include "vector/leaves.h"
-#include "vector/like.h"
+#include "vector/kernels/compare.h"
+#include "vector/kernels/leaves.h"
+#include "vector/kernels/like.h"
+#include "vector/kernels/regex_literal.h"
+#include "vector/kernels/step_function.h"
 #include "vector/ranking.h"
 #include "vector/reductions.h"
-#include "vector/regex_literal.h"
-#include "vector/step_function.h"
 
 namespace columnar::test {
 namespace {

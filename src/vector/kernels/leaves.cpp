@@ -1,4 +1,4 @@
-#include "vector/leaves.h"
+#include "vector/kernels/leaves.h"
 
 #include <utility>
 

@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <array>
 
+#include "executor/compile/kernels.h"
+#include "executor/compile/row_evaluator.h"
 #include "executor/expression_shapes.h"
-#include "executor/kernels.h"
-#include "executor/row_evaluator.h"
 #include "functions/bucket_mapper.h"
 #include "pg/memory.h"
-#include "vector/step_function.h"
+#include "vector/kernels/step_function.h"
 
 namespace columnar {
 namespace {

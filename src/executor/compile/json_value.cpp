@@ -4,13 +4,13 @@
 #include <array>
 #include <charconv>
 
+#include "executor/compile/json_input.h"
+#include "executor/compile/kernels.h"
 #include "executor/expression_shapes.h"
-#include "executor/json_input.h"
-#include "executor/kernels.h"
 #include "pg/memory.h"
 #include "vector/column_access.h"
-#include "vector/leaves.h"
-#include "vector/representatives.h"
+#include "vector/kernels/leaves.h"
+#include "vector/kernels/representatives.h"
 
 namespace columnar {
 namespace {
@@ -53,11 +53,11 @@ void AppendJsonAsJsonb(const JsonValues& values, uint32_t row, Column& out) {
 
 class JsonKeyValue final : public Expression {
  public:
-  JsonKeyValue(InputId input, bool as_text, ExprContext* context)
-      : input_(input), as_text_(as_text), context_(context) {}
+  JsonKeyValue(std::unique_ptr<JsonKey> key, bool as_text, ExprContext* context)
+      : key_(std::move(key)), as_text_(as_text), context_(context) {}
 
   const Column& Evaluate(Batch& batch, Rows rows) override {
-    const JsonValues& values = batch.ReadJson(input_);
+    const JsonValues& values = key_->Read(batch, rows);
     if (values.form == native_form()) return values.column;
     result_.Reset(as_text_ ? ValueKind::kBytes : ValueKind::kJsonb);
     const Rows chosen = representatives_.Choose(std::array{&values.column}, rows, batch.rows());
@@ -77,7 +77,7 @@ class JsonKeyValue final : public Expression {
   }
 
   std::optional<Zone> ZoneOf(ZoneSource& source) override {
-    std::optional<Zone> zone = source.ZoneOf(input_);
+    std::optional<Zone> zone = key_->ZoneOf(source);
     if (!zone || !zone->has_values || zone->json_form == native_form()) return zone;
     // As text, JSON's null is NULL.
     if (zone->json_form == JsonForm::kJsonb) return std::nullopt;
@@ -88,7 +88,7 @@ class JsonKeyValue final : public Expression {
  private:
   JsonForm native_form() const { return as_text_ ? JsonForm::kStrings : JsonForm::kJsonb; }
 
-  InputId input_;
+  std::unique_ptr<JsonKey> key_;
   bool as_text_;
   ExprContext* context_;
   Representatives representatives_;
@@ -98,11 +98,11 @@ class JsonKeyValue final : public Expression {
 // A cast of a key to an integer, which is no work where the key is stored as integers that fit.
 class JsonInteger final : public Expression {
  public:
-  JsonInteger(InputId input, int64_t greatest, ExpressionPtr general)
-      : input_(input), greatest_(greatest), general_(std::move(general)) {}
+  JsonInteger(std::unique_ptr<JsonKey> key, int64_t greatest, ExpressionPtr general)
+      : key_(std::move(key)), greatest_(greatest), general_(std::move(general)) {}
 
   const Column& Evaluate(Batch& batch, Rows rows) override {
-    const JsonValues& values = batch.ReadJson(input_);
+    const JsonValues& values = key_->Read(batch, rows);
     const bool fits = values.form == JsonForm::kIntegers &&
                       (ZoneOf(batch) || std::ranges::all_of(rows, [&](uint16_t row) {
                          return values.column.IsNull(row) || Fits(values.column.IntegerAt(row));
@@ -111,7 +111,7 @@ class JsonInteger final : public Expression {
   }
 
   std::optional<Zone> ZoneOf(ZoneSource& source) override {
-    std::optional<Zone> zone = source.ZoneOf(input_);
+    std::optional<Zone> zone = key_->ZoneOf(source);
     if (!zone || !zone->has_values) return zone;
     const bool fits = zone->json_form == JsonForm::kIntegers && zone->values.has_bounds &&
                       Fits(zone->values.min_integer) && Fits(zone->values.max_integer);
@@ -121,7 +121,7 @@ class JsonInteger final : public Expression {
  private:
   bool Fits(int64_t value) const { return value <= greatest_ && value >= -greatest_ - 1; }
 
-  InputId input_;
+  std::unique_ptr<JsonKey> key_;
   int64_t greatest_;
   ExpressionPtr general_;
 };
@@ -138,10 +138,10 @@ ExpressionPtr CompileJsonInteger(Compiler& compiler, Expr* cast) {
     operand = call.argument(0);
   }
   if (operand == nullptr || !pg::Call([&] { return IsJsonAccess(operand); })) return nullptr;
-  const std::optional<InputId> input = JsonInputOf(compiler, operand);
-  if (!input) return nullptr;
+  std::unique_ptr<JsonKey> key = JsonKeyOf(compiler, operand);
+  if (!key) return nullptr;
   const int64_t greatest = type == INT8OID ? INT64_MAX : type == INT4OID ? INT32_MAX : INT16_MAX;
-  return std::make_unique<JsonInteger>(*input, greatest, CompileGeneral(compiler, cast));
+  return std::make_unique<JsonInteger>(std::move(key), greatest, CompileGeneral(compiler, cast));
 }
 
 }  // namespace
@@ -150,8 +150,8 @@ ExpressionPtr CompileJsonValue(Compiler& compiler, Expr* expression) {
   if (!pg::Call([&] { return IsJsonAccess(expression); })) {
     return CompileJsonInteger(compiler, expression);
   }
-  if (const std::optional<InputId> input = JsonInputOf(compiler, expression)) {
-    return std::make_unique<JsonKeyValue>(*input, exprType(AsNode(expression)) == TEXTOID,
+  if (std::unique_ptr<JsonKey> key = JsonKeyOf(compiler, expression)) {
+    return std::make_unique<JsonKeyValue>(std::move(key), exprType(AsNode(expression)) == TEXTOID,
                                           compiler.context());
   }
   Column null;

@@ -12,7 +12,7 @@ class Representatives {
   // Some of `rows` that stand for all of them. A batch has `batch_rows`.
   Rows Choose(KeyColumns arguments, Rows rows, uint32_t batch_rows);
 
-  // Turns a flat column with a result for each chosen row into a column of the batch.
+  // Turns a column with a result for each chosen row into a column of the batch.
   void Spread(Column& results);
 
  private:

@@ -1,4 +1,4 @@
-#include "vector/step_function.h"
+#include "vector/kernels/step_function.h"
 
 #include <algorithm>
 #include <bit>

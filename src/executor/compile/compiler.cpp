@@ -1,14 +1,16 @@
-#include "executor/compiler.h"
+#include "executor/compile/compiler.h"
 
 #include <utility>
 #include <vector>
 
+#include "executor/compile/kernels.h"
+#include "executor/compile/known_inputs.h"
 #include "executor/expression_shapes.h"
-#include "executor/kernels.h"
 #include "pg/memory.h"
-#include "vector/conditional.h"
-#include "vector/leaves.h"
-#include "vector/logic.h"
+#include "vector/kernels/blinders.h"
+#include "vector/kernels/conditional.h"
+#include "vector/kernels/leaves.h"
+#include "vector/kernels/logic.h"
 
 namespace columnar {
 namespace {
@@ -30,16 +32,35 @@ Expr* TestWithSubject(Expr* test, Expr* subject) {
 
 }  // namespace
 
+template <typename Compile>
+auto Compiler::Within(Scope scope, Compile&& compile) {
+  const Scope outer = std::exchange(scope_, scope);
+  auto compiled = compile();
+  scope_ = outer;
+  return compiled;
+}
+
 // Compiles a condition when the first row reaches it, because its constant operand could fail.
 class Compiler::DeferredCondition final : public Predicate {
  public:
   DeferredCondition(Compiler& compiler, Expr* expression)
-      : compiler_(compiler), expression_(expression) {}
+      : compiler_(compiler),
+        expression_(expression),
+        inputs_(*compiler.scope_.inputs),
+        scope_(compiler.scope_) {
+    scope_.inputs = &inputs_;
+    PartExtractor extractor{.takes_columns = true};
+    pg::Call([&] { extractor.Extract(AsNode(expression)); });
+    for (int place = 0; place < list_length(extractor.parts); ++place) {
+      compiler.Within(scope_, [&] { return compiler.Value(ExprAt(extractor.parts, place)); });
+    }
+    inputs_.Close();
+  }
 
   void Select(Batch& batch, bool wanted, Selection& rows) override {
     if (!compiled_) {
       const pg::ContextScope scope(compiler_.memory());
-      compiled_ = compiler_.SimpleCondition(expression_);
+      compiled_ = compiler_.Within(scope_, [&] { return compiler_.SimpleCondition(expression_); });
     }
     compiled_->Select(batch, wanted, rows);
   }
@@ -50,6 +71,8 @@ class Compiler::DeferredCondition final : public Predicate {
  private:
   Compiler& compiler_;
   Expr* expression_;
+  KnownInputs inputs_;
+  Scope scope_;
   PredicatePtr compiled_;
 };
 
@@ -69,9 +92,9 @@ class Compiler::DeferredConstant final : public Expression {
   ExpressionPtr value_;
 };
 
-Compiler::Compiler(PlanState* node, BlockBatch& batch)
+Compiler::Compiler(PlanState* node, InputMap& inputs)
     : node_(node),
-      batch_(batch),
+      scope_{.inputs = &inputs},
       memory_(pg::Call([node] {
         return AllocSetContextCreate(node->state->es_query_cxt, "columnar expressions",
                                      ALLOCSET_DEFAULT_SIZES);
@@ -115,8 +138,9 @@ Column Compiler::EvaluateToColumn(Expr* constant) {
 ExpressionPtr Compiler::Value(Expr* expression) {
   const pg::ContextScope scope(memory_);
   expression = WithoutRelabel(expression);
-  if (IsA(expression, Var)) {
-    return MakeColumnInput(batch_.AddInput(castNode(Var, expression)->varattno - 1));
+  if (IsA(expression, Var)) return MakeColumnInput(InputOf(castNode(Var, expression)));
+  if (NeedsBlinders(expression)) {
+    return WithBlinders(Within(Blindered(), [&] { return Value(expression); }));
   }
   if (!pg::Call([&] { return DependsOnRow(expression); })) {
     return std::make_unique<DeferredConstant>(*this, expression);
@@ -134,7 +158,7 @@ ExpressionPtr Compiler::ValueKernel(Expr* expression) {
     for (size_t i = 0; i < operands.size(); ++i) operands[i] = BranchValue(ExprAt(arguments, i));
     return MakeCoalesce(ColumnTypeOf(expression).kind, std::move(operands));
   }
-  for (const auto compile : {CompileBucket, CompileJsonValue, CompileArithmetic}) {
+  for (const auto compile : kValueCompilers) {
     if (ExpressionPtr kernel = compile(*this, expression)) return kernel;
   }
   return nullptr;
@@ -156,22 +180,19 @@ ExpressionPtr Compiler::CaseKernel(CaseExpr* expression) {
 }
 
 ExpressionPtr Compiler::BranchValue(Expr* expression) {
-  const bool was_in_branch = std::exchange(in_branch_, true);
-  ExpressionPtr value = Value(expression);
-  in_branch_ = was_in_branch;
-  return value;
+  return Within(InBranch(), [&] { return Value(expression); });
 }
 
 PredicatePtr Compiler::BranchCondition(Expr* expression) {
-  const bool was_in_branch = std::exchange(in_branch_, true);
-  PredicatePtr condition = Condition(expression);
-  in_branch_ = was_in_branch;
-  return condition;
+  return Within(InBranch(), [&] { return Condition(expression); });
 }
 
 PredicatePtr Compiler::Condition(Expr* expression) {
   const pg::ContextScope scope(memory_);
   expression = WithoutRelabel(expression);
+  if (NeedsBlinders(expression)) {
+    return WithBlinders(Within(Blindered(), [&] { return Condition(expression); }));
+  }
   if (IsLogic(expression) && pg::Call([&] { return DependsOnRow(expression); })) {
     return LogicKernel(expression);
   }
@@ -213,18 +234,39 @@ PredicatePtr Compiler::SimpleCondition(Expr* expression) {
     return MakeConstantPredicate(DatumGetBool(result.value));
   }
   if (IsA(expression, Var)) return AsPredicate(Value(expression));
-  for (const auto compile : {CompileComparison, CompileLike, CompileRegex, CompileJsonCondition}) {
+  for (const auto compile : kConditionCompilers) {
     if (PredicatePtr kernel = compile(*this, expression)) return kernel;
   }
-  if (PredicatePtr kernel = CompileMatch(*this, expression, node_)) return kernel;
   if (ExpressionPtr kernel = ValueKernel(expression)) return AsPredicate(std::move(kernel));
   return CompileGeneralCondition(*this, expression);
+}
+
+std::optional<InputId> Compiler::KeyInputOf(const Var* column, JsonPath path) {
+  // The size of a stored key would tell whether hidden rows have it.
+  return scope_.has_blinders ? std::nullopt : scope_.inputs->KeyInputOf(column, path);
+}
+
+bool Compiler::NeedsBlinders(Expr* expression) const {
+  return scope_.hides_rows && !scope_.has_blinders &&
+         pg::Call([&] { return contain_leaked_vars(AsNode(expression)); });
+}
+
+Compiler::Scope Compiler::Blindered() const {
+  Scope scope = scope_;
+  scope.has_blinders = true;
+  return scope;
+}
+
+Compiler::Scope Compiler::InBranch() const {
+  Scope scope = scope_;
+  scope.in_branch = true;
+  return scope;
 }
 
 bool Compiler::MayEvaluateEarly(Expr* constant) const {
   constant = WithoutRelabel(constant);
   if (IsA(constant, Const)) return true;
-  if (in_branch_) return false;
+  if (scope_.in_branch) return false;
   if (IsA(constant, Param)) {
     const Param* parameter = castNode(Param, constant);
     if (parameter->paramkind == PARAM_EXTERN ||

@@ -1,4 +1,4 @@
-#include "vector/like.h"
+#include "vector/kernels/like.h"
 
 #include <cstring>
 #include <utility>

@@ -1,11 +1,11 @@
-#include "executor/row_evaluator.h"
+#include "executor/compile/row_evaluator.h"
 
+#include "executor/compile/kernels.h"
 #include "executor/expression_shapes.h"
-#include "executor/kernels.h"
 #include "pg/memory.h"
 #include "vector/column_access.h"
-#include "vector/logic.h"
-#include "vector/representatives.h"
+#include "vector/kernels/logic.h"
+#include "vector/kernels/representatives.h"
 
 namespace columnar {
 namespace {

@@ -1,4 +1,4 @@
-#include "vector/regex_literal.h"
+#include "vector/kernels/regex_literal.h"
 
 #include <cctype>
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "executor/block_batch.h"
+#include "executor/compile/input_map.h"
 #include "vector/expression.h"
 
 namespace columnar {
@@ -12,10 +12,14 @@ namespace columnar {
 // good for one pass over the table. It throws rather than jumps.
 class Compiler {
  public:
-  Compiler(PlanState* node, BlockBatch& batch);
+  Compiler(PlanState* node, InputMap& inputs);
 
   // Frees memory(). The expressions compiled so far must be gone.
   void Reset();
+
+  // Whether the batches of what is compiled from now on may hold rows that the user must learn
+  // nothing of. If so, what is not leakproof sees only the rows that it is asked about.
+  void set_hides_rows(bool hides) { scope_.hides_rows = hides; }
 
   ExpressionPtr Value(Expr* expression);
   PredicatePtr Condition(Expr* expression);
@@ -30,7 +34,9 @@ class Compiler {
 
   // These are for the compilers of single kinds of expression. PostgreSQL's memory comes from
   // memory() while they run.
-  BlockBatch& batch() { return batch_; }
+  std::optional<InputId> KeyInputOf(const Var* column, JsonPath path);
+  InputId InputOf(const Var* column) { return scope_.inputs->InputOf(column); }
+  PlanState* node() const { return node_; }
   MemoryContext memory() const { return memory_; }
   ExprContext* context() const { return context_; }
   // Evaluates an expression that depends on no row.
@@ -41,6 +47,20 @@ class Compiler {
  private:
   class DeferredCondition;
   class DeferredConstant;
+  // What holds for the part of an expression that is being compiled.
+  struct Scope {
+    InputMap* inputs = nullptr;
+    bool hides_rows = false;
+    bool has_blinders = false;
+    bool in_branch = false;
+  };
+
+  // Calls `compile` in another scope.
+  template <typename Compile>
+  auto Within(Scope scope, Compile&& compile);
+  bool NeedsBlinders(Expr* expression) const;
+  Scope Blindered() const;
+  Scope InBranch() const;
 
   ExpressionPtr ValueKernel(Expr* expression);
   ExpressionPtr CaseKernel(CaseExpr* expression);
@@ -51,10 +71,9 @@ class Compiler {
   bool MustDefer(Expr* condition) const;
 
   PlanState* node_;
-  BlockBatch& batch_;
+  Scope scope_;
   MemoryContext memory_;
   ExprContext* context_;
-  bool in_branch_ = false;
   bool has_deferred_conditions_ = false;
 };
 

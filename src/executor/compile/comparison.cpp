@@ -1,15 +1,15 @@
 #include <optional>
 #include <utility>
 
+#include "executor/compile/kernels.h"
 #include "executor/expression_shapes.h"
-#include "executor/kernels.h"
 #include "functions/bucket_mapper.h"
 #include "functions/calendar.h"
 #include "pg/compat_executor.h"
 #include "pg/guard.h"
-#include "vector/compare.h"
-#include "vector/leaves.h"
-#include "vector/logic.h"
+#include "vector/kernels/compare.h"
+#include "vector/kernels/leaves.h"
+#include "vector/kernels/logic.h"
 
 namespace columnar {
 namespace {

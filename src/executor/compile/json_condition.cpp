@@ -4,13 +4,13 @@
 #include <string>
 #include <vector>
 
+#include "executor/compile/json_input.h"
+#include "executor/compile/kernels.h"
 #include "executor/expression_shapes.h"
-#include "executor/json_input.h"
-#include "executor/kernels.h"
 #include "pg/guard.h"
-#include "vector/compare.h"
-#include "vector/leaves.h"
-#include "vector/logic.h"
+#include "vector/kernels/compare.h"
+#include "vector/kernels/leaves.h"
+#include "vector/kernels/logic.h"
 
 namespace columnar {
 namespace {
@@ -125,7 +125,10 @@ PredicatePtr ContainsByKeys(Compiler& compiler, Expr* document, Datum constant) 
   });
   std::vector<PredicatePtr> operands(list_length(tests));
   if (operands.empty() || operands.size() > kMaxKeyTests) return nullptr;
-  for (size_t i = 0; i < operands.size(); ++i) operands[i] = compiler.Condition(ExprAt(tests, i));
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (!JsonInputOf(compiler, FunctionCall(ExprAt(tests, i)).argument(0))) return nullptr;
+    operands[i] = compiler.Condition(ExprAt(tests, i));
+  }
   return MakeAnd(std::move(operands));
 }
 
@@ -186,7 +189,8 @@ PredicatePtr CompileJsonCondition(Compiler& compiler, Expr* expression) {
   }
   const NullableDatum constant = compiler.Evaluate(call.argument(1));
   const std::optional<InputId> input = JsonInputOf(compiler, document);
-  if (constant.isnull || !input) return MakeConstantPredicate(std::nullopt);
+  if (constant.isnull) return MakeConstantPredicate(std::nullopt);
+  if (!input) return nullptr;
 
   if (call.function == F_JSONB_EQ) {
     const Column stored = StoredFormOf(constant.value);

@@ -5,15 +5,15 @@
 #include <utility>
 #include <vector>
 
+#include "executor/compile/kernels.h"
 #include "executor/expression_shapes.h"
-#include "executor/kernels.h"
 #include "index/match_filter.h"
 #include "pg/memory.h"
 #include "vector/column_access.h"
-#include "vector/leaves.h"
-#include "vector/like.h"
-#include "vector/logic.h"
-#include "vector/regex_literal.h"
+#include "vector/kernels/leaves.h"
+#include "vector/kernels/like.h"
+#include "vector/kernels/logic.h"
+#include "vector/kernels/regex_literal.h"
 
 namespace columnar {
 namespace {
@@ -129,10 +129,10 @@ PredicatePtr CompileRegex(Compiler& compiler, Expr* expression) {
   return std::make_unique<CheckedRegex>(MakeAnd(std::move(both)), pattern.value, call.collation);
 }
 
-PredicatePtr CompileMatch(Compiler& compiler, Expr* expression, PlanState* node) {
+PredicatePtr CompileMatch(Compiler& compiler, Expr* expression) {
   Expr* operand = MatchFilter::OperandOf(expression);
   if (operand == nullptr) return nullptr;
-  return std::make_unique<MatchPredicate>(compiler.Value(operand), expression, node);
+  return std::make_unique<MatchPredicate>(compiler.Value(operand), expression, compiler.node());
 }
 
 }  // namespace columnar

@@ -1,10 +1,11 @@
+#include "vector/kernels/arithmetic.h"
+
 #include <cstring>
 #include <optional>
 
+#include "executor/compile/kernels.h"
 #include "executor/expression_shapes.h"
-#include "executor/kernels.h"
 #include "pg/guard.h"
-#include "vector/arithmetic.h"
 
 namespace columnar {
 namespace {

@@ -1,4 +1,6 @@
-#include "vector/representatives.h"
+#include "vector/kernels/representatives.h"
+
+#include <utility>
 
 #include "vector/column_access.h"
 
@@ -46,7 +48,11 @@ Rows Representatives::Choose(KeyColumns arguments, Rows rows, uint32_t batch_row
 }
 
 void Representatives::Spread(Column& results) {
-  if (!codes_.empty()) SpreadEntries(codes_, results);
+  if (codes_.empty()) return;
+  const Buffer<uint16_t> entry_of_result = std::move(results.codes);
+  SpreadEntries(codes_, results);
+  if (entry_of_result.empty()) return;
+  for (uint16_t& code : results.codes) code = entry_of_result[code];
 }
 
 }  // namespace columnar

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "executor/compiler.h"
+#include "executor/compile/compiler.h"
 #include "executor/datum_reader.h"
 
 namespace columnar {

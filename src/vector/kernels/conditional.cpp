@@ -1,4 +1,4 @@
-#include "vector/conditional.h"
+#include "vector/kernels/conditional.h"
 
 #include <utility>
 

@@ -1,4 +1,4 @@
-#include "vector/arithmetic.h"
+#include "vector/kernels/arithmetic.h"
 
 #include <cmath>
 #include <utility>

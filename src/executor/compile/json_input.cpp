@@ -1,10 +1,11 @@
-#include "executor/json_input.h"
+#include "executor/compile/json_input.h"
 
 #include <string>
 #include <vector>
 
 #include "executor/expression_shapes.h"
 #include "pg/guard.h"
+#include "vector/kernels/leaves.h"
 
 namespace columnar {
 namespace {
@@ -40,7 +41,15 @@ std::optional<InputId> JsonInputOf(Compiler& compiler, Expr* expression) {
   std::vector<std::string> path;
   const Var* column = CollectJsonPath(compiler, expression, path);
   if (column == nullptr) return std::nullopt;
-  return compiler.batch().AddInput(column->varattno - 1, std::move(path));
+  return path.empty() ? compiler.InputOf(column) : compiler.KeyInputOf(column, path);
+}
+
+std::unique_ptr<JsonKey> JsonKeyOf(Compiler& compiler, Expr* expression) {
+  std::vector<std::string> path;
+  const Var* column = CollectJsonPath(compiler, expression, path);
+  if (column == nullptr) return nullptr;
+  if (const auto input = compiler.KeyInputOf(column, path)) return MakeStoredKey(*input);
+  return MakeExtractedKey(MakeColumnInput(compiler.InputOf(column)), std::move(path));
 }
 
 std::vector<std::string> TextElements(Datum array) {

@@ -1,10 +1,10 @@
-#include "vector/logic.h"
+#include "vector/kernels/logic.h"
 
 #include <utility>
 
 #include "base/cancel.h"
 #include "vector/column_access.h"
-#include "vector/compare.h"
+#include "vector/kernels/compare.h"
 
 namespace columnar {
 namespace {

@@ -1,4 +1,4 @@
-#include "vector/compare.h"
+#include "vector/kernels/compare.h"
 
 #include <algorithm>
 #include <cmath>
