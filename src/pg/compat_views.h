@@ -16,9 +16,12 @@ extern "C" {
 #include <commands/view.h>
 #include <executor/tstoreReceiver.h>
 #include <parser/parse_clause.h>
+#include <parser/parse_utilcmd.h>
+#include <partitioning/partbounds.h>
 #include <replication/logicalworker.h>
 #include <rewrite/rewriteDefine.h>
 #include <rewrite/rewriteSupport.h>
+#include <rewrite/rowsecurity.h>
 #include <utils/expandeddatum.h>
 #include <utils/queryenvironment.h>
 }

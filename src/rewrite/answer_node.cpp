@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "pg/nodes.h"
 #include "rewrite/function_rights.h"
-#include "rewrite/nodes.h"
 
 namespace columnar::rewrite {
 namespace {
@@ -46,7 +46,7 @@ TupleTableSlot* NextAnswer(CustomScanState* node) {
 
 void EndAnswer(CustomScanState* node) {
   ExecEndNode(outerPlanState(node));
-  for (Relation table : Items<RelationData>(OpenTables(node))) table_close(table, NoLock);
+  for (Relation table : Each<RelationData*>(OpenTables(node))) table_close(table, NoLock);
 }
 
 void RescanAnswer(CustomScanState* node) {
@@ -63,7 +63,7 @@ void ExplainAnswer(CustomScanState* node, List* /*ancestors*/, ExplainState* exp
 CustomExecMethods answer_exec_methods;
 
 Node* CreateAnswerState(CustomScan* /*plan*/) {
-  AnswerState* node = Allocate(AnswerState{});
+  AnswerState* node = PallocCopy(AnswerState{});
   NodeSetTag(node, T_CustomScanState);
   node->scan.methods = &answer_exec_methods;
   return AsNode(node);

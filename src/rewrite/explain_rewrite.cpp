@@ -1,8 +1,8 @@
 #include "pg/guard.h"
-#include "rewrite/nodes.h"
+#include "pg/nodes.h"
 #include "rewrite/verdicts.h"
 #include "rewrite/view_shape.h"
-#include "views/view_catalog.h"
+#include "views/catalog/view_catalog.h"
 
 namespace columnar::rewrite {
 namespace {
@@ -42,7 +42,7 @@ void CheckMayExplain(PlannedStmt* plan, const char* text) {
 }
 
 List* AddViewsOfTables(List* views, const PlannedStmt* plan) {
-  for (const RangeTblEntry* entry : Items<RangeTblEntry>(plan->rtable)) {
+  for (const RangeTblEntry* entry : Each<RangeTblEntry*>(plan->rtable)) {
     if (entry->rtekind != RTE_RELATION) continue;
     views = list_concat_unique_ptr(views, ViewsOnTable(entry->relid));
   }
@@ -63,7 +63,7 @@ COLUMNAR_SQL_FUNCTION(columnar_explain_rewrite) {
   char* source = text_to_cstring(PG_GETARG_TEXT_PP(0));
   List* verdicts = NIL;
   List* views = NIL;
-  for (Query* query : Items<Query>(AnalyzeOneStatement(source))) {
+  for (Query* query : Each<Query*>(AnalyzeOneStatement(source))) {
     if (query->commandType == CMD_UTILITY) {
       ereport(ERROR, (errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                       errmsg("explain_rewrite cannot explain a utility statement"),
@@ -77,7 +77,7 @@ COLUMNAR_SQL_FUNCTION(columnar_explain_rewrite) {
   InitMaterializedSRF(fcinfo, 0);
   const auto* result = reinterpret_cast<ReturnSetInfo*>(fcinfo->resultinfo);
   List* listed = NIL;
-  for (const ContinuousView* view : Items<ContinuousView>(views)) {
+  for (const ContinuousView* view : Each<ContinuousView*>(views)) {
     if (list_member_oid(listed, view->view)) continue;
     listed = lappend_oid(listed, view->view);
     const Verdict* verdict = FindVerdict(verdicts, view->view);

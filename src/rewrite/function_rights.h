@@ -5,9 +5,6 @@
 
 namespace columnar::rewrite {
 
-// The OIDs of the functions and aggregates that an expression, or a list of them, calls.
-List* FunctionsIn(const void* expression);
-
 // The first of `functions` that the current user may not call, or InvalidOid.
 Oid FindForbidden(const List* functions);
 

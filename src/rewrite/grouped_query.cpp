@@ -2,10 +2,10 @@
 
 #include "index/binding.h"
 #include "index/match_catalog.h"
+#include "pg/nodes.h"
 #include "planner/condition_order.h"
 #include "rewrite/hidden_buckets.h"
-#include "rewrite/nodes.h"
-#include "views/aggregate_parts.h"
+#include "views/aggregates/aggregate_parts.h"
 
 namespace columnar::rewrite {
 namespace {
@@ -33,10 +33,11 @@ T* MakeComparable(T* expression, const GroupedQuery& query) {
 }
 
 void AddAggregate(Aggref* original, GroupedQuery* query) {
-  for (const QueryAggregate* known : Items<QueryAggregate>(query->aggregates)) {
+  for (const QueryAggregate* known : Each<QueryAggregate*>(query->aggregates)) {
     if (equal(known->original, original)) return;
   }
-  query->aggregates = lappend(query->aggregates, Allocate(QueryAggregate{original, nullptr, NIL}));
+  query->aggregates =
+      lappend(query->aggregates, PallocCopy(QueryAggregate{original, nullptr, NIL}));
 }
 
 // True on meeting a column that is neither grouped nor aggregated, as a primary key allows.
@@ -54,11 +55,11 @@ bool CollectAggregates(Node* node, void* context) {
 bool CollectBuckets(Node* node, void* context) {
   if (node == nullptr) return false;
   auto* query = static_cast<GroupedQuery*>(context);
-  for (const Bucket* known : Items<Bucket>(query->buckets)) {
+  for (const Bucket* known : Each<Bucket*>(query->buckets)) {
     if (equal(known->expression, node)) return false;
   }
   if (Bucket bucket; RecognizeStoredBucket(AsExpr(node), &bucket, session_timezone)) {
-    query->buckets = lappend(query->buckets, Allocate(bucket));
+    query->buckets = lappend(query->buckets, PallocCopy(bucket));
   }
   return WalkExpression(node, CollectBuckets, context);
 }
@@ -121,12 +122,12 @@ const char* DescribeGroupedQuery(PlannerInfo* root, UpperRelationKind stage, Rel
     return "the query returns a column that it does not group by";
   }
   query->restrictions = InEvaluationOrder(root, table->baserestrictinfo);
-  for (const RestrictInfo* filter : Items<RestrictInfo>(query->restrictions)) {
+  for (const RestrictInfo* filter : Each<RestrictInfo*>(query->restrictions)) {
     query->filters = lappend(query->filters, MakeComparable(filter->clause, *query));
   }
 
   List* per_row = list_concat_copy(query->filters, query->groups);
-  for (QueryAggregate* aggregate : Items<QueryAggregate>(query->aggregates)) {
+  for (QueryAggregate* aggregate : Each<QueryAggregate*>(query->aggregates)) {
     aggregate->call = MakeComparable(aggregate->original, *query);
     ForgetAggregatePlanning(aggregate->call);
     per_row = lappend(per_row, aggregate->call);
@@ -141,7 +142,7 @@ const char* DescribeGroupedQuery(PlannerInfo* root, UpperRelationKind stage, Rel
   pull_varattnos(AsNode(list_copy_tail(per_row, list_length(query->filters))), table->relid,
                  &query->columns);
   CollectBuckets(AsNode(per_row), query);
-  for (QueryAggregate* aggregate : Items<QueryAggregate>(query->aggregates)) {
+  for (QueryAggregate* aggregate : Each<QueryAggregate*>(query->aggregates)) {
     aggregate->parts = SplitAggregate(aggregate->call);
   }
   return nullptr;

@@ -4,16 +4,10 @@
 #include <initializer_list>
 
 #include "functions/bucket.h"
-#include "rewrite/nodes.h"
+#include "pg/nodes.h"
 
 namespace columnar::rewrite {
 namespace {
-
-Expr* MakeCallOf(Oid function, Oid type, Oid collation, std::initializer_list<void*> arguments) {
-  List* list = NIL;
-  for (void* argument : arguments) list = lappend(list, argument);
-  return &makeFuncExpr(function, type, list, InvalidOid, collation, COERCE_EXPLICIT_CALL)->xpr;
-}
 
 // The date_trunc unit within which a field of the local time does not change, or null.
 const char* UnitOfField(const Node* field) {
@@ -34,20 +28,20 @@ void RevealInField(FuncExpr* call, Oid function) {
   if (unit == nullptr) return;
   void* time = lsecond(call->args);
   if (call->funcid != function) {
-    time = MakeCallOf(F_TIMESTAMP_TIMESTAMPTZ, TIMESTAMPOID, InvalidOid, {time});
+    time = MakeCall(F_TIMESTAMP_TIMESTAMPTZ, {time});
   }
   Const* name =
       makeConst(TEXTOID, -1, DEFAULT_COLLATION_OID, -1, CStringGetTextDatum(unit), false, false);
   call->funcid = function;
-  lsecond(call->args) =
-      MakeCallOf(F_DATE_TRUNC_TEXT_TIMESTAMP, TIMESTAMPOID, DEFAULT_COLLATION_OID, {name, time});
+  Expr* start = MakeCall(F_DATE_TRUNC_TEXT_TIMESTAMP, {name, time});
+  castNode(FuncExpr, start)->inputcollid = DEFAULT_COLLATION_OID;
+  lsecond(call->args) = start;
 }
 
 void RevealInFloor(FuncExpr* floor) {
   Node* quotient = AsNode(linitial(floor->args));
   if (!is_opclause(quotient) || exprType(get_rightop(quotient)) != NUMERICOID) return;
-  Expr* start =
-      MakeCallOf(F_NUMERIC_MUL, NUMERICOID, InvalidOid, {Copy(floor), Copy(get_rightop(quotient))});
+  Expr* start = MakeCall(F_NUMERIC_MUL, {Copy(floor), Copy(get_rightop(quotient))});
   if (Bucket bucket; RecognizeBucket(start, &bucket)) {
     linitial(castNode(OpExpr, quotient)->args) = start;
   }

@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
+#include "pg/nodes.h"
 #include "rewrite/function_rights.h"
-#include "rewrite/nodes.h"
 #include "rewrite/states_plan.h"
-#include "views/aggregate_parts.h"
+#include "views/aggregates/aggregate_parts.h"
 
 namespace columnar::rewrite {
 namespace {
@@ -85,13 +85,13 @@ Expr* Product(Oid type, Expr* a, Expr* b) {
 class MergePlanner {
  public:
   MergePlanner(const ViewMatch& match, Plan* states) : match_(match), input_(states) {
-    for (const ViewTerm* part : Items<ViewTerm>(match.parts)) {
+    for (const ViewTerm* part : Each<ViewTerm*>(match.parts)) {
       part_values_ = lappend(part_values_, Copy(part->expression));
     }
-    for (const ViewTerm* key : Items<ViewTerm>(match.keys)) {
+    for (const ViewTerm* key : Each<ViewTerm*>(match.keys)) {
       keys_ = lappend(keys_, Copy(key->expression));
     }
-    for (const Bucket* bucket : Items<Bucket>(match.buckets)) {
+    for (const Bucket* bucket : Each<Bucket*>(match.buckets)) {
       keys_ = lappend(keys_, bucket->expression);
     }
   }
@@ -102,7 +102,7 @@ class MergePlanner {
     if (drops_empty_first) DropEmptyGroups(filters, cost.groups);
 
     List* outputs = list_copy(query.groups);
-    for (const AggregateRecipe* recipe : Items<AggregateRecipe>(match_.aggregates)) {
+    for (const AggregateRecipe* recipe : Each<AggregateRecipe*>(match_.aggregates)) {
       outputs = lappend(outputs, Finish(*recipe));
     }
     List* conditions = query.groups == NIL || drops_empty_first ? NIL : lappend(NIL, HasRows());
@@ -114,12 +114,12 @@ class MergePlanner {
  private:
   // Whether a key goes anywhere but into a comparison or a group.
   bool ComputesOnKeys() const {
-    for (const Expr* group : Items<Expr>(match_.query->groups)) {
+    for (const Expr* group : Each<Expr*>(match_.query->groups)) {
       if (!list_member(keys_, group)) return true;
     }
-    for (const AggregateRecipe* recipe : Items<AggregateRecipe>(match_.aggregates)) {
+    for (const AggregateRecipe* recipe : Each<AggregateRecipe*>(match_.aggregates)) {
       if (recipe->parts == NIL) return true;
-      for (const PartRecipe* part : Items<PartRecipe>(recipe->parts)) {
+      for (const PartRecipe* part : Each<PartRecipe*>(recipe->parts)) {
         if (!IsSafeOnAnyState(match_, part->filter) || !IsSafeOnAnyState(match_, part->factor)) {
           return true;
         }
@@ -149,11 +149,11 @@ class MergePlanner {
   // A first aggregation by all the keys, after which only those of existing rows are left.
   void DropEmptyGroups(List* filters, double groups) {
     Grouping grouping = {keys_, NIL, std::max(groups, input_->plan_rows / 2)};
-    for (const Expr* key : Items<Expr>(keys_)) {
+    for (const Expr* key : Each<Expr*>(keys_)) {
       grouping.clauses = lappend(grouping.clauses, MakeGroupClause(key));
     }
     List* merged = NIL;
-    for (const ViewTerm* part : Items<ViewTerm>(match_.parts)) {
+    for (const ViewTerm* part : Each<ViewTerm*>(match_.parts)) {
       merged = lappend(merged, Merged(part));
     }
     List* outputs = list_concat(list_union(keys_, match_.query->groups), merged);
@@ -165,7 +165,7 @@ class MergePlanner {
   Expr* Finish(const AggregateRecipe& recipe) const {
     if (recipe.parts == NIL) return &Copy(recipe.aggregate->call)->xpr;
     List* merged = NIL;
-    for (const PartRecipe* part : Items<PartRecipe>(recipe.parts)) {
+    for (const PartRecipe* part : Each<PartRecipe*>(recipe.parts)) {
       Expr* value = ValueOf(part->stored);
       if (part->factor != nullptr) value = Product(part->part->aggtype, part->factor, value);
       Aggref* merge = MergePart(part->part, value);
@@ -189,10 +189,10 @@ Plan* PlanMerge(const ViewMatch& match, Plan* states, List* filters, const ViewC
 
 List* MergingFunctions(const ViewMatch& match) {
   List* calls = NIL;
-  for (const ViewTerm* part : Items<ViewTerm>(match.parts)) {
+  for (const ViewTerm* part : Each<ViewTerm*>(match.parts)) {
     calls = lappend(calls, MergePart(castNode(Aggref, part->expression), part->expression));
   }
-  for (const AggregateRecipe* recipe : Items<AggregateRecipe>(match.aggregates)) {
+  for (const AggregateRecipe* recipe : Each<AggregateRecipe*>(match.aggregates)) {
     if (recipe->parts == NIL) continue;
     calls = lappend(calls, FinishAggregate(recipe->aggregate->call, recipe->aggregate->parts));
   }

@@ -1,6 +1,6 @@
 #include "rewrite/rest_query.h"
 
-#include "rewrite/nodes.h"
+#include "pg/nodes.h"
 
 namespace columnar::rewrite {
 namespace {
@@ -44,7 +44,7 @@ Expr* CompareTime(const Expr* time, int16 strategy, int64_t value) {
 }
 
 Query* Restrict(const Query* rest, Node* condition) {
-  Query* query = Allocate(*rest);
+  Query* query = PallocCopy(*rest);
   query->jointree =
       makeFromExpr(rest->jointree->fromlist, make_and_qual(rest->jointree->quals, condition));
   return query;
@@ -64,7 +64,7 @@ Query* MakeRestQuery(const GroupedQuery& query, const List* columns, List** para
   rest->jointree = makeFromExpr(lappend(NIL, table),
                                 Detach(AsNode(make_ands_explicit(query.filters)), parameters));
   rest->targetList = MakeTargetList(castNode(List, Detach(AsNode(columns), parameters)));
-  for (TargetEntry* entry : Items<TargetEntry>(rest->targetList)) {
+  for (TargetEntry* entry : Each<TargetEntry*>(rest->targetList)) {
     if (IsA(entry->expr, Aggref)) continue;
     SortGroupClause* clause = MakeGroupClause(entry->expr);
     clause->tleSortGroupRef = entry->ressortgroupref = entry->resno;

@@ -2,7 +2,7 @@
 
 #include "executor/switches.h"
 #include "pg/compat_views.h"
-#include "rewrite/nodes.h"
+#include "pg/nodes.h"
 
 namespace columnar::rewrite {
 namespace {
@@ -24,7 +24,7 @@ void WithFlag(bool* flag, bool value, Body body) {
 ParamListInfo EvaluateParameters(const List* parameters, ExprContext* context) {
   ParamListInfo values = makeParamList(list_length(parameters));
   ParamExternData* value = values->params;
-  for (ExprState* parameter : Items<ExprState>(parameters)) {
+  for (ExprState* parameter : Each<ExprState*>(parameters)) {
     value->ptype = exprType(AsNode(parameter->expr));
     value->pflags = 0;
     value->value = ExecEvalExpr(parameter, context, &value->isnull);

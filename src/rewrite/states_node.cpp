@@ -2,14 +2,14 @@
 
 #include <span>
 
+#include "pg/nodes.h"
 #include "rewrite/answer_node.h"
 #include "rewrite/bucket_coverage.h"
 #include "rewrite/grouped_query.h"
-#include "rewrite/nodes.h"
 #include "rewrite/rest_query.h"
 #include "rewrite/rest_scan.h"
-#include "views/live_states.h"
-#include "views/view_catalog.h"
+#include "views/catalog/view_catalog.h"
+#include "views/read/live_states.h"
 
 namespace columnar::rewrite {
 namespace {
@@ -42,7 +42,7 @@ struct StatesState {
   List* rest_parameters;
   int bucket_count;
   bool is_bounded;
-  MemoryContext run_memory;  // reset by each rescan
+  MemoryContext scan_memory;  // reset by each rescan
 
   Phase phase;
   Bucket axis;
@@ -82,7 +82,7 @@ BucketCoverage* MakeCoverage(StatesState* node, const AskedRange& asked) {
     }
     new (mappers + i) BucketMapper(bucket);
   }
-  return Allocate(BucketCoverage(node->axis, std::span(mappers, node->bucket_count), asked));
+  return PallocCopy(BucketCoverage(node->axis, std::span(mappers, node->bucket_count), asked));
 }
 
 bool IsViewReady(const StatesState* node) {
@@ -105,7 +105,7 @@ void ReadNextGaps(StatesState* node) {
   node->gaps = node->gaps.subspan(gaps.size());
   node->phase = gaps.empty() ? Phase::kDone : Phase::kRest;
   if (gaps.empty()) return;
-  MemoryContext outer = MemoryContextSwitchTo(node->run_memory);
+  MemoryContext outer = MemoryContextSwitchTo(node->scan_memory);
   const Query* query = RestrictToGaps(RestQueryOf(node), node->axis.source, gaps);
   node->rest.Run(&node->scan.ss.ps, query, node->rest_parameters, /*allows_workers=*/false);
   if (MayHaveGainedPartition(node)) {
@@ -146,8 +146,8 @@ void Start(StatesState* node) {
   node->rest.End();
   node->coverage = nullptr;
   node->gaps = {};
-  MemoryContextReset(node->run_memory);
-  MemoryContext outer = MemoryContextSwitchTo(node->run_memory);
+  MemoryContextReset(node->scan_memory);
+  MemoryContext outer = MemoryContextSwitchTo(node->scan_memory);
   node->phase = Decide(node);
   MemoryContextSwitchTo(outer);
   if (node->phase == Phase::kRest) ReadWholeTable(node);
@@ -212,7 +212,7 @@ void BeginStates(CustomScanState* scan, EState* estate, int flags) {
   node->rest_parameters = ExecInitExprList(list_nth_node(List, expressions, kRestParameters), self);
   node->bucket_count = intVal(node->Field(kBucketCount));
   node->is_bounded = boolVal(node->Field(kIsBounded));
-  node->run_memory =
+  node->scan_memory =
       AllocSetContextCreate(estate->es_query_cxt, "view coverage", ALLOCSET_SMALL_SIZES);
 }
 
@@ -233,7 +233,7 @@ void RescanStates(CustomScanState* scan) {
 CustomExecMethods states_exec_methods;
 
 Node* CreateStatesState(CustomScan* /*plan*/) {
-  StatesState* node = Allocate(StatesState{});
+  StatesState* node = PallocCopy(StatesState{});
   NodeSetTag(node, T_CustomScanState);
   node->scan.methods = &states_exec_methods;
   return AsNode(node);
@@ -251,7 +251,7 @@ Plan* MakeStatesNode(const StatesSpec& spec) {
   scan->custom_scan_tlist = MakeTargetList(spec.columns);
   List* values = NIL;
   List* strategies = NIL;
-  for (const TimeBound* bound : Items<TimeBound>(spec.bounds)) {
+  for (const TimeBound* bound : Each<TimeBound*>(spec.bounds)) {
     values = lappend(values, bound->value);
     strategies = lappend_int(strategies, bound->strategy);
   }

@@ -1,9 +1,9 @@
 #include "rewrite/states_plan.h"
 
-#include "rewrite/nodes.h"
+#include "pg/nodes.h"
 #include "rewrite/rest_query.h"
 #include "rewrite/states_node.h"
-#include "views/live_states.h"
+#include "views/read/live_states.h"
 
 namespace columnar::rewrite {
 namespace {
@@ -25,10 +25,10 @@ Node* SubstituteKeys(Node* node, void* context) {
   if (node == nullptr) return nullptr;
   auto* substitution = static_cast<KeySubstitution*>(context);
   const ViewMatch& match = *substitution->match;
-  for (const ViewTerm* key : Items<ViewTerm>(match.keys)) {
+  for (const ViewTerm* key : Each<ViewTerm*>(match.keys)) {
     if (equal(key->expression, node)) return AsNode(StateColumn(match, substitution->varno, key));
   }
-  for (const Bucket* bucket : Items<Bucket>(match.buckets)) {
+  for (const Bucket* bucket : Each<Bucket*>(match.buckets)) {
     substitution->met_bucket |= equal(bucket->expression, node);
   }
   return MutateExpression(node, SubstituteKeys, context);
@@ -50,7 +50,7 @@ Index AddStateTable(Query* query, const ContinuousView& view) {
 Plan* ScanStates(const ViewMatch& match, const List* filters, double time_share) {
   KeySubstitution substitution = {&match, AddStateTable(match.query->root->parse, *match.view)};
   List* columns = NIL;
-  for (const ViewTerm* term : Items<ViewTerm>(list_concat_copy(match.keys, match.parts))) {
+  for (const ViewTerm* term : Each<ViewTerm*>(list_concat_copy(match.keys, match.parts))) {
     columns = lappend(columns, StateColumn(match, substitution.varno, term));
   }
   if (match.axis != nullptr) {
@@ -71,10 +71,10 @@ bool IsSafeOnAnyState(const ViewMatch& match, Expr* expression) {
 
 Plan* PlanStates(const ViewMatch& match, const List* filters, const ViewCost& cost) {
   StatesSpec spec = {};
-  for (const ViewTerm* term : Items<ViewTerm>(list_concat_copy(match.keys, match.parts))) {
+  for (const ViewTerm* term : Each<ViewTerm*>(list_concat_copy(match.keys, match.parts))) {
     spec.columns = lappend(spec.columns, Copy(term->expression));
   }
-  for (const Bucket* bucket : Items<Bucket>(match.buckets)) {
+  for (const Bucket* bucket : Each<Bucket*>(match.buckets)) {
     spec.columns = lappend(spec.columns, bucket->expression);
   }
   spec.state_table = match.view->state;

@@ -4,7 +4,7 @@
 
 #include "functions/bucket_mapper.h"
 #include "functions/time_bucket.h"
-#include "rewrite/nodes.h"
+#include "pg/nodes.h"
 
 namespace columnar::rewrite {
 namespace {

@@ -1,6 +1,6 @@
 #include "rewrite/verdicts.h"
 
-#include "rewrite/nodes.h"
+#include "pg/nodes.h"
 
 namespace columnar::rewrite {
 namespace {
@@ -29,7 +29,7 @@ PlannedStmt* PlanWithVerdicts(Query* query, const char* text, List** verdicts) {
 bool WantsVerdicts() { return verdict_log.verdicts != nullptr; }
 
 Verdict* FindVerdict(const List* verdicts, Oid view) {
-  for (Verdict* verdict : Items<Verdict>(verdicts)) {
+  for (Verdict* verdict : Each<Verdict*>(verdicts)) {
     if (verdict->view == view) return verdict;
   }
   return nullptr;
@@ -40,7 +40,7 @@ void RecordVerdict(const Verdict& verdict) {
   MemoryContext outer = MemoryContextSwitchTo(verdict_log.context);
   const Verdict copy = {verdict.view, verdict.chosen, pstrdup(verdict.reason)};
   if (Verdict* known = FindVerdict(*verdict_log.verdicts, verdict.view); known == nullptr) {
-    *verdict_log.verdicts = lappend(*verdict_log.verdicts, Allocate(copy));
+    *verdict_log.verdicts = lappend(*verdict_log.verdicts, PallocCopy(copy));
   } else if (!known->chosen) {
     *known = copy;
   }

@@ -2,15 +2,15 @@
 
 #include <cstring>
 
+#include "pg/nodes.h"
 #include "rewrite/function_rights.h"
 #include "rewrite/merge_plan.h"
-#include "rewrite/nodes.h"
 #include "rewrite/rest_scan.h"
 #include "rewrite/verdicts.h"
 #include "rewrite/view_cost.h"
 #include "rewrite/view_plan.h"
-#include "views/live_states.h"
-#include "views/view_catalog.h"
+#include "views/catalog/view_catalog.h"
+#include "views/read/live_states.h"
 
 namespace columnar::rewrite {
 
@@ -41,7 +41,7 @@ const char* SpellOut(const Mismatch& mismatch, const GroupedQuery& query) {
 
 const Path* CheapestPath(const RelOptInfo* relation) {
   const Path* cheapest = nullptr;
-  for (const Path* path : Items<Path>(relation->pathlist)) {
+  for (const Path* path : Each<Path*>(relation->pathlist)) {
     if (cheapest == nullptr || path->total_cost < cheapest->total_cost) cheapest = path;
   }
   return cheapest;
@@ -91,7 +91,7 @@ const Candidate* Choose(PlannerInfo* root, List* candidates) {
     return left->match.view->view < right->match.view->view ? -1 : 1;
   });
   const Candidate* chosen = nullptr;
-  for (const Candidate* candidate : Items<Candidate>(candidates)) {
+  for (const Candidate* candidate : Each<Candidate*>(candidates)) {
     const ContinuousView& view = *candidate->match.view;
     if (chosen != nullptr) {
       if (!WantsVerdicts()) break;
@@ -116,19 +116,19 @@ void ConsiderViews(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input
   const Path* table_path = views == NIL ? nullptr : CheapestPath(output);
   if (table_path == nullptr || IsPlanningRest() || IsReadingViewSource()) return;
 
-  GroupedQuery* query = Allocate(GroupedQuery{});
+  GroupedQuery* query = PallocCopy(GroupedQuery{});
   const char* obstacle =
       enable_view_rewrite ? DescribeGroupedQuery(root, stage, input, table_path->pathtarget, query)
                           : "columnar.enable_view_rewrite is off";
   List* candidates = NIL;
-  for (const ContinuousView* view : Items<ContinuousView>(views)) {
+  for (const ContinuousView* view : Each<ContinuousView*>(views)) {
     Candidate candidate = {};
     const char* reason =
         obstacle != nullptr ? obstacle : Assess(*query, *view, *table_path, &candidate);
     if (reason != nullptr) {
       Reject(*view, reason);
     } else {
-      candidates = lappend(candidates, Allocate(candidate));
+      candidates = lappend(candidates, PallocCopy(candidate));
     }
   }
 

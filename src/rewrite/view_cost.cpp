@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "pg/nodes.h"
 #include "rewrite/bucket_coverage.h"
-#include "rewrite/nodes.h"
 #include "table/access_method.h"
 
 namespace columnar::rewrite {
@@ -22,7 +22,7 @@ constexpr double kMostStatesToSortForGroup = 2.5;
 
 AskedRange EstimateRange(const ViewMatch& match) {
   AskedRange asked(match.axis->bucket.source_type);
-  for (const TimeBound* bound : Items<TimeBound>(match.bounds)) {
+  for (const TimeBound* bound : Each<TimeBound*>(match.bounds)) {
     Node* value = AsNode(bound->value);
     if (!IsA(value, Const)) value = estimate_expression_value(match.query->root, value);
     if (!IsA(value, Const)) continue;
@@ -66,7 +66,7 @@ bool CanSeek(PlannerInfo* root, const RelOptInfo* table, Expr* time) {
   if (!IsA(time, Var)) return false;
   const RangeTblEntry* entry = planner_rt_fetch(table->relid, root);
   if (entry->relkind == RELKIND_PARTITIONED_TABLE) return true;
-  for (const IndexOptInfo* index : Items<IndexOptInfo>(table->indexlist)) {
+  for (const IndexOptInfo* index : Each<IndexOptInfo*>(table->indexlist)) {
     if (index->indpred == NIL && index->indexkeys[0] == castNode(Var, time)->varattno) return true;
   }
   Relation relation = table_open(entry->relid, NoLock);
@@ -92,7 +92,7 @@ List* TimeKeyFilters(const ViewMatch& match) {
   const auto* key =
       static_cast<ViewTerm*>(list_nth(match.shape->keys, match.view->layout.time_key));
   List* filters = key == match.axis ? list_copy(match.time_filters) : NIL;
-  for (Expr* filter : Items<Expr>(match.key_filters)) {
+  for (Expr* filter : Each<Expr*>(match.key_filters)) {
     if (TimeBound bound = {};
         list_member_ptr(match.keys, key) && RecognizeTimeBound(filter, key->expression, &bound)) {
       filters = lappend(filters, filter);
@@ -118,7 +118,7 @@ const char* EstimateViewCost(const ViewMatch& match, const Path& table_path, Vie
   Cost ends = 0;
   if (match.axis != nullptr) {
     const TimeRange range = EstimateRange(match).possibly;
-    for (const Bucket* bucket : Items<Bucket>(match.buckets)) {
+    for (const Bucket* bucket : Each<Bucket*>(match.buckets)) {
       if (!BucketsNest(match.axis->bucket, *bucket, range)) {
         return "the query's time buckets are not made of whole buckets of the view";
       }

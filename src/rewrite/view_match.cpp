@@ -1,7 +1,7 @@
 #include "rewrite/view_match.h"
 
+#include "pg/nodes.h"
 #include "rewrite/bucket_coverage.h"
-#include "rewrite/nodes.h"
 #include "rewrite/time_range.h"
 #include "rewrite/verdicts.h"
 
@@ -9,7 +9,7 @@ namespace columnar::rewrite {
 namespace {
 
 const ViewTerm* FindTerm(const List* terms, const void* expression) {
-  for (const ViewTerm* term : Items<ViewTerm>(terms)) {
+  for (const ViewTerm* term : Each<ViewTerm*>(terms)) {
     if (equal(term->expression, expression)) return term;
   }
   return nullptr;
@@ -81,7 +81,7 @@ class Matcher {
 
   bool UseBucket(const Node* node) {
     if (match_.axis == nullptr) return false;
-    for (Bucket* bucket : Items<Bucket>(query_.buckets)) {
+    for (Bucket* bucket : Each<Bucket*>(query_.buckets)) {
       if (equal(bucket->expression, node) && equal(bucket->source, match_.axis->bucket.source)) {
         match_.buckets = list_append_unique_ptr(match_.buckets, bucket);
         return true;
@@ -182,29 +182,29 @@ class Matcher {
 
   List* MatchParts(const List* parts) {
     List* recipes = NIL;
-    for (Aggref* part : Items<Aggref>(parts)) {
+    for (Aggref* part : Each<Aggref*>(parts)) {
       PartRecipe recipe = {};
       if (!MatchPart(part, &recipe)) return NIL;
       UsePart(recipe.stored);
-      recipes = lappend(recipes, Allocate(recipe));
+      recipes = lappend(recipes, PallocCopy(recipe));
     }
     return recipes;
   }
 
   bool RunsOverKeys(const Aggref* aggregate) {
-    for (const TargetEntry* argument : Items<TargetEntry>(aggregate->args)) {
+    for (const TargetEntry* argument : Each<TargetEntry*>(aggregate->args)) {
       if (!UseLooseKey(argument->expr) && !FollowsFromKeys(argument->expr)) return false;
     }
     return FollowsFromKeys(aggregate->aggfilter) && IgnoresDuplicates(aggregate);
   }
 
   bool MatchAggregates() {
-    for (const QueryAggregate* aggregate : Items<QueryAggregate>(query_.aggregates)) {
+    for (const QueryAggregate* aggregate : Each<QueryAggregate*>(query_.aggregates)) {
       const AggregateRecipe recipe = {aggregate, MatchParts(aggregate->parts)};
       if (recipe.parts == NIL && !RunsOverKeys(aggregate->call)) {
         return Fail("the view does not keep what %s needs", aggregate->call);
       }
-      match_.aggregates = lappend(match_.aggregates, Allocate(recipe));
+      match_.aggregates = lappend(match_.aggregates, PallocCopy(recipe));
     }
     return true;
   }
@@ -213,7 +213,7 @@ class Matcher {
     if (match_.axis == nullptr) return false;
     Expr* time = match_.axis->bucket.source;
     if (TimeBound bound = {}; RecognizeTimeBound(filter, time, &bound)) {
-      match_.bounds = lappend(match_.bounds, Allocate(bound));
+      match_.bounds = lappend(match_.bounds, PallocCopy(bound));
     } else if (!IsA(filter, NullTest) || !equal(filter, MakeNullTest(time, IS_NOT_NULL))) {
       return false;
     }
@@ -223,7 +223,7 @@ class Matcher {
 
   bool IsImpliedByView(Expr* filter) const {
     List* settled = NIL;
-    for (const ViewTerm* term : Items<ViewTerm>(shape_.filters)) {
+    for (const ViewTerm* term : Each<ViewTerm*>(shape_.filters)) {
       if (!term->is_mutable) settled = lappend(settled, term->expression);
     }
     return settled != NIL && !contain_mutable_functions(AsNode(filter)) &&
@@ -231,7 +231,7 @@ class Matcher {
   }
 
   bool MatchQueryFilters() {
-    for (Expr* filter : Items<Expr>(query_.filters)) {
+    for (Expr* filter : Each<Expr*>(query_.filters)) {
       if (FindTerm(shape_.filters, filter) != nullptr || UseTimeFilter(filter)) continue;
       if (!contain_var_clause(AsNode(filter))) {
         match_.gates = lappend(match_.gates, filter);
@@ -245,7 +245,7 @@ class Matcher {
   }
 
   bool MatchViewFilters() {
-    for (const ViewTerm* filter : Items<ViewTerm>(shape_.filters)) {
+    for (const ViewTerm* filter : Each<ViewTerm*>(shape_.filters)) {
       NoteSettings(filter);
       if (!list_member(query_.filters, filter->expression) &&
           (filter->is_mutable ||
@@ -291,7 +291,7 @@ bool MatchView(const GroupedQuery& query, const ContinuousView& view, ViewMatch*
   };
   // Of several buckets of one time, the finest serves the most queries.
   List* axes = NIL;
-  for (ViewTerm* key : Items<ViewTerm>(shape.keys)) {
+  for (ViewTerm* key : Each<ViewTerm*>(shape.keys)) {
     if (key->is_bucket) axes = lappend(axes, key);
   }
   if (axes == NIL) return attempt(nullptr);
@@ -301,7 +301,7 @@ bool MatchView(const GroupedQuery& query, const ContinuousView& view, ViewMatch*
     };
     return static_cast<int>(length(a) > length(b)) - static_cast<int>(length(a) < length(b));
   });
-  for (const ViewTerm* axis : Items<ViewTerm>(axes)) {
+  for (const ViewTerm* axis : Each<ViewTerm*>(axes)) {
     if (attempt(axis)) return true;
   }
   return false;

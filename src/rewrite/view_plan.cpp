@@ -1,12 +1,12 @@
 #include "rewrite/view_plan.h"
 
+#include "pg/nodes.h"
 #include "rewrite/answer_node.h"
 #include "rewrite/function_rights.h"
 #include "rewrite/merge_plan.h"
-#include "rewrite/nodes.h"
 #include "rewrite/states_plan.h"
 #include "rewrite/verdicts.h"
-#include "views/live_states.h"
+#include "views/read/live_states.h"
 
 namespace columnar::rewrite {
 namespace {
@@ -35,7 +35,7 @@ Plan* PlanViewPath(PlannerInfo* /*root*/, RelOptInfo* /*relation*/, CustomPath* 
 
   List* early_filters = NIL;
   List* late_filters = NIL;
-  for (Expr* filter : Items<Expr>(match.key_filters)) {
+  for (Expr* filter : Each<Expr*>(match.key_filters)) {
     List** filters = IsSafeOnAnyState(match, filter) ? &early_filters : &late_filters;
     *filters = lappend(*filters, filter);
   }
@@ -44,7 +44,7 @@ Plan* PlanViewPath(PlannerInfo* /*root*/, RelOptInfo* /*relation*/, CustomPath* 
   AnswerSpec answer = {};
   answer.view = match.view->view;
   answer.columns = list_copy(query.original_groups);
-  for (const QueryAggregate* aggregate : Items<QueryAggregate>(query.aggregates)) {
+  for (const QueryAggregate* aggregate : Each<QueryAggregate*>(query.aggregates)) {
     answer.columns = lappend(answer.columns, aggregate->original);
   }
   answer.functions = FunctionsIn(list_concat_copy(answer.columns, query.filters));
@@ -58,7 +58,7 @@ const CustomPathMethods kViewPathMethods = {"ViewAnswer", PlanViewPath, nullptr}
 }  // namespace
 
 Path* MakeViewPath(const ViewMatch& match, const ViewCost& cost, RelOptInfo* output) {
-  ViewPath* path = Allocate(ViewPath{{}, &match, cost});
+  ViewPath* path = PallocCopy(ViewPath{{}, &match, cost});
   Path& base = path->custom.path;
   base.type = T_CustomPath;
   base.pathtype = T_CustomScan;

@@ -1,28 +1,14 @@
 #include "rewrite/view_shape.h"
 
+#include "pg/nodes.h"
 #include "rewrite/bucket_coverage.h"
 #include "rewrite/function_rights.h"
 #include "rewrite/grouped_query.h"
 #include "rewrite/hidden_buckets.h"
-#include "rewrite/nodes.h"
-#include "views/live_states.h"
+#include "views/read/live_states.h"
 
 namespace columnar::rewrite {
 namespace {
-
-// Whether equal values are identical, which btree knows because it deduplicates them.
-bool EqualMeansIdentical(const Expr* expression) {
-  const TypeCacheEntry* type =
-      lookup_type_cache(getBaseType(exprType(AsNode(expression))), TYPECACHE_BTREE_OPFAMILY);
-  if (type->typtype == TYPTYPE_ENUM) return true;
-  // For these it overlooks trailing spaces, and the months and days of an interval.
-  if (type->type_id == BPCHAROID || type->type_id == INTERVALOID) return false;
-  const Oid test = get_opfamily_proc(type->btree_opf, type->btree_opintype, type->btree_opintype,
-                                     BTEQUALIMAGE_PROC);
-  return OidIsValid(test) &&
-         DatumGetBool(OidFunctionCall1Coll(test, exprCollation(AsNode(expression)),
-                                           ObjectIdGetDatum(type->btree_opintype)));
-}
 
 Node* Simplify(const void* expression, Index varno) {
   Node* simplified = RevealBuckets(eval_const_expressions(nullptr, AsNode(expression)));
@@ -33,12 +19,12 @@ Node* Simplify(const void* expression, Index varno) {
 
 List* MakeTerms(const List* expressions, int first_column) {
   List* terms = NIL;
-  for (Expr* expression : Items<Expr>(expressions)) {
+  for (Expr* expression : Each<Expr*>(expressions)) {
     ViewTerm term = {};
     term.expression = expression;
     term.column = first_column + list_length(terms);
     term.is_mutable = contain_mutable_functions(AsNode(expression));
-    terms = lappend(terms, Allocate(term));
+    terms = lappend(terms, PallocCopy(term));
   }
   return terms;
 }
@@ -50,10 +36,10 @@ void DescribeTerms(const ContinuousView& view, ViewShape* shape) {
                            list_length(shape->keys));
   Expr* filter = AsExpr(Simplify(view.query->jointree->quals, shape->varno));
   shape->filters = MakeTerms(make_ands_implicit(canonicalize_qual(filter, false)), 0);
-  for (const ViewTerm* term : Items<ViewTerm>(list_concat_copy(shape->keys, shape->parts))) {
+  for (const ViewTerm* term : Each<ViewTerm*>(list_concat_copy(shape->keys, shape->parts))) {
     pull_varattnos(AsNode(term->expression), shape->varno, &shape->columns);
   }
-  for (ViewTerm* key : Items<ViewTerm>(shape->keys)) {
+  for (ViewTerm* key : Each<ViewTerm*>(shape->keys)) {
     const bool is_bucket = RecognizeStoredBucket(key->expression, &key->bucket, view.time_zone);
     key->is_bucket = is_bucket && CanSplitBy(key->bucket);
     key->is_loose = !is_bucket && !EqualMeansIdentical(key->expression);
@@ -87,7 +73,7 @@ const ViewShape& ShapeOfView(const ContinuousView& view, Index varno) {
     if (shape->varno == varno) return *shape;
   }
   MemoryContext outer = MemoryContextSwitchTo(view.context);
-  ViewShape* shape = Allocate(ViewShape{});
+  ViewShape* shape = PallocCopy(ViewShape{});
   shape->varno = varno;
   shape->never = WhyNeverRewritable(view);
   if (shape->never == nullptr) shape->never = DescribeAsOwner(view, shape);

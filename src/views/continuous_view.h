@@ -5,8 +5,8 @@
 
 #include <cstdint>
 
-#include "pg/postgres.h"
-#include "views/view_options.h"
+#include "pg/compat_views.h"
+#include "views/definition/view_options.h"
 
 namespace columnar {
 

@@ -1,16 +1,16 @@
 #include "views/init.h"
 
 #include "pg/hooks.h"
-#include "views/activity.h"
-#include "views/create_view.h"
-#include "views/marks.h"
-#include "views/nodes.h"
-#include "views/pending.h"
-#include "views/refresh_interval.h"
-#include "views/source_ddl.h"
-#include "views/state_scan.h"
-#include "views/view_catalog.h"
-#include "views/view_ddl.h"
+#include "pg/nodes.h"
+#include "views/catalog/view_catalog.h"
+#include "views/ddl/create_view.h"
+#include "views/ddl/refresh_interval.h"
+#include "views/ddl/source_ddl.h"
+#include "views/ddl/view_ddl.h"
+#include "views/read/marks.h"
+#include "views/read/state_scan.h"
+#include "views/upkeep/activity.h"
+#include "views/write/pending.h"
 
 namespace columnar {
 

@@ -1,14 +1,14 @@
 #include "views/jobs.h"
 
 #include "pg/guard.h"
-#include "views/activity.h"
-#include "views/fold.h"
-#include "views/listing.h"
-#include "views/maintenance.h"
-#include "views/nodes.h"
-#include "views/refresh_interval.h"
-#include "views/trigger_catalog.h"
-#include "views/view_catalog.h"
+#include "pg/nodes.h"
+#include "views/catalog/listing.h"
+#include "views/catalog/trigger_catalog.h"
+#include "views/catalog/view_catalog.h"
+#include "views/ddl/refresh_interval.h"
+#include "views/upkeep/activity.h"
+#include "views/upkeep/fold.h"
+#include "views/upkeep/maintenance.h"
 
 namespace columnar {
 
@@ -44,7 +44,7 @@ List* CollectViewJobs() {
   List* jobs = NIL;
   List* tracked = NIL;
   const auto add = [&](ViewJob job, Oid activity_key) {
-    jobs = lappend(jobs, new (Allocate<ViewJob>()) ViewJob(job));
+    jobs = lappend(jobs, PallocCopy(job));
     tracked = lappend_oid(tracked, activity_key);
   };
   for (auto* marker : Each<Marker*>(AllMarkers())) {

@@ -1,0 +1,254 @@
+#include "views/compute/compute.h"
+
+#include "pg/nodes.h"
+#include "views/compute/identity.h"
+#include "views/compute/single_row.h"
+#include "views/definition/definition.h"
+#include "views/definition/layout.h"
+#include "views/definition/program.h"
+#include "views/read/live_states.h"
+#include "views/write/state_writer.h"
+
+namespace columnar {
+namespace views {
+namespace {
+
+constexpr const char* kCapturedRowsName = "captured rows";
+constexpr const char* kMaintenanceText = "continuous view maintenance";
+// Up to this many rows share one cached plan.
+constexpr int64_t kFewRows = 32;
+
+bool is_planning_states = false;
+
+Query* RewriteStatesQuery(Query* query) {
+  AcquireRewriteLocks(query, true, false);
+  return linitial_node(Query, QueryRewrite(query));
+}
+
+PlannedStmt* PlanStatesQuery(Query* rewritten, bool may_be_parallel) {
+  const bool was_planning = is_planning_states;
+  const int options = may_be_parallel && !IsInParallelMode() ? CURSOR_OPT_PARALLEL_OK : 0;
+  PlannedStmt* volatile plan = nullptr;
+  is_planning_states = true;
+  PG_TRY();
+  { plan = pg_plan_query(rewritten, kMaintenanceText, options, nullptr); }
+  PG_FINALLY();
+  { is_planning_states = was_planning; }
+  PG_END_TRY();
+  return plan;
+}
+
+// `plan` is called as the right user, in memory that is freed afterwards.
+template <typename Plan>
+ComputedStates RunStatesQuery(const ContinuousView& view, TupleDesc result_type, bool as_plain_view,
+                              QueryEnvironment* environment, Plan plan) {
+  const ComputedStates states =
+      ComputedStates::Over(view, tuplestore_begin_heap(false, false, work_mem), result_type);
+  MemoryContext outer = MemoryContextSwitchTo(states.row_memory);
+  const SavedIdentity saved = as_plain_view ? UseViewSettings(view) : BecomeOwner(view);
+
+  DestReceiver* receiver = CreateDestReceiver(DestTuplestore);
+  SetTuplestoreDestReceiverParams(receiver, states.rows, outer, false, nullptr, nullptr);
+  PlannedStmt* statement = plan();
+  QueryDesc* query = CreateQueryDesc(statement, kMaintenanceText, GetActiveSnapshot(),
+                                     InvalidSnapshot, receiver, nullptr, environment, 0);
+  ExecutorStart(query, 0);
+  pg::RunExecutorToEnd(query);
+  ExecutorFinish(query);
+  ExecutorEnd(query);
+  FreeQueryDesc(query);
+
+  RestoreIdentity(saved);
+  MemoryContextSwitchTo(outer);
+  return states;
+}
+
+void ReadCapturedRows(RangeTblEntry* driver, TupleDesc type, double count) {
+  RangeTblEntry* entry = makeNode(RangeTblEntry);
+  entry->rtekind = RTE_NAMEDTUPLESTORE;
+  entry->enrname = pstrdup(kCapturedRowsName);
+  entry->enrtuples = count;
+  entry->eref = driver->eref;
+  entry->inFromCl = true;
+  for (int i = 0; i < list_length(entry->eref->colnames); ++i) {
+    const auto* column = i < type->natts ? TupleDescAttr(type, i) : nullptr;
+    entry->coltypes = lappend_oid(entry->coltypes, column != nullptr ? column->atttypid : BOOLOID);
+    entry->coltypmods = lappend_int(entry->coltypmods, column != nullptr ? column->atttypmod : -1);
+    entry->colcollations =
+        lappend_oid(entry->colcollations, column != nullptr ? column->attcollation : InvalidOid);
+  }
+  *driver = *entry;
+}
+
+PlannedStmt* PlanOverRows(const ContinuousView& view, double count) {
+  Query* query = StatesQuery(view);
+  if (count > kFewRows) OrderByTime(view.layout, query);
+  ReadCapturedRows(FindDriver(query), view.program->row_type, count);
+  return PlanStatesQuery(RewriteStatesQuery(query), false);
+}
+
+// Returns false if there is no cached plan that may be run.
+bool LockCachedPlan(const ViewProgram& program) {
+  if (program.few_rows_plan == nullptr || program.is_outdated) return false;
+  for (auto* entry : Each<RangeTblEntry*>(program.few_rows_plan->rtable)) {
+    if (entry->rtekind == RTE_RELATION) LockRelationOid(entry->relid, AccessShareLock);
+  }
+  // Taking a lock brings news of what has changed.
+  return !program.is_outdated;
+}
+
+PlannedStmt* PlanOverFewRows(const ContinuousView& view) {
+  ViewProgram* program = view.program;
+  if (LockCachedPlan(*program)) return program->few_rows_plan;
+  PlannedStmt* plan = PlanOverRows(view, 1);
+  if (!program->is_outdated) {
+    MemoryContext outer = MemoryContextSwitchTo(view.context);
+    program->watched = list_concat_unique_oid(program->watched, plan->relationOids);
+    program->few_rows_plan = Copy(plan);
+    MemoryContextSwitchTo(outer);
+  }
+  return plan;
+}
+
+// A partition may number its columns differently.
+void ReadTable(const ContinuousView& view, RangeTblEntry* driver, Oid table, AttrNumber time_column,
+               TimeSpan span) {
+  Query* part = SelectFromRelation(table);
+  for (int column = 1; column <= list_length(driver->eref->colnames); ++column) {
+    AddOutput(part, list_member_int(view.sources.driver_columns, column)
+                        ? MakeTableColumn(table, get_attnum(table, get_attname(view.sources.driver,
+                                                                               column, false)))
+                        : AsExpr(makeBoolConst(false, true)));
+  }
+  if (time_column != InvalidAttrNumber) {
+    Expr* time = MakeTableColumn(table, time_column);
+    if (const Oid base = getBaseType(TypeOf(time)); base != TypeOf(time)) {
+      time = AsExpr(makeRelabelType(time, base, -1, InvalidOid, COERCE_IMPLICIT_CAST));
+    }
+    AddCondition(part, MakeConjunction(SpanConditions(time, span)));
+    // An open end must not take in the rows that have no time.
+    if (span.from < MIN_TIMESTAMP && TypeOf(time) != NUMERICOID) {
+      const Datum earliest = TypeOf(time) == DATEOID ? DateADTGetDatum(DATEVAL_NOBEGIN)
+                                                     : TimestampGetDatum(DT_NOBEGIN);
+      AddCondition(part, MakeComparison(time, BTGreaterStrategyNumber, earliest));
+    }
+  }
+  *driver = *MakeSubqueryEntry(part, driver->eref);
+}
+
+}  // namespace
+
+ComputedStates ComputedStates::Over(const ContinuousView& view, Tuplestorestate* rows,
+                                    TupleDesc type) {
+  ComputedStates states{};
+  states.view = &view;
+  states.rows = rows;
+  states.slot = MakeSingleTupleTableSlot(type, &TTSOpsMinimalTuple);
+  states.span = TimeSpan::All();
+  states.row_memory =
+      AllocSetContextCreate(CurrentMemoryContext, "computed states", ALLOCSET_DEFAULT_SIZES);
+  return states;
+}
+
+bool ComputedStates::Next() {
+  const int count_column = list_length(view->layout.keys);
+  while (tuplestore_gettupleslot(rows, true, false, slot)) {
+    CHECK_FOR_INTERRUPTS();
+    MemoryContextReset(row_memory);
+    slot_getallattrs(slot);
+    MemoryContext outer = MemoryContextSwitchTo(row_memory);
+    time = TimeOfState(*view, slot->tts_values, slot->tts_isnull);
+    MemoryContextSwitchTo(outer);
+    // A fold's rows have more columns, and a count of 0 matters to it.
+    const bool is_void = DatumGetInt64(slot->tts_values[count_column]) == 0 &&
+                         slot->tts_nvalid == view->layout.ColumnCount() - 1;
+    if (!is_void && span.Contains(time)) return true;
+  }
+  return false;
+}
+
+void ComputedStates::Free() {
+  if (rows == nullptr) return;
+  ExecDropSingleTupleTableSlot(slot);
+  tuplestore_end(rows);
+  MemoryContextDelete(row_memory);
+  rows = nullptr;
+}
+
+void LockJoinedTables(const ContinuousView& view) {
+  if (view.sources.joined == NIL || LockCachedPlan(*view.program)) return;
+  const SavedIdentity saved = BecomeOwner(view);
+  PlanOverFewRows(view);
+  RestoreIdentity(saved);
+}
+
+void LockAllTables(const ContinuousView& view) {
+  const SavedIdentity saved = BecomeOwner(view);
+  PlanStatesQuery(RewriteStatesQuery(StatesQuery(view)), false);
+  RestoreIdentity(saved);
+}
+
+ComputedStates ComputeFromRows(const ContinuousView& view, Tuplestorestate* rows) {
+  const int64_t count = tuplestore_tuple_count(rows);
+  if (count == 1 && HasSingleRowProgram(view)) {
+    const ComputedStates states = ComputedStates::Over(
+        view, tuplestore_begin_heap(false, false, work_mem), view.program->result_type);
+    ComputeSingleRow(view, rows, states.rows);
+    return states;
+  }
+  auto* named = Allocate<EphemeralNamedRelationData>();
+  named->md = {pstrdup(kCapturedRowsName), InvalidOid, view.program->row_type, ENR_NAMED_TUPLESTORE,
+               static_cast<double>(count)};
+  named->reldata = rows;
+  QueryEnvironment* environment = create_queryEnv();
+  register_ENR(environment, named);
+  return RunStatesQuery(view, view.program->result_type, false, environment, [&] {
+    return count <= kFewRows ? PlanOverFewRows(view)
+                             : PlanOverRows(view, static_cast<double>(count));
+  });
+}
+
+ComputedStates ComputeFromTable(const ContinuousView& view, Oid table, AttrNumber time_column,
+                                TimeSpan span) {
+  return RunStatesQuery(view, view.program->result_type, false, nullptr, [&] {
+    Query* query = StatesQuery(view);
+    OrderByTime(view.layout, query);
+    // A view must be there for the rewriter to expand. A partition must not, because its own
+    // policies do not apply to those who read it through its parent.
+    if (!view.sources.driver_is_view) query = RewriteStatesQuery(query);
+    ReadTable(view, FindDriver(query), table, time_column, span);
+    if (view.sources.driver_is_view) query = RewriteStatesQuery(query);
+    return PlanStatesQuery(query, true);
+  });
+}
+
+ComputedStates ComputeRegion(const ContinuousView& view, const Region& region, bool as_plain_view) {
+  // A transaction that holds its locks already may not have heard of a new partition.
+  AcceptInvalidationMessages();
+  ComputedStates states =
+      RunStatesQuery(view, view.program->result_type, as_plain_view, nullptr, [&] {
+        Query* query = StatesQuery(view);
+        OrderByTime(view.layout, query);
+        // Only bare columns are tested: a key's expression may fail on rows that WHERE keeps out.
+        List* conditions = KeyConditions(view, region, false);
+        if (const TimeAxis& axis = view.program->axis; axis.source != nullptr) {
+          const TimeSpan times = region.span.Widened(axis.slack, axis.width + axis.slack);
+          conditions = list_concat(conditions, SpanConditions(AsExpr(axis.source), times));
+        }
+        AddCondition(query, MakeConjunction(conditions));
+        return PlanStatesQuery(RewriteStatesQuery(query), true);
+      });
+  states.span = region.span;
+  return states;
+}
+
+ComputedStates ComputeFromStates(const ContinuousView& view, Query* query) {
+  return RunStatesQuery(view, ExecCleanTypeFromTL(query->targetList), false, nullptr,
+                        [&] { return PlanStatesQuery(query, false); });
+}
+
+}  // namespace views
+
+bool IsReadingViewSource() { return views::is_planning_states; }
+
+}  // namespace columnar

@@ -1,0 +1,249 @@
+// PostgreSQL first creates an ordinary view, with all its checks. Its query is then moved to a
+// hidden view, and replaced with one that reads the states.
+
+#include "views/ddl/create_view.h"
+
+#include "index/binding.h"
+#include "pg/guard.h"
+#include "pg/nodes.h"
+#include "views/catalog/view_catalog.h"
+#include "views/compute/compute.h"
+#include "views/compute/identity.h"
+#include "views/ddl/create_storage.h"
+#include "views/ddl/refresh_interval.h"
+#include "views/ddl/triggers.h"
+#include "views/definition/definition.h"
+#include "views/definition/layout.h"
+#include "views/definition/program.h"
+#include "views/upkeep/fold.h"
+#include "views/upkeep/repair.h"
+#include "views/write/pending.h"
+#include "views/write/target.h"
+
+namespace columnar::views {
+namespace {
+
+// Leaves PostgreSQL's own options in the list.
+ViewOptions TakeViewOptions(List** list) {
+  ViewOptions options;
+  options.time_zone = pg_get_timezone_name(session_timezone);
+  List* others = NIL;
+  List* seen = NIL;
+  for (auto* option : Each<DefElem*>(*list)) {
+    const char* name = option->defname;
+    if (list_member(seen, makeString(option->defname))) {
+      ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+              errmsg("parameter \"%s\" specified more than once", name));
+    }
+    seen = lappend(seen, makeString(option->defname));
+    if (strcmp(name, kRefreshInterval) == 0) {
+      ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+              errmsg("a continuous view takes no refresh_interval"),
+              errdetail("It is always up to date."));
+    }
+    if (strcmp(name, "security_invoker") == 0 && defGetBoolean(option)) {
+      RefuseToMaintain("security_invoker");
+    }
+    if (IsViewOption(name)) {
+      SetViewOption(&options, option, false);
+    } else {
+      others = lappend(others, option);
+    }
+  }
+  *list = others;
+  return options;
+}
+
+Oid OpenTarget(const ViewOptions& options) {
+  if (options.target == nullptr) return InvalidOid;
+  const Oid target =
+      DatumGetObjectId(DirectFunctionCall1(regclassin, CStringGetDatum(options.target)));
+  LockRelationOid(target, AccessShareLock);
+  const char kind = get_rel_relkind(target);
+  if ((kind != RELKIND_RELATION && kind != RELKIND_PARTITIONED_TABLE) ||
+      get_rel_persistence(target) == RELPERSISTENCE_TEMP || IsViewStorage(target)) {
+    ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+            errmsg("target \"%s\" is not a permanent table", options.target));
+  }
+  if (options.follow_joins || options.retention != nullptr) {
+    ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+            errmsg("a view with a target takes neither follow_joins nor retention"),
+            errdetail("It only ever adds to the target, which is an ordinary table."));
+  }
+  return target;
+}
+
+void CheckOwnerRights(const ContinuousView& view) {
+  for (const Oid source :
+       Each<Oid>(lappend_oid(list_copy(view.sources.joined), view.sources.driver))) {
+    if (!OwnerMayRead(view, source)) {
+      aclcheck_error(ACLCHECK_NO_PRIV, get_relkind_objtype(get_rel_relkind(source)),
+                     get_rel_name(source));
+    }
+  }
+  if (OwnerSeesAllRows(view)) return;
+  if (view.inserts_only) RefuseToMaintain("row-level security that applies to its owner");
+  ereport(
+      NOTICE,
+      errmsg("continuous view \"%s\" will be computed whenever it is read",
+             get_rel_name(view.view)),
+      errdetail("Row-level security applies to its owner, or to that of a view that it reads."));
+}
+
+void DescribeUpkeep(const ContinuousView& view) {
+  const char* name = get_rel_name(view.view);
+  const char* driver = get_rel_name(view.sources.driver);
+  if (view.sources.joined != NIL && view.inserts_only) {
+    ereport(NOTICE, errmsg("only inserts into \"%s\" update continuous view \"%s\"", driver, name),
+            errdetail("Joined tables are read as they are at that moment."),
+            OidIsValid(view.target) || view.options.follow_joins
+                ? 0
+                : errhint("Use follow_joins to reflect every change to every table."));
+  } else if (!view.inserts_only && !FollowsRowsOf(view, view.sources.driver)) {
+    ereport(NOTICE,
+            errmsg("continuous view \"%s\" is recomputed after each write to \"%s\"", name, driver),
+            errdetail("Its FROM clause aggregates, has a right or full join, or reads that table "
+                      "twice."));
+  }
+}
+
+// A view with a target shows the target's columns, whose types are not the query's.
+void RetypeColumns(Oid view, const Query* query) {
+  Relation catalog = table_open(AttributeRelationId, RowExclusiveLock);
+  deleteDependencyRecordsForClass(RelationRelationId, view, TypeRelationId, DEPENDENCY_NORMAL);
+  deleteDependencyRecordsForClass(RelationRelationId, view, CollationRelationId, DEPENDENCY_NORMAL);
+  TupleDesc type = ExecTypeFromTL(query->targetList);
+  for (int i = 0; i < type->natts; ++i) {
+    const auto* wanted = TupleDescAttr(type, i);
+    HeapTuple row = SearchSysCacheCopyAttNum(view, static_cast<int16>(i + 1));
+    auto* column = reinterpret_cast<Form_pg_attribute>(GETSTRUCT(row));
+    column->atttypid = wanted->atttypid;
+    column->atttypmod = wanted->atttypmod;
+    column->attcollation = wanted->attcollation;
+    column->attlen = wanted->attlen;
+    column->attbyval = wanted->attbyval;
+    column->attalign = wanted->attalign;
+    column->attstorage = wanted->attstorage;
+    CatalogTupleUpdate(catalog, &row->t_self, row);
+  }
+  table_close(catalog, RowExclusiveLock);
+  CommandCounterIncrement();
+}
+
+void ReplaceRule(const ContinuousView& view, bool is_new) {
+  const bool has_target = OidIsValid(view.target);
+  Query* rule = has_target ? SelectFromTarget(view.query, view.target) : ReadingQuery(view);
+  // Other objects may rely on the types of a view that is being replaced.
+  if (has_target && is_new) RetypeColumns(view.view, rule);
+  StoreViewQuery(view.view, rule, true);
+  CommandCounterIncrement();
+  // Keeps the scan of the states from being merged into a query that locks or updates rows.
+  if (!has_target && !view.layout.groups) {
+    RunStatement(psprintf("ALTER VIEW %s SET (security_barrier)", QualifiedName(view.view)));
+  }
+}
+
+// So that a query that cannot be planned, or a target that cannot be written, fails now and not in
+// somebody's INSERT.
+void TryWithoutRows(const ContinuousView& view) {
+  Tuplestorestate* no_rows = tuplestore_begin_heap(false, false, work_mem);
+  if (view.sources.is_linear && !view.sources.driver_is_view && OwnerSeesAllRows(view)) {
+    ComputeFromRows(view, no_rows).Free();
+  }
+  if (OidIsValid(view.target)) WriteToTarget(view, no_rows);
+  tuplestore_end(no_rows);
+}
+
+void MakeContinuous(Oid relation, const ViewOptions& options, bool is_new) {
+  Query* definition = StoredQueryOf(relation);
+  auto* draft = Allocate<ContinuousView>();
+  LockRelationOid(relation, AccessExclusiveLock);
+  draft->owner = RelationOwner(relation);
+  draft->view = relation;
+  draft->options = options;
+  draft->target = OpenTarget(options);
+  if (const char* obstacle = DependenceOf(definition).obstacle) {
+    RefuseToMaintain(obstacle, "Apply it when you read the view.");
+  }
+  // An index that is created later must not change which rows match.
+  pg::Entry([&] { BindMatchPredicates(definition, true); });
+  AnalyzeView(draft, Copy(definition), OidIsValid(draft->target));
+  CheckRetention(*draft, options);
+  CheckSources(*draft);
+  CheckOwnerRights(*draft);
+
+  CreateViewStorage(draft, definition);
+  ReplaceRule(*draft, is_new);
+  CreateMarker(*draft);
+  const ContinuousView& view = *FindViewByState(draft->state);
+  TryWithoutRows(view);
+  // Arming has built the others.
+  if (view.inserts_only && options.populate != ViewOptions::Populate::kNever) StartBuilding(view);
+  if (options.retention != nullptr) ExpireStates(view);
+  if (options.populate == ViewOptions::Populate::kNow) AnalyzeStates(view);
+  DescribeUpkeep(view);
+}
+
+Oid ExistingRelation(const RangeVar* name) {
+  return get_relname_relid(name->relname, RangeVarGetCreationNamespace(name));
+}
+
+void RunCreateContinuousView(const pg::UtilityCall& call, ViewStmt* statement) {
+  const ViewOptions options = TakeViewOptions(&statement->options);
+  const bool is_new = !OidIsValid(ExistingRelation(statement->view));
+  pg::RunInstead(call, statement);
+  const Oid relation = ExistingRelation(statement->view);
+  if (!OidIsValid(relation) || get_rel_persistence(relation) == RELPERSISTENCE_TEMP) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("a continuous view cannot be temporary or read a temporary table"));
+  }
+  MakeContinuous(relation, options, is_new);
+}
+
+}  // namespace
+
+void CheckNotReplaced(Oid relation) {
+  if (FindMarker(relation) == nullptr) return;
+  ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+          errmsg("cannot replace continuous view \"%s\"", get_rel_name(relation)),
+          errhint("Drop it and create it again. That discards its history."));
+}
+
+void CreateView(const pg::UtilityCall& call) {
+  auto* statement = castNode(ViewStmt, call.statement());
+  if (statement->replace) CheckNotReplaced(ExistingRelation(statement->view));
+  if (!AsksForContinuous(statement->options)) return call.Run();
+  RunCreateContinuousView(call, Copy(statement));
+}
+
+void CreateContinuousOrMaterializedView(const pg::UtilityCall& call) {
+  const auto* materialized = castNode(CreateTableAsStmt, call.statement());
+  const IntoClause* into = materialized->into;
+  if (!AsksForContinuous(into->options)) return CreateMaterializedView(call);
+  if (materialized->if_not_exists && OidIsValid(ExistingRelation(into->rel))) return call.Run();
+
+  // The query has been analysed already, and CREATE VIEW wants it raw.
+  Query* query = Copy(castNode(Query, materialized->query));
+  List* parsed = raw_parser(pg_get_querydef(query, false), RAW_PARSE_DEFAULT);
+  ViewStmt* statement = makeNode(ViewStmt);
+  statement->view = Copy(into->rel);
+  statement->aliases = Copy(into->colNames);
+  statement->query = linitial_node(RawStmt, parsed)->stmt;
+  statement->options = Copy(into->options);
+  if (into->skipData) {
+    statement->options =
+        lappend(statement->options,
+                makeDefElem(pstrdup("populate"), AsNode(makeString(pstrdup("false"))), -1));
+  }
+  RunCreateContinuousView(call, statement);
+}
+
+void CheckRetention(const ContinuousView& view, const ViewOptions& options) {
+  if (options.retention == nullptr || view.layout.time_key >= 0) return;
+  ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+          errmsg("continuous view \"%s\" has no time bucket for retention to go by",
+                 get_rel_name(view.view)),
+          errhint("Group by a timestamp, a date or a bucket of time."));
+}
+
+}  // namespace columnar::views

@@ -1,0 +1,286 @@
+#include "views/ddl/source_ddl.h"
+
+#include "pg/guard.h"
+#include "pg/hooks.h"
+#include "pg/nodes.h"
+#include "table/expiry_observer.h"
+#include "views/aggregates/aggregate_parts.h"
+#include "views/catalog/view_catalog.h"
+#include "views/ddl/triggers.h"
+#include "views/upkeep/activity.h"
+#include "views/upkeep/restore.h"
+#include "views/write/changes.h"
+#include "views/write/state_writer.h"
+
+namespace columnar::views {
+namespace {
+
+// Only a hint of where to look: the catalogs say what there is to do, so one that a rolled-back
+// subtransaction has left behind is harmless.
+struct SourceChange {
+  enum class Kind : uint8_t { kInheritance, kTriggerAltered, kPartitionLost, kRewrite };
+
+  Kind kind;
+  Oid object;  // the child, the trigger, the state table or the rewritten table
+  Oid parent;
+};
+
+// In TopTransactionContext.
+List* source_changes = NIL;
+
+void NoteSourceChange(SourceChange change) {
+  MemoryContext outer = MemoryContextSwitchTo(TopTransactionContext);
+  source_changes = lappend(source_changes, PallocCopy(change));
+  MemoryContextSwitchTo(outer);
+}
+
+void NoteDroppedTrigger(Oid oid) {
+  const TriggerRow* trigger = ReadTrigger(oid);
+  if (trigger != nullptr && trigger->is_internal && TRIGGER_FOR_TRUNCATE(trigger->type) &&
+      trigger->function == OidOf(OwnFunction::kFollowTable)) {
+    NoteSourceChange(
+        {SourceChange::Kind::kPartitionLost, atooid(trigger->arguments[0]), InvalidOid});
+  }
+}
+
+// A rewrite ends by swapping files with a table that was made for the purpose.
+void NoteIfRewrite(Oid relation) {
+  HeapTuple row = SearchSysCache1(RELOID, ObjectIdGetDatum(relation));
+  if (row == nullptr) return;
+  const Oid rewritten = reinterpret_cast<Form_pg_class>(GETSTRUCT(row))->relrewrite;
+  ReleaseSysCache(row);
+  if (OidIsValid(rewritten))
+    NoteSourceChange({SourceChange::Kind::kRewrite, rewritten, InvalidOid});
+}
+
+[[gnu::hot]] void ForgetSourceChanges(XactEvent event) {
+  if (pg::EndsTransaction(event)) source_changes = NIL;
+}
+
+[[gnu::hot]] void OnObjectAccess(ObjectAccessType access, Oid catalog, Oid object, int /*column*/,
+                                 void* details) {
+  if (access == OAT_POST_ALTER && catalog == InheritsRelationId) {
+    NoteSourceChange({SourceChange::Kind::kInheritance, object,
+                      static_cast<ObjectAccessPostAlter*>(details)->auxiliary_id});
+  } else if (access == OAT_POST_ALTER && catalog == TriggerRelationId) {
+    NoteSourceChange({SourceChange::Kind::kTriggerAltered, object, InvalidOid});
+  } else if (access == OAT_POST_ALTER && catalog == RelationRelationId &&
+             object >= FirstNormalObjectId &&
+             static_cast<ObjectAccessPostAlter*>(details)->is_internal) {
+    NoteIfRewrite(object);
+  } else if (access == OAT_DROP && catalog == TriggerRelationId && !IsUnfollowing()) {
+    NoteDroppedTrigger(object);
+  } else if (access == OAT_DROP && catalog == DatabaseRelationId) {
+    ForgetActivity(object, NIL);
+  }
+}
+
+bool Follows(const Follower& wanted, Oid table) {
+  for (auto* follower : Each<Follower*>(FollowersOf(table))) {
+    if (follower->state == wanted.state && follower->source == wanted.source) return true;
+  }
+  return false;
+}
+
+// For `root` and its own partitions.
+void ChangePartitions(const Follower& follower, Oid root, PartitionChange change) {
+  const ContinuousView* view = FindViewByState(follower.state);
+  if (view == nullptr) return;
+  const bool is_joining = change == PartitionChange::kAttached;
+  for (const Oid table : Each<Oid>(find_all_inheritors(root, AccessExclusiveLock, nullptr))) {
+    if (Follows(follower, table) == is_joining) continue;
+    if (is_joining) FollowTable(*view, follower.source, table);
+    if (get_rel_relkind(table) == RELKIND_RELATION) {
+      ApplyPartitionChange(*view, follower.source, table, change);
+    }
+    if (!is_joining) UnfollowTable(follower.state, follower.source, table);
+  }
+}
+
+void FollowInheritance(Oid child, Oid parent) {
+  if (get_rel_name(child) == nullptr) return;
+  for (auto* follower : Each<Follower*>(FollowersOf(parent))) {
+    const ContinuousView* view = FindViewByState(follower->state);
+    if (view == nullptr) continue;
+    CheckFollowable(*view, parent);
+    const bool is_attached =
+        get_rel_relispartition(child) && get_partition_parent(child, true) == parent;
+    // A view that was created in the middle of DETACH CONCURRENTLY never knew the partition.
+    if (!is_attached && !Follows(*follower, child)) MarkWholeView(*view, Barrier::kPlain);
+    const PartitionChange removal = HoldsExclusiveLock(parent)
+                                        ? PartitionChange::kRemoved
+                                        : PartitionChange::kDetachedConcurrently;
+    ChangePartitions(*follower, child, is_attached ? PartitionChange::kAttached : removal);
+  }
+}
+
+void FollowRewrite(Oid table) {
+  for (auto* follower : Each<Follower*>(FollowersOf(table))) {
+    if (const ContinuousView* view = FindViewByState(follower->state)) ApplyRewrite(*view);
+  }
+}
+
+// DISABLE TRIGGER ALL would otherwise leave the view wrong without a word.
+void KeepTriggerFiring(Oid oid) {
+  const TriggerRow* trigger = ReadTrigger(oid);
+  if (trigger == nullptr || trigger->firing == TRIGGER_FIRES_ALWAYS) return;
+  if ((trigger->is_internal && trigger->function == OidOf(OwnFunction::kFollowTable)) ||
+      trigger->function == OidOf(OwnFunction::kContinuousView)) {
+    SetTriggerFiresAlways(oid);
+  }
+}
+
+void DropPartition(Oid partition) {
+  const Oid parent = get_partition_parent(partition, true);
+  // The order in which DROP TABLE and writers lock them.
+  LockRelationOid(parent, AccessExclusiveLock);
+  LockRelationOid(partition, AccessExclusiveLock);
+  if (!get_rel_relispartition(partition)) return;
+  for (auto* follower : Each<Follower*>(FollowersOf(parent))) {
+    ChangePartitions(*follower, partition, PartitionChange::kDropped);
+  }
+}
+
+bool IsFollowedPartition(Oid table) {
+  return OidIsValid(table) && get_rel_relispartition(table) && FollowersOf(table) != NIL;
+}
+
+void DropPartitionsInSchemas(const List* schemas) {
+  for (auto* marker : Each<Marker*>(AllMarkers())) {
+    for (auto* trigger : Each<TriggerRow*>(
+             TriggersDependingOn(TriggerRelationId, marker->trigger, OwnFunction::kFollowTable))) {
+      if (TRIGGER_FOR_TRUNCATE(trigger->type) &&
+          list_member_oid(schemas, get_rel_namespace(trigger->table)) &&
+          !list_member_oid(schemas, get_rel_namespace(atooid(trigger->arguments[1]))) &&
+          IsFollowedPartition(trigger->table)) {
+        DropPartition(trigger->table);
+      }
+    }
+  }
+}
+
+void ObserveExpiry(Relation table, AttrNumber time_column, TimeWindow window, Snapshot snapshot) {
+  pg::Call([&] {
+    CheckMayExpire(RelationGetRelid(table));
+    PushActiveSnapshot(snapshot);
+    for (auto* follower : Each<Follower*>(FollowersOf(RelationGetRelid(table)))) {
+      if (const ContinuousView* view = FindViewByState(follower->state)) {
+        ApplyExpiry(*view, follower->source, RelationGetRelid(table), time_column,
+                    {window.begin, window.end - 1});
+      }
+    }
+    PopActiveSnapshot();
+  });
+}
+
+void MarkViewsOfChangedTable(Oid root) {
+  for (const Oid table : Each<Oid>(find_all_inheritors(root, NoLock, nullptr))) {
+    for (auto* follower : Each<Follower*>(FollowersOf(table))) {
+      const ContinuousView* view = FindViewByState(follower->state);
+      if (view != nullptr && (table == root || follower->source == table))
+        MarkWholeView(*view, Barrier::kPlain);
+    }
+  }
+}
+
+// An enum's label gets into a state by a cast to text, or inside an aggregate such as last().
+bool MayStoreEnumLabels(const ContinuousView& view) {
+  for (auto* part : Each<Aggref*>(view.layout.parts)) {
+    for (const Oid type : Each<Oid>(part->aggargtypes)) {
+      if (IsPartialState(part) && type >= FirstNormalObjectId) return true;
+    }
+  }
+  return view.settings == SettingUse::kFormats;
+}
+
+bool HasCommand(const AlterTableStmt& statement, AlterTableType type) {
+  for (auto* command : Each<AlterTableCmd*>(statement.cmds)) {
+    if (command->subtype == type) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+// What the user may not drop is left for PostgreSQL to refuse.
+void BeforeDroppingTables(const DropStmt& statement) {
+  List* schemas = NIL;
+  for (auto* name : Each<Node*>(statement.objects)) {
+    if (statement.removeType == OBJECT_SCHEMA) {
+      const Oid schema = get_namespace_oid(strVal(name), true);
+      if (OidIsValid(schema) && pg::CurrentUserOwnsSchema(schema)) {
+        schemas = lappend_oid(schemas, schema);
+      }
+      continue;
+    }
+    const Oid table =
+        RangeVarGetRelid(makeRangeVarFromNameList(castNode(List, name)), NoLock, true);
+    if (IsFollowedPartition(table) && (pg::CurrentUserOwnsRelation(table) ||
+                                       pg::CurrentUserOwnsSchema(get_rel_namespace(table)))) {
+      DropPartition(table);
+    }
+  }
+  if (schemas != NIL && statement.behavior == DROP_CASCADE) DropPartitionsInSchemas(schemas);
+}
+
+// Queries leave the partition out from the first of DETACH CONCURRENTLY's two commits on.
+void BeforeAlteringTable(const AlterTableStmt& statement, Oid table) {
+  if (!HasCommand(statement, AT_DetachPartition) || !pg::CurrentUserOwnsRelation(table) ||
+      !castNode(PartitionCmd, linitial_node(AlterTableCmd, statement.cmds)->def)->concurrent) {
+    return;
+  }
+  LockRelationOid(table, ShareUpdateExclusiveLock);
+  for (auto* follower : Each<Follower*>(FollowersOf(table))) {
+    if (const ContinuousView* view = FindViewByState(follower->state))
+      MarkWholeView(*view, Barrier::kPlain);
+  }
+}
+
+void AfterRenamingEnumValue() {
+  for (const Oid state : Each<Oid>(AllViewStates())) {
+    const ContinuousView* view = FindViewByState(state);
+    if (view != nullptr && MayStoreEnumLabels(*view)) MarkWholeView(*view, Barrier::kPlain);
+  }
+}
+
+void AfterAlteringTable(const AlterTableStmt& statement, Oid table) {
+  for (auto* command : Each<AlterTableCmd*>(statement.cmds)) {
+    if (pg::SetsGenerationExpression(*command)) MarkViewsOfChangedTable(table);
+  }
+  if (!HasCommand(statement, AT_SetUnLogged)) return;
+  CommandCounterIncrement();
+  for (auto* follower : Each<Follower*>(FollowersOf(table))) {
+    if (const ContinuousView* view = FindViewByState(follower->state))
+      CheckFollowable(*view, table);
+  }
+}
+
+void FinishSourceChanges() {
+  List* changes = source_changes;
+  if (changes == NIL) return;
+  source_changes = NIL;
+  CommandCounterIncrement();
+  if (!IsInstalled()) return;
+  PushActiveSnapshot(GetTransactionSnapshot());
+  for (auto* change : Each<SourceChange*>(changes)) {
+    if (change->kind == SourceChange::Kind::kInheritance) {
+      FollowInheritance(change->object, change->parent);
+    } else if (change->kind == SourceChange::Kind::kTriggerAltered) {
+      KeepTriggerFiring(change->object);
+    } else if (change->kind == SourceChange::Kind::kRewrite) {
+      FollowRewrite(change->object);
+    } else if (const ContinuousView* view = FindViewByState(change->object)) {
+      // It went with some other object, and there was no chance to read it.
+      MarkWholeView(*view, Barrier::kRemoval);
+    }
+  }
+  PopActiveSnapshot();
+}
+
+void InitSourceDdl() {
+  pg::OnObjectAccess(pg::Phase::kViews, OnObjectAccess);
+  expiry_observer = ObserveExpiry;
+  pg::OnTransaction(pg::Phase::kViews, ForgetSourceChanges);
+}
+
+}  // namespace columnar::views

@@ -1,0 +1,210 @@
+#include "views/read/marks.h"
+
+#include "pg/hooks.h"
+#include "pg/nodes.h"
+#include "views/definition/program.h"
+
+namespace columnar::views {
+namespace {
+
+// State tables, in TopTransactionContext.
+List* views_ahead_of_transaction = NIL;
+
+// Beyond this many groups, listing them costs more than it saves.
+constexpr int64_t kMostListedGroups = 2000;
+
+template <typename Visit>
+void ForEachMark(const ContinuousView& view, Snapshot snapshot, LOCKMODE lock, Visit visit) {
+  Relation table = table_open(view.marks, lock);
+  TupleTableSlot* slot = table_slot_create(table, nullptr);
+  TableScanDesc scan = table_beginscan(table, snapshot, 0, nullptr);
+  while (table_scan_getnextslot(scan, ForwardScanDirection, slot)) {
+    CHECK_FOR_INTERRUPTS();
+    slot_getallattrs(slot);
+    visit(static_cast<MarkKind>(DatumGetInt16(slot->tts_values[MarkColumn::kKind])), table, slot);
+  }
+  table_endscan(scan);
+  ExecDropSingleTupleTableSlot(slot);
+  table_close(table, NoLock);
+}
+
+TimeSpan SpanOfMark(const TupleTableSlot* mark) {
+  return {DatumGetInt64(mark->tts_values[MarkColumn::kTimeFrom]),
+          DatumGetInt64(mark->tts_values[MarkColumn::kTimeTo])};
+}
+
+struct KeyCollector {
+  ArrayBuildState* values;
+  bool has_null;
+};
+
+void CollectKeys(TupleTableSlot* mark, KeyCollector* keys) {
+  for (int column = MarkColumn::kFirstKey; column < mark->tts_nvalid; ++column) {
+    KeyCollector& key = keys[column - MarkColumn::kFirstKey];
+    if (mark->tts_isnull[column]) {
+      key.has_null = true;
+    } else {
+      key.values = accumArrayResult(key.values, mark->tts_values[column], false,
+                                    TupleDescAttr(mark->tts_tupleDescriptor, column)->atttypid,
+                                    CurrentMemoryContext);
+    }
+  }
+}
+
+Region::KeyValues* FinishKeys(const KeyCollector* collected, int count) {
+  auto* keys = Allocate<Region::KeyValues>(count);
+  for (int i = 0; i < count; ++i) {
+    keys[i].has_null = collected[i].has_null;
+    if (ArrayBuildState* values = collected[i].values) {
+      const Oid type = get_array_type(values->element_type);
+      keys[i].array =
+          castNode(Const, MakeValue(type, makeArrayResult(values, CurrentMemoryContext)));
+    }
+  }
+  return keys;
+}
+
+Expr* MakeIsAmong(Expr* key, const Region::KeyValues& values) {
+  List* alternatives = NIL;
+  if (values.array != nullptr) {
+    ScalarArrayOpExpr* among = makeNode(ScalarArrayOpExpr);
+    among->opno = lookup_type_cache(getBaseType(TypeOf(key)), TYPECACHE_EQ_OPR)->eq_opr;
+    among->opfuncid = get_opcode(among->opno);
+    among->useOr = true;
+    among->inputcollid = exprCollation(AsNode(key));
+    among->args = ListOf({Copy(key), Copy(values.array)});
+    alternatives = ListOf({among});
+  }
+  if (values.has_null) alternatives = lappend(alternatives, MakeNullTest(key, IS_NULL));
+  return list_length(alternatives) == 1 ? AsExpr(linitial(alternatives))
+                                        : make_orclause(alternatives);
+}
+
+bool WasWrittenByThisTransaction(TupleTableSlot* slot) {
+  return TransactionIdIsCurrentTransactionId(
+      HeapTupleHeaderGetXmin(ExecFetchSlotHeapTuple(slot, false, nullptr)->t_data));
+}
+
+[[gnu::hot]] void ForgetViewsAhead(XactEvent event) {
+  if (pg::EndsTransaction(event)) views_ahead_of_transaction = NIL;
+}
+
+}  // namespace
+
+List* KeyConditions(const ContinuousView& view, const Region& region, bool on_states) {
+  List* conditions = NIL;
+  if (region.keys == nullptr) return conditions;
+  for (const int key : Each<int>(view.program->mark_keys)) {
+    Expr* value = AsExpr(list_nth(view.layout.keys, key));
+    if (on_states) value = MakeColumnLike(view.layout.KeyColumn(key), value);
+    conditions = lappend(conditions, MakeIsAmong(value, region.keys[list_length(conditions)]));
+  }
+  return conditions;
+}
+
+Marks ReadMarks(const ContinuousView& view, Snapshot snapshot) {
+  Marks marks;
+  const int key_count = list_length(view.program->mark_keys);
+  auto* keys = Allocate<KeyCollector>(key_count);
+  int64_t listed = 0;
+  ForEachMark(view, snapshot, AccessShareLock, [&](MarkKind kind, Relation, TupleTableSlot* mark) {
+    const TimeSpan span = SpanOfMark(mark);
+    switch (kind) {
+      case MarkKind::kBarrier:
+        ++marks.barrier_count;
+        return;
+      case MarkKind::kHorizon:
+        marks.horizon = std::max(marks.horizon, span.to);
+        return;
+      case MarkKind::kFailure:
+        if (!mark->tts_isnull[MarkColumn::kNote]) {
+          marks.failure = TextDatumGetCString(mark->tts_values[MarkColumn::kNote]);
+        }
+        return;
+      case MarkKind::kUnbuilt:
+        marks.is_unbuilt = true;
+        break;
+      case MarkKind::kWhole:
+        ++marks.whole_count;
+        marks.whole_is_own |= WasWrittenByThisTransaction(mark);
+        break;
+      case MarkKind::kGroup:
+        if (listed < kMostListedGroups) {
+          CollectKeys(mark, keys);
+          ++listed;
+        }
+        break;
+      case MarkKind::kSpan:
+        break;
+    }
+    ++marks.stale_count;
+    marks.stale.span.Cover(span);
+  });
+  // Emptied by a crash, if the tables are unlogged, or created after the snapshot.
+  if (!view.inserts_only && marks.barrier_count == 0) marks.is_unbuilt = true;
+  if (marks.is_unbuilt) {
+    marks.stale.span = TimeSpan::All();
+  } else if (key_count > 0 && listed > 0 && listed == marks.stale_count) {
+    marks.stale.keys = FinishKeys(keys, key_count);
+  }
+  return marks;
+}
+
+MissedBarriers FindMissedBarriers(const ContinuousView& view, Snapshot snapshot) {
+  MissedBarriers missed;
+  if (view.inserts_only) return missed;
+  ForEachMark(
+      view, SnapshotSelf, AccessShareLock,
+      [&](MarkKind kind, Relation table, TupleTableSlot* mark) {
+        if (kind != MarkKind::kBarrier || table_tuple_satisfies_snapshot(table, mark, snapshot)) {
+          return;
+        }
+        const bool is_removal = !SpanOfMark(mark).IsEmpty();
+        missed.plain |= !is_removal;
+        missed.removal |= is_removal;
+        missed.removal_by_others |= is_removal && !WasWrittenByThisTransaction(mark);
+      });
+  return missed;
+}
+
+bool MissesBarrier(const ContinuousView& view, Snapshot snapshot) {
+  const MissedBarriers missed = FindMissedBarriers(view, snapshot);
+  return missed.plain || missed.removal;
+}
+
+void DeleteMarks(const ContinuousView& view, std::initializer_list<MarkKind> kinds) {
+  ForEachMark(view, GetActiveSnapshot(), RowExclusiveLock,
+              [&](MarkKind kind, Relation table, TupleTableSlot* mark) {
+                if (std::find(kinds.begin(), kinds.end(), kind) != kinds.end()) {
+                  DeleteStoredRow(table, &mark->tts_tid);
+                }
+              });
+}
+
+void DeleteStoredRow(Relation table, ItemPointer row) {
+  TM_FailureData failure;
+  if (table_tuple_delete(table, row, GetCurrentCommandId(true), GetActiveSnapshot(),
+                         InvalidSnapshot, true, &failure, false) != TM_Ok) {
+    ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+            errmsg("could not serialize access due to concurrent upkeep of a continuous view"));
+  }
+}
+
+void PushLatestSnapshot(const ContinuousView& view) {
+  CommandCounterIncrement();
+  // The latest snapshot must not be a transaction's first.
+  if (!FirstSnapshotSet) GetTransactionSnapshot();
+  PushActiveSnapshot(GetLatestSnapshot());
+  if (!IsolationUsesXactSnapshot()) return;
+  MemoryContext outer = MemoryContextSwitchTo(TopTransactionContext);
+  views_ahead_of_transaction = list_append_unique_oid(views_ahead_of_transaction, view.state);
+  MemoryContextSwitchTo(outer);
+}
+
+bool IsAheadOfTransaction(const ContinuousView& view) {
+  return list_member_oid(views_ahead_of_transaction, view.state);
+}
+
+void InitMarks() { pg::OnTransaction(pg::Phase::kViews, ForgetViewsAhead); }
+
+}  // namespace columnar::views

@@ -1,0 +1,254 @@
+// The executor half of the state scan.
+
+#include "views/read/state_scan.h"
+
+#include "pg/guard.h"
+#include "pg/nodes.h"
+#include "views/catalog/view_catalog.h"
+#include "views/compute/compute.h"
+#include "views/compute/identity.h"
+#include "views/definition/program.h"
+#include "views/read/live_states.h"
+#include "views/read/state_cursor.h"
+#include "views/write/pending.h"
+
+namespace columnar::views {
+namespace {
+
+struct StateScan {
+  CustomScanState base;
+  const ContinuousView* view;
+  bool with_history;
+  bool use_index;
+  List* bounds;  // ExprStates
+  TimeSpan limit;
+  Snapshot newer_snapshot;  // registered; null while the query's own will do
+
+  // What was decided for `span`. A rescan of the same span keeps it.
+  MemoryContext decision_memory;
+  bool is_decided;
+  TimeSpan span;
+  TimeSpan expired;  // by the view's own retention
+  bool shows_history;
+  bool shows_reserve;
+  RegionTest stale;
+  ComputedStates recomputed;      // of the stale region
+  ComputedStates before_horizon;  // the table's rows in `expired`, if there is no history to show
+
+  bool is_started;
+  StateCursor cursor;
+  int64_t stored_count;
+  int64_t computed_count;
+};
+
+StateScan* AsStateScan(void* node) { return static_cast<StateScan*>(node); }
+
+int SettingOf(const StateScan& scan, int index) {
+  return list_nth_int(castNode(CustomScan, scan.base.ss.ps.plan)->custom_private, index);
+}
+
+TimeSpan EvaluateBounds(const StateScan& scan) {
+  TimeSpan span = scan.limit;
+  int setting = StateScanSetting::kFirstStrategy;
+  for (auto* bound : Each<ExprState*>(scan.bounds)) {
+    bool is_null = false;
+    const Datum value = ExecEvalExprSwitchContext(bound, scan.base.ss.ps.ps_ExprContext, &is_null);
+    if (is_null) return {};
+    const int64_t time = TimeOfValue(scan.view->program->axis.type, value, false);
+    const int strategy = SettingOf(scan, setting++);
+    span = span.Intersection({strategy >= BTEqualStrategyNumber ? time : kTimeBeforeAll,
+                              strategy <= BTEqualStrategyNumber ? time : kTimeAfterAll});
+  }
+  return span;
+}
+
+void Recompute(StateScan* scan, Region region, bool as_plain_view) {
+  region.span = region.span.Intersection(scan->span);
+  scan->stale = RegionTest::For(*scan->view, region);
+  scan->recomputed.Free();
+  if (!region.span.IsEmpty()) scan->recomputed = ComputeRegion(*scan->view, region, as_plain_view);
+}
+
+void ForgetDecision(StateScan* scan) {
+  scan->recomputed.Free();
+  scan->before_horizon.Free();
+  MemoryContextReset(scan->decision_memory);
+}
+
+// Returns false if the snapshot is too old for the tables, and a newer one may be taken.
+bool Decide(StateScan* scan, Snapshot snapshot) {
+  const ContinuousView& view = *scan->view;
+  const Region everything = {TimeSpan::All()};
+  const Marks marks = ReadMarks(view, snapshot);
+  const bool as_plain_view = !OwnerSeesAllRows(view);
+  scan->expired = TimeSpan::Before(marks.horizon);
+  scan->shows_history = scan->with_history && view.options.keep_history && !as_plain_view;
+  scan->shows_reserve = scan->shows_history && marks.is_unbuilt;
+
+  const bool is_behind = !view.inserts_only && (IsAheadOfTransaction(view) || HasPending(snapshot));
+  // A transaction's snapshot goes on reading the tables, so there the view must lose what they did.
+  const MissedBarriers missed = FindMissedBarriers(view, snapshot);
+  const bool trusts_states = !as_plain_view && !is_behind && !missed.plain &&
+                             !(missed.removal && IsolationUsesXactSnapshot());
+  Recompute(scan, trusts_states ? marks.stale : everything, as_plain_view);
+  const Region expired = {scan->expired.Intersection(scan->span)};
+  if (!scan->with_history && !expired.span.IsEmpty()) {
+    scan->before_horizon = ComputeRegion(view, expired, as_plain_view);
+  }
+  if (scan->recomputed.rows == nullptr && scan->before_horizon.rows == nullptr) return true;
+
+  // Only now are the tables locked, and is it settled which partitions were read.
+  const MissedBarriers since = FindMissedBarriers(view, snapshot);
+  if (since.removal_by_others && !IsolationUsesXactSnapshot()) return false;
+  if (trusts_states && (since.plain || since.removal)) Recompute(scan, everything, as_plain_view);
+  return true;
+}
+
+Snapshot SnapshotOf(const StateScan& scan) {
+  return scan.newer_snapshot != nullptr ? scan.newer_snapshot : scan.base.ss.ps.state->es_snapshot;
+}
+
+// A query on the tables would have waited for their locks before it took its snapshot.
+void RenewSnapshot(StateScan* scan) {
+  // GetLatestSnapshot refuses in parallel mode, though no worker shares this scan.
+  static SnapshotData latest;
+  latest.snapshot_type = SNAPSHOT_MVCC;
+  GetSnapshotData(&latest);
+  latest.curcid = SnapshotOf(*scan)->curcid;
+  UnregisterSnapshot(scan->newer_snapshot);
+  scan->newer_snapshot = RegisterSnapshot(&latest);
+}
+
+void StartStateScan(StateScan* scan) {
+  const TimeSpan span = EvaluateBounds(*scan);
+  MemoryContext outer = MemoryContextSwitchTo(scan->decision_memory);
+  while (!scan->is_decided || span != scan->span) {
+    ForgetDecision(scan);
+    scan->span = span;
+    PushActiveSnapshot(SnapshotOf(*scan));
+    scan->is_decided = Decide(scan, SnapshotOf(*scan));
+    PopActiveSnapshot();
+    if (!scan->is_decided) RenewSnapshot(scan);
+  }
+  for (const ComputedStates* states : {&scan->recomputed, &scan->before_horizon}) {
+    if (states->rows != nullptr) states->Rewind();
+  }
+  if (!span.IsEmpty()) {
+    scan->cursor =
+        StateCursor::Open(*scan->view, scan->base.ss.ss_currentRelation,
+                          scan->base.ss.ss_ScanTupleSlot, SnapshotOf(*scan), span, scan->use_index);
+  }
+  MemoryContextSwitchTo(outer);
+  scan->is_started = true;
+}
+
+bool IsShown(const StateScan& scan) {
+  const StateCursor& cursor = scan.cursor;
+  if (scan.expired.Contains(cursor.time)) return false;
+  if (cursor.kind == StateKind::kLive) return !scan.stale.Holds(cursor);
+  return cursor.kind == StateKind::kHistory ? scan.shows_history : scan.shows_reserve;
+}
+
+TupleTableSlot* ShowComputed(StateScan* scan, const ComputedStates& states) {
+  TupleTableSlot* slot = ExecClearTuple(scan->base.ss.ss_ScanTupleSlot);
+  slot->tts_values[0] = Int16GetDatum(static_cast<int16_t>(StateKind::kLive));
+  slot->tts_isnull[0] = false;
+  std::copy_n(states.slot->tts_values, states.slot->tts_nvalid, slot->tts_values + 1);
+  std::copy_n(states.slot->tts_isnull, states.slot->tts_nvalid, slot->tts_isnull + 1);
+  ++scan->computed_count;
+  return ExecStoreVirtualTuple(slot);
+}
+
+TupleTableSlot* NextState(ScanState* node) {
+  StateScan* scan = AsStateScan(node);
+  if (!scan->is_started) pg::Entry([&] { StartStateScan(scan); });
+  if (scan->cursor.scan != nullptr) {
+    while (scan->cursor.Next()) {
+      if (IsShown(*scan)) {
+        ++scan->stored_count;
+        return scan->cursor.slot;
+      }
+      CHECK_FOR_INTERRUPTS();
+    }
+    scan->cursor.Close();
+  }
+  while (scan->recomputed.rows != nullptr && scan->recomputed.Next()) {
+    if (!scan->expired.Contains(scan->recomputed.time)) return ShowComputed(scan, scan->recomputed);
+  }
+  if (scan->before_horizon.rows != nullptr && scan->before_horizon.Next()) {
+    return ShowComputed(scan, scan->before_horizon);
+  }
+  return ExecClearTuple(node->ss_ScanTupleSlot);
+}
+
+void BeginStateScan(CustomScanState* node, EState* state, int flags) {
+  StateScan* scan = AsStateScan(node);
+  scan->view = FindViewByState(RelationGetRelid(node->ss.ss_currentRelation));
+  if (scan->view == nullptr) RefuseIncompleteView();
+  scan->with_history = SettingOf(*scan, StateScanSetting::kWithHistory) != 0;
+  scan->use_index = SettingOf(*scan, StateScanSetting::kUseIndex) != 0;
+  scan->bounds =
+      ExecInitExprList(castNode(CustomScan, node->ss.ps.plan)->custom_exprs, &node->ss.ps);
+  scan->decision_memory =
+      AllocSetContextCreate(state->es_query_cxt, "view states", ALLOCSET_DEFAULT_SIZES);
+  // A trigger or a function may be reading the view in the middle of a write.
+  if ((flags & EXEC_FLAG_EXPLAIN_ONLY) == 0 && !IsInParallelMode()) {
+    pg::Entry([&] { ApplyPending(FirstCommandId, state->es_snapshot->curcid); });
+  }
+}
+
+TupleTableSlot* ExecuteStateScan(CustomScanState* node) {
+  return ExecScan(&node->ss, NextState, [](ScanState*, TupleTableSlot*) { return true; });
+}
+
+void RestartStateScan(CustomScanState* node) {
+  AsStateScan(node)->cursor.Close();
+  AsStateScan(node)->is_started = false;
+  ExecScanReScan(&node->ss);
+}
+
+void EndStateScan(CustomScanState* node) {
+  AsStateScan(node)->cursor.Close();
+  ForgetDecision(AsStateScan(node));
+  UnregisterSnapshot(AsStateScan(node)->newer_snapshot);
+}
+
+void ExplainStateScan(CustomScanState* node, List* /*ancestors*/, ExplainState* explain) {
+  if (!explain->analyze) return;
+  ExplainPropertyInteger("States Stored", nullptr, AsStateScan(node)->stored_count, explain);
+  ExplainPropertyInteger("States Recomputed", nullptr, AsStateScan(node)->computed_count, explain);
+}
+
+constexpr CustomExecMethods kStateExecMethods = [] {
+  CustomExecMethods methods{};
+  methods.CustomName = kStateScanName;
+  methods.BeginCustomScan = BeginStateScan;
+  methods.ExecCustomScan = ExecuteStateScan;
+  methods.EndCustomScan = EndStateScan;
+  methods.ReScanCustomScan = RestartStateScan;
+  methods.ExplainCustomScan = ExplainStateScan;
+  return methods;
+}();
+
+}  // namespace
+
+Node* CreateStateScan(CustomScan* /*plan*/) {
+  auto* scan = Allocate<StateScan>();
+  NodeSetTag(scan, T_CustomScanState);
+  scan->limit = TimeSpan::All();
+  scan->base.methods = &kStateExecMethods;
+  return AsNode(scan);
+}
+
+}  // namespace columnar::views
+
+namespace columnar {
+
+void LimitLiveStates(PlanState* scan, Datum lowest, Datum highest) {
+  views::StateScan* states = views::AsStateScan(scan);
+  const Oid type = states->view->program->axis.type;
+  states->limit = {views::TimeOfValue(type, lowest, false),
+                   views::TimeOfValue(type, highest, false)};
+}
+
+}  // namespace columnar

@@ -1,0 +1,36 @@
+#pragma once
+
+// Turns changes to a view's tables into states and marks.
+
+#include "views/continuous_view.h"
+#include "views/definition/time_axis.h"
+
+namespace columnar::views {
+
+// What one command did to a view's tables.
+struct RowChanges {
+  CommandId command;
+  // Rows of the driver, of the program's row_type. Either may be null.
+  Tuplestorestate* inserted;
+  Tuplestorestate* deleted;
+  bool makes_all_stale;
+};
+
+// Needs an active snapshot.
+void ApplyRowChanges(const ContinuousView& view, const RowChanges& changes);
+
+enum class PartitionChange : uint8_t { kAttached, kRemoved, kDetachedConcurrently, kDropped };
+
+// All rows of `partition`, which the caller has locked against writers, join or leave `source`.
+void ApplyPartitionChange(const ContinuousView& view, Oid source, Oid partition,
+                          PartitionChange change);
+
+// ALTER TABLE has copied a table's rows, and older snapshots do not see the copies.
+void ApplyRewrite(const ContinuousView& view);
+
+// Retention is removing those rows of `table` that are in `span` and that the active snapshot sees.
+// `table` is `source` or a partition of it. For a view on a view, both are the inner view.
+void ApplyExpiry(const ContinuousView& view, Oid source, Oid table, AttrNumber time_column,
+                 TimeSpan span);
+
+}  // namespace columnar::views

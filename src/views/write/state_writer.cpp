@@ -1,0 +1,195 @@
+#include "views/write/state_writer.h"
+
+#include "pg/guard.h"
+#include "pg/nodes.h"
+#include "table/write/commit_mode.h"
+#include "views/catalog/view_catalog.h"
+#include "views/definition/program.h"
+#include "views/upkeep/activity.h"
+
+namespace columnar::views {
+namespace {
+
+// A statement that makes more groups stale than this marks their span of time.
+constexpr int64_t kMostGroupMarks = 500;
+
+// A subscriber maintains its own view, and must not be sent this one's rows as well.
+constexpr int kStoredRowOptions = TABLE_INSERT_NO_LOGICAL;
+
+struct OpenIndex {
+  Relation relation;
+  IndexInfo* info;
+};
+
+List* OpenIndexesOf(Relation table) {
+  List* indexes = NIL;
+  for (const Oid oid : Each<Oid>(RelationGetIndexList(table))) {
+    auto* index = Allocate<OpenIndex>();
+    index->relation = index_open(oid, RowExclusiveLock);
+    index->info = BuildIndexInfo(index->relation);
+    indexes = lappend(indexes, index);
+  }
+  return indexes;
+}
+
+void FillState(const StateWriter& writer, StateKind kind, const Datum* values, const bool* nulls) {
+  TupleTableSlot* slot = ExecClearTuple(writer.slot);
+  const int count = writer.view->layout.ColumnCount() - 1;
+  slot->tts_values[0] = Int16GetDatum(static_cast<int16_t>(kind));
+  slot->tts_isnull[0] = false;
+  std::copy_n(values, count, slot->tts_values + 1);
+  std::copy_n(nulls, count, slot->tts_isnull + 1);
+}
+
+void InsertState(StateWriter* writer) {
+  TupleTableSlot* slot = ExecStoreVirtualTuple(writer->slot);
+  table_tuple_insert(writer->states, slot, writer->command, kStoredRowOptions, nullptr);
+  for (auto* index : Each<OpenIndex*>(writer->indexes)) {
+    if (!index->info->ii_ReadyForInserts) continue;
+    Datum values[INDEX_MAX_KEYS];
+    bool nulls[INDEX_MAX_KEYS];
+    FormIndexDatum(index->info, slot, nullptr, values, nulls);
+    index_insert(index->relation, values, nulls, &slot->tts_tid, writer->states, UNIQUE_CHECK_NO,
+                 false, index->info);
+  }
+  const int64_t time = TimeOfState(*writer->view, slot->tts_values + 1, slot->tts_isnull + 1);
+  writer->touched.Cover({time, time});
+  ++writer->appended;
+}
+
+void InsertMark(StateWriter* writer, MarkKind kind, TimeSpan span, const char* note,
+                const Datum* values, const bool* nulls) {
+  Relation table = table_open(writer->view->marks, RowExclusiveLock);
+  TupleTableSlot* slot = MakeSingleTupleTableSlot(RelationGetDescr(table), &TTSOpsVirtual);
+  ExecStoreAllNullTuple(slot);
+  const auto set = [&](int column, Datum value, bool is_null = false) {
+    slot->tts_values[column] = value;
+    slot->tts_isnull[column] = is_null;
+  };
+  set(MarkColumn::kKind, Int16GetDatum(static_cast<int16_t>(kind)));
+  set(MarkColumn::kTimeFrom, Int64GetDatum(span.from));
+  set(MarkColumn::kTimeTo, Int64GetDatum(span.to));
+  if (note != nullptr) set(MarkColumn::kNote, CStringGetTextDatum(note));
+  if (values != nullptr) {
+    int column = MarkColumn::kFirstKey;
+    for (const int key : Each<int>(writer->view->program->mark_keys)) {
+      set(column++, values[key], nulls[key]);
+    }
+  }
+  table_tuple_insert(table, slot, writer->command, kStoredRowOptions, nullptr);
+  ExecDropSingleTupleTableSlot(slot);
+  table_close(table, NoLock);
+}
+
+// The buckets of `outer` that rows of `inner` in `span` can fall into.
+TimeSpan SpanInOuterView(const ContinuousView& inner, const ContinuousView& outer, TimeSpan span) {
+  const TimeAxis& axis = outer.program->axis;
+  if (!outer.sources.is_plain || axis.source == nullptr ||
+      axis.source->varattno != inner.program->time_output) {
+    return TimeSpan::All();
+  }
+  return span.Widened(std::max<int64_t>(axis.width + axis.slack - 1, 0), axis.slack);
+}
+
+void MarkViewsOnView(const StateWriter& inner) {
+  check_stack_depth();
+  for (auto* outer : Each<ContinuousView*>(ViewsOnView(*inner.view))) {
+    StateWriter writer = StateWriter::Open(*outer, StateWriter::Purpose::kChange, inner.command);
+    writer.MarkBarrier(inner.barrier);
+    if (!inner.touched.IsEmpty()) {
+      // With joins, only a mark of the whole view is cleared with the care that they need.
+      writer.Mark(outer->sources.joined == NIL ? MarkKind::kSpan : MarkKind::kWhole,
+                  SpanInOuterView(*inner.view, *outer, inner.touched));
+    }
+    writer.Close();
+  }
+}
+
+}  // namespace
+
+StateWriter StateWriter::Open(const ContinuousView& view, Purpose purpose, CommandId command) {
+  StateWriter writer{};
+  writer.view = &view;
+  writer.purpose = purpose;
+  writer.command = command == InvalidCommandId ? GetCurrentCommandId(true) : command;
+  writer.states = table_open(view.state, RowExclusiveLock);
+  writer.slot = MakeSingleTupleTableSlot(RelationGetDescr(writer.states), &TTSOpsVirtual);
+  writer.indexes = OpenIndexesOf(writer.states);
+  if (purpose == Purpose::kChange) {
+    pg::Entry([&] {
+      NoteDerivedTable(view.state);
+      NoteDerivedTable(view.marks);
+    });
+  }
+  return writer;
+}
+
+void StateWriter::Append(StateKind kind, const Datum* values, const bool* nulls) {
+  FillState(*this, kind, values, nulls);
+  InsertState(this);
+}
+
+void StateWriter::AppendNegative(const Datum* values, const bool* nulls) {
+  FillState(*this, StateKind::kLive, values, nulls);
+  int column = view->layout.PartColumn(0) - 1;
+  for (auto* part : Each<Aggref*>(view->layout.parts)) {
+    if (Datum& value = slot->tts_values[column]; !slot->tts_isnull[column]) {
+      value = DirectFunctionCall1(part->aggtype == INT8OID ? int8um : numeric_uminus, value);
+    }
+    ++column;
+  }
+  InsertState(this);
+}
+
+void StateWriter::MarkGroup(const Datum* values, const bool* nulls) {
+  const int64_t time = TimeOfState(*view, values, nulls);
+  touched.Cover({time, time});
+  if (++marked > kMostGroupMarks || view->program->mark_keys == NIL) {
+    unlisted.Cover({time, time});
+  } else {
+    InsertMark(this, MarkKind::kGroup, {time, time}, nullptr, values, nulls);
+  }
+}
+
+void StateWriter::MarkBarrier(Barrier kind) {
+  if (kind == Barrier::kNone) return;
+  // Only the lack of a barrier tells that a crash has emptied the states.
+  if (!RelationIsPermanent(states) && ReadMarks(*view, SnapshotSelf).barrier_count == 0) {
+    Mark(MarkKind::kUnbuilt);
+  }
+  Mark(MarkKind::kBarrier, kind == Barrier::kRemoval ? TimeSpan::All() : TimeSpan{});
+  barrier = std::max(barrier, kind);
+}
+
+void StateWriter::Mark(MarkKind kind, TimeSpan span, const char* note) {
+  InsertMark(this, kind, span, note, nullptr, nullptr);
+  if (kind == MarkKind::kUnbuilt || kind == MarkKind::kWhole || kind == MarkKind::kSpan) {
+    touched.Cover(span);
+    ++marked;
+  }
+}
+
+void StateWriter::Close() {
+  if (!unlisted.IsEmpty()) Mark(MarkKind::kSpan, unlisted);
+  for (auto* index : Each<OpenIndex*>(indexes)) index_close(index->relation, NoLock);
+  ExecDropSingleTupleTableSlot(slot);
+  table_close(states, NoLock);
+  if (purpose != Purpose::kChange || (touched.IsEmpty() && barrier == Barrier::kNone)) return;
+  MarkViewsOnView(*this);
+  NoteWrites(view->state, {appended + marked, appended > 0 ? touched : TimeSpan{}, marked > 0});
+}
+
+int64_t TimeOfState(const ContinuousView& view, const Datum* values, const bool* nulls) {
+  const int key = view.layout.time_key;
+  return key < 0 ? kNoTime : TimeOfValue(view.program->axis.type, values[key], nulls[key]);
+}
+
+void MarkWholeView(const ContinuousView& view, Barrier barrier) {
+  if (view.inserts_only) return;
+  StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange);
+  writer.Mark(MarkKind::kWhole);
+  writer.MarkBarrier(barrier);
+  writer.Close();
+}
+
+}  // namespace columnar::views

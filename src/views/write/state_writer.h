@@ -1,0 +1,50 @@
+#pragma once
+
+// Appends states and marks. It takes no lock that another writer would wait for.
+
+#include "views/read/marks.h"
+
+namespace columnar::views {
+
+struct StateWriter {
+  // Whether what is appended changes what the view shows, or only how it is stored.
+  enum class Purpose : uint8_t { kChange, kUpkeep };
+
+  const ContinuousView* view;
+  Purpose purpose;
+  CommandId command;
+  Relation states;
+  TupleTableSlot* slot;
+  List* indexes;
+  TimeSpan touched;
+  int64_t appended;
+  int64_t marked;
+  TimeSpan unlisted;  // of the groups that were too many for a mark each
+  Barrier barrier;
+
+  // The rows become visible after `command`, by default the current one.
+  static StateWriter Open(const ContinuousView& view, Purpose purpose,
+                          CommandId command = InvalidCommandId);
+
+  // `values` and `nulls` are the keys and then the parts.
+  void Append(StateKind kind, const Datum* values, const bool* nulls);
+  void AppendNegative(const Datum* values, const bool* nulls);
+  void MarkGroup(const Datum* values, const bool* nulls);
+
+  // For a change that older snapshots cannot follow. Barrier::kNone appends nothing.
+  void MarkBarrier(Barrier kind);
+
+  // For the other kinds of mark, and for a barrier that only says that the view is built.
+  void Mark(MarkKind kind, TimeSpan span = TimeSpan::All(), const char* note = nullptr);
+
+  // Passes a change on to the views on this view, and to the background worker.
+  void Close();
+};
+
+// The time key among `values` and `nulls`.
+int64_t TimeOfState(const ContinuousView& view, const Datum* values, const bool* nulls);
+
+// Makes every live state stale. Does nothing to a view that follows inserts only.
+void MarkWholeView(const ContinuousView& view, Barrier barrier);
+
+}  // namespace columnar::views

@@ -1,0 +1,153 @@
+#include "views/write/target.h"
+
+#include "pg/nodes.h"
+#include "views/compute/identity.h"
+#include "views/definition/layout.h"
+#include "views/definition/program.h"
+
+namespace columnar::views {
+namespace {
+
+constexpr const char* kLoadName = "columnar_load";
+
+// By name if every name is there. Otherwise by position, unless some name says otherwise.
+List* MatchTargetColumns(const Query* definition, Relation target) {
+  List* positions = NIL;
+  for (int i = 0; i < RelationGetNumberOfAttributes(target); ++i) {
+    if (!TupleDescAttr(RelationGetDescr(target), i)->attisdropped) {
+      positions = lappend_int(positions, i + 1);
+    }
+  }
+  List* named = NIL;
+  const char* missing = nullptr;
+  bool fits_positions = true;
+  for (auto* output : Each<TargetEntry*>(definition->targetList)) {
+    if (output->resjunk) continue;
+    const int column = attnameAttNum(target, output->resname, false);
+    const int index = list_length(named);
+    if (column == InvalidAttrNumber) missing = output->resname;
+    fits_positions &= index < list_length(positions) &&
+                      (column == InvalidAttrNumber || column == list_nth_int(positions, index));
+    named = lappend_int(named, column);
+  }
+  if (missing == nullptr) return named;
+  if (fits_positions && list_length(named) == list_length(positions)) return positions;
+  ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+          errmsg("column \"%s\" of relation \"%s\" does not exist", missing,
+                 RelationGetRelationName(target)),
+          errhint("Name the view's columns after the target's."));
+}
+
+bool IsSummed(Oid type) {
+  type = getBaseType(type);
+  return type == INT2OID || type == INT4OID || type == INT8OID || type == FLOAT4OID ||
+         type == FLOAT8OID || type == NUMERICOID || type == MONEYOID;
+}
+
+// A comma-separated list.
+struct SqlList {
+  char* text = nullptr;
+
+  void Add(const char* item) {
+    text = text == nullptr ? pstrdup(item) : psprintf("%s, %s", text, item);
+  }
+};
+
+// The key as the target will hold it. A length is left for the assignment to enforce.
+char* CastToColumn(const char* value, Oid table, AttrNumber column) {
+  Oid type = InvalidOid;
+  int32 modifier = -1;
+  Oid collation = InvalidOid;
+  get_atttypetypmodcoll(table, column, &type, &modifier, &collation);
+  type = getBaseTypeAndTypmod(type, &modifier);
+  if (TypeCategory(type) == TYPCATEGORY_STRING) modifier = -1;
+  return psprintf(
+      "%s::%s", value,
+      format_type_extended(type, modifier, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY));
+}
+
+// The primary key's attribute numbers, offset as in a range table; null unless the view fills all.
+Bitmapset* FilledPrimaryKey(const ContinuousView& view) {
+  Oid constraint = InvalidOid;
+  Bitmapset* key = get_primary_key_attnos(view.target, false, &constraint);
+  for (int member = -1; (member = bms_next_member(key, member)) >= 0;) {
+    if (!list_member_int(view.program->target_columns,
+                         member + FirstLowInvalidHeapAttributeNumber)) {
+      return nullptr;
+    }
+  }
+  return key;
+}
+
+char* TargetStatement(const ContinuousView& view) {
+  const Bitmapset* primary_key = FilledPrimaryKey(view);
+  SqlList names, values, key_names, key_values, updates;
+  int index = 0;
+  for (const int column : Each<int>(view.program->target_columns)) {
+    const char* name = quote_identifier(get_attname(view.target, column, false));
+    const char* value = psprintf("%s.%s", kLoadName, StateColumnName(view.layout, index++));
+    if (bms_is_member(column - FirstLowInvalidHeapAttributeNumber, primary_key)) {
+      value = CastToColumn(value, view.target, column);
+      key_names.Add(name);
+      key_values.Add(value);
+    } else if (primary_key != nullptr && IsSummed(get_atttype(view.target, column))) {
+      value = psprintf("sum(%s) OVER same_key", value);
+      updates.Add(psprintf("%s = COALESCE(kept.%s + excluded.%s, kept.%s, excluded.%s)", name, name,
+                           name, name, name));
+    } else {
+      updates.Add(psprintf("%s = COALESCE(excluded.%s, kept.%s)", name, name, name));
+    }
+    names.Add(name);
+    values.Add(value);
+  }
+  char* insert = psprintf("INSERT INTO %s AS kept (%s)", QualifiedName(view.target), names.text);
+  if (primary_key == nullptr)
+    return psprintf("%s SELECT %s FROM %s", insert, values.text, kLoadName);
+  // In the order of the key, so that two loads cannot deadlock.
+  return psprintf(
+      "%s SELECT DISTINCT ON (%s) %s FROM %s WINDOW same_key AS (PARTITION BY %s) ORDER BY %s "
+      "ON CONFLICT (%s) DO %s",
+      insert, key_values.text, values.text, kLoadName, key_values.text, key_values.text,
+      key_names.text,
+      updates.text == nullptr ? "NOTHING" : psprintf("UPDATE SET %s", updates.text));
+}
+
+}  // namespace
+
+Query* SelectFromTarget(const Query* definition, Oid target) {
+  Query* query = SelectFromRelation(target, ACL_SELECT);
+  Relation table = table_open(target, NoLock);
+  int index = 0;
+  for (const int number : Each<int>(MatchTargetColumns(definition, table))) {
+    const auto* column = TupleDescAttr(RelationGetDescr(table), number - 1);
+    AddOutput(query,
+              makeVar(1, number, column->atttypid, column->atttypmod, column->attcollation, 0),
+              list_nth_node(TargetEntry, definition->targetList, index++)->resname);
+  }
+  table_close(table, NoLock);
+  return query;
+}
+
+void WriteToTarget(const ContinuousView& view, Tuplestorestate* rows) {
+  check_stack_depth();
+  LockRelationOid(view.target, RowExclusiveLock);
+  const SavedIdentity saved = BecomeOwner(view);
+  SPI_connect();
+  auto* load = Allocate<EphemeralNamedRelationData>();
+  load->md = {pstrdup(kLoadName), InvalidOid, view.program->result_type, ENR_NAMED_TUPLESTORE, 100};
+  load->reldata = rows;
+  SPI_register_relation(load);
+
+  ViewProgram* program = view.program;
+  SPIPlanPtr plan = program->is_outdated ? nullptr : program->target_plan;
+  if (plan == nullptr) {
+    plan = SPI_prepare(TargetStatement(view), 0, nullptr);
+    if (!program->is_outdated && SPI_keepplan(plan) == 0) program->target_plan = plan;
+  }
+  const int result = SPI_execute_plan(plan, nullptr, nullptr, false, 0);
+  if (result < 0) elog(ERROR, "could not write to the target: %s", SPI_result_code_string(result));
+  SPI_finish();
+  RestoreIdentity(saved);
+}
+
+}  // namespace columnar::views
