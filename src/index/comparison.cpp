@@ -70,6 +70,7 @@ class OperatorSearch : public RunSearch {
     RowCollector collector(run, rows);
     pg::Call([&] {
       for (bool more = cursor.Seek({}); more; more = cursor.Next()) {
+        CHECK_FOR_INTERRUPTS();
         if (Passes(DatumOfTerm(cursor.term()))) collector.Add(cursor.info());
         scratch.Reset();
       }

@@ -236,6 +236,7 @@ class QualTranslator {
     if (values->size() > kMostSearchesForArray) return {};
     std::vector<Condition> children;
     for (const NullableDatum& value : *values) {
+      pg::CheckForInterrupts();
       children.push_back(value.isnull ? NoRows() : translate(value.value));
     }
     if (children.size() == 1) return std::move(children[0]);

@@ -51,7 +51,10 @@ COLUMNAR_SQL_FUNCTION(columnar_gin_extract_value) {
   *reinterpret_cast<int32*>(PG_GETARG_POINTER(1)) = static_cast<int32>(tokens.size());
   return pg::Call([&] {
     auto* keys = static_cast<Datum*>(palloc(tokens.size() * sizeof(Datum)));
-    for (size_t i = 0; i < tokens.size(); ++i) keys[i] = MakeGinKey(tokenizer.TextOf(tokens[i]));
+    for (size_t i = 0; i < tokens.size(); ++i) {
+      CHECK_FOR_INTERRUPTS();
+      keys[i] = MakeGinKey(tokenizer.TextOf(tokens[i]));
+    }
     return PointerGetDatum(keys);
   });
 }

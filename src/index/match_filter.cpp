@@ -1,5 +1,6 @@
 #include "index/match_filter.h"
 
+#include "base/assertion.h"
 #include "index/column_path.h"
 #include "index/match_catalog.h"
 #include "index/search_value.h"
@@ -19,6 +20,7 @@ Expr* MatchFilter::OperandOf(Expr* clause) {
 }
 
 MatchFilter::MatchFilter(Expr* clause, PlanState* parent) {
+  COLUMNAR_ASSERT(OperandOf(clause) != nullptr);
   const pg::ScratchContext scratch;
   DeclaredKind kind;
   std::optional<std::string_view> query;

@@ -1,5 +1,6 @@
 #include "index/missing_parts.h"
 
+#include "base/assertion.h"
 #include "index/part_writer.h"
 
 namespace columnar {
@@ -18,6 +19,8 @@ bool HasMissingIndexParts(Relation table, Snapshot snapshot) {
 }
 
 int BuildMissingIndexParts(Relation table, Snapshot snapshot) {
+  COLUMNAR_ASSERT(IsMVCCSnapshot(snapshot) &&
+                  CheckRelationLockedByMe(table, RowExclusiveLock, /*orstronger=*/true));
   const std::vector<IndexedColumn> columns =
       IndexedColumnsOf(table, IndexState::kValid, RowExclusiveLock);
   if (columns.empty()) return 0;

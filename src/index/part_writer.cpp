@@ -14,6 +14,7 @@ void ConvertKeyValuesToText(const JsonValues& values, Column& texts) {
   const pg::ScratchContext scratch;
   pg::Call([&] {
     for (uint32_t row = 0; row < column.rows; ++row) {
+      CHECK_FOR_INTERRUPTS();
       std::optional<std::string_view> text;
       if (!column.IsNull(row) && values.form == JsonForm::kIntegers) {
         text = psprintf(INT64_FORMAT, column.IntegerAt(row));

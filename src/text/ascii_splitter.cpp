@@ -3,6 +3,8 @@
 #include <bit>
 #include <cstring>
 
+#include "text/cancel_pacer.h"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "text/ascii_splitter.cpp"
 #include <hwy/foreach_target.h>
@@ -91,7 +93,9 @@ bool AsciiSplitter::Classify(std::string_view text, bool lower_case, Buffer<char
 void AsciiSplitter::Split(const Buffer<char>& copy, bool join_numbers, Buffer<Token>& tokens) {
   size_t edge_count = 0;
   uint64_t carry = 0;
+  CancelPacer pacer;
   for (size_t word = 0; word + 1 < alphanumeric_.size(); ++word) {
+    pacer.Step();
     edges_.resize(edge_count + 64);
     uint32_t* edges = edges_.data();
     const uint64_t bits = alphanumeric_[word];
@@ -108,6 +112,7 @@ void AsciiSplitter::Split(const Buffer<char>& copy, bool join_numbers, Buffer<To
   const uint64_t* recased = recased_.data();
   const uint32_t* last = edges_.data() + edge_count;
   for (const uint32_t* edge = edges_.data(); edge != last; edge += 2) {
+    pacer.Step();
     const uint32_t begin = edge[0];
     if (text[edge[1]] == '.' && join_numbers && !AnyBitBetween(letters, begin, edge[1])) {
       while (edge + 2 != last && text[edge[1]] == '.' && edge[2] == edge[1] + 1 &&

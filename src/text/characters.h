@@ -10,8 +10,6 @@
 
 namespace columnar {
 
-inline constexpr size_t kCharactersBetweenCancelChecks = 1 << 16;
-
 inline bool IsAsciiDigit(char32_t c) { return c - U'0' < 10; }
 inline bool IsAsciiUpper(char32_t c) { return c - U'A' < 26; }
 inline bool IsAsciiLetter(char32_t c) { return (c | 0x20) - U'a' < 26; }

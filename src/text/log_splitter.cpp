@@ -1,6 +1,6 @@
 #include "text/log_splitter.h"
 
-#include "base/cancel.h"
+#include "text/cancel_pacer.h"
 #include "text/characters.h"
 
 namespace columnar {
@@ -22,8 +22,9 @@ void SplitLogText(std::string_view text, Buffer<Token>& tokens) {
     run_begin = kNowhere;
   };
 
-  for (size_t at = 0, characters = 1; at < text.size(); ++characters) {
-    if (characters % kCharactersBetweenCancelChecks == 0) CheckForCancel();
+  CancelPacer pacer;
+  for (size_t at = 0; at < text.size();) {
+    pacer.Step();
     const size_t begin = at;
     const LogClass log_class = LogClassOf(NextCharacter(text, at));
     if (log_class == LogClass::kLetter || log_class == LogClass::kDigit) {

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "base/cancel.h"
-
 namespace columnar {
 namespace {
 
@@ -38,6 +36,7 @@ Matcher::Matcher(const BoundQuery& query)
 }
 
 bool Matcher::Matches(std::string_view text) {
+  pacer_.Step(text.size());
   if (query_.MatchesNothing() || !text_sieve_.MayHold(text)) return false;
   const std::span<const Token> tokens = tokenizer_.Tokenize(text);
   switch (query_.kind()) {
@@ -51,16 +50,15 @@ bool Matcher::Matches(std::string_view text) {
     case MatchKind::kPhrasePrefix:
       return HasPhrase(tokens);
     case MatchKind::kRegexp:
-      for (size_t i = 0; i < tokens.size(); ++i) {
-        if (i % 4096 == 4095) CheckForCancel();
-        if (query_.regexp()->Matches(tokenizer_.TextOf(tokens[i]))) return true;
-      }
-      return false;
+      return std::any_of(tokens.begin(), tokens.end(), [this](Token token) {
+        return query_.regexp()->Matches(tokenizer_.TextOf(token));
+      });
   }
   return false;
 }
 
-inline uint32_t Matcher::FindTerm(std::string_view token) const {
+inline uint32_t Matcher::FindTerm(std::string_view token) {
+  pacer_.Step();
   if (!token_sieve_[SieveHash(token) % kSieveBits]) return kNoTerm;
   const std::vector<std::string>& terms = query_.terms();
   const auto found = std::lower_bound(terms.begin(), terms.end(), token);

@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "text/cancel_pacer.h"
 #include "text/match_query.h"
 #include "text/phrase.h"
 #include "text/substring_sieve.h"
@@ -12,7 +13,8 @@
 
 namespace columnar {
 
-// Runs a query on values by tokenizing them. This defines what every index must answer.
+// Runs a query on values by tokenizing them. This defines what every index must answer. Each
+// thread needs its own.
 class Matcher {
  public:
   // Throws if the query is invalid or past a limit.
@@ -26,7 +28,7 @@ class Matcher {
   static constexpr uint32_t kNoTerm = UINT32_MAX;
   static constexpr size_t kSieveBits = 4096;
 
-  uint32_t FindTerm(std::string_view token) const;
+  uint32_t FindTerm(std::string_view token);
   bool HasAllTerms(std::span<const Token> tokens);
   bool HasPhrase(std::span<const Token> tokens);
 
@@ -39,6 +41,7 @@ class Matcher {
   // For each term, the last value that held it.
   std::vector<uint64_t> seen_in_value_;
   uint64_t value_number_ = 0;
+  CancelPacer pacer_;
 };
 
 }  // namespace columnar

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/assertion.h"
 #include "base/cancel.h"
 
 namespace columnar {
@@ -24,6 +25,7 @@ void PhraseFinder::ClearPositions() {
 // Slot i must lie in [start + i, start + i + slop]. Each takes the first position that it may; one
 // that lands too far right shows that `start` must grow, and no slot then ever has to move left.
 bool PhraseFinder::Occurs() {
+  COLUMNAR_ASSERT(std::ranges::all_of(positions_, std::ranges::is_sorted));
   for (Slot& slot : slots_) slot.cursor = 0;
   const auto slot_count = static_cast<int64_t>(slots_.size());
   int64_t start = -slot_count;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/assertion.h"
+
 namespace columnar {
 
 bool RowSet::IsEmpty() const {
@@ -17,15 +19,13 @@ uint32_t RowSet::Count() const {
 }
 
 void RowSet::IntersectWith(const RowSet& other) {
+  COLUMNAR_ASSERT(other.size_ == size_);
   for (size_t i = 0, n = words_.size(); i < n; ++i) words_[i] &= other.words_[i];
 }
 
 void RowSet::UniteWith(const RowSet& other) {
+  COLUMNAR_ASSERT(other.size_ == size_);
   for (size_t i = 0, n = words_.size(); i < n; ++i) words_[i] |= other.words_[i];
-}
-
-void RowSet::Subtract(const RowSet& other) {
-  for (size_t i = 0, n = words_.size(); i < n; ++i) words_[i] &= ~other.words_[i];
 }
 
 void RowSet::Invert() {
@@ -34,6 +34,7 @@ void RowSet::Invert() {
 }
 
 void RowSet::AddShifted(const RowSet& source, uint32_t from, uint32_t count, uint32_t to) {
+  COLUMNAR_ASSERT(from + count <= source.size_ && to + count <= size_);
   while (count > 0) {
     const uint32_t step = std::min({count, 64 - from % 64, 64 - to % 64});
     const uint64_t bits = source.words_[from / 64] >> (from % 64) & ~uint64_t{0} >> (64 - step);

@@ -30,7 +30,6 @@ class RowSet {
   // `other` has the same size.
   void IntersectWith(const RowSet& other);
   void UniteWith(const RowSet& other);
-  void Subtract(const RowSet& other);
   void Invert();
 
   // Adds the members of `source` in [from, from + count), moved so that `from` becomes `to`.

@@ -3,11 +3,23 @@
 #include <re2/filtered_re2.h>
 #include <re2/re2.h>
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "text/characters.h"
 
 namespace columnar {
 namespace {
+
+// RE2 cannot be interrupted, and at worst runs each instruction of a pattern on each byte. These
+// are such steps in one call: what is aimed at, and what is allowed.
+constexpr size_t kUsualRegexpSteps = 1 << 22;
+constexpr size_t kMostRegexpSteps = 1 << 27;
+
+bool MayRepeatWithoutEnd(std::string_view pattern) {
+  return pattern.find_first_of("*+") != std::string_view::npos ||
+         pattern.find(",}") != std::string_view::npos;
+}
 
 // The plain letters and digits after a leading ^.
 std::string AnchoredPrefixOf(std::string_view pattern, bool ignore_case) {
@@ -44,6 +56,14 @@ TokenRegexp::TokenRegexp(std::string_view pattern, bool ignore_case)
                 "invalid regular expression: " + RE2(source, options).error());
   }
   regexp_->Compile(&literals_);
+  instructions_ = regexp_->GetRE2(0).ProgramSize();
+  // Without a loop, each byte of a match takes an instruction, or is of a literal after a ^.
+  const size_t longest_match = instructions_ + 3 * pattern.size();
+  const size_t window = std::max(2 * longest_match, kUsualRegexpSteps / instructions_);
+  const bool has_windows =
+      !MayRepeatWithoutEnd(pattern) && window * instructions_ <= kMostRegexpSteps;
+  window_bytes_ = has_windows ? window : kMostRegexpSteps / instructions_;
+  window_step_ = has_windows ? window - longest_match : 0;
   for (const std::string& literal : literals_) {
     // Ignoring case, a letter beyond ASCII may stand for one in it, such as the long s.
     literal_characters_.push_back(CharactersOf(literal) & ~kNonAsciiCharacters);
@@ -55,7 +75,20 @@ TokenRegexp::~TokenRegexp() = default;
 const std::string& TokenRegexp::pattern() const { return regexp_->GetRE2(0).pattern(); }
 
 bool TokenRegexp::Matches(std::string_view token) const {
-  return RE2::PartialMatch(re2::StringPiece(token.data(), token.size()), regexp_->GetRE2(0));
+  if (!CanMatch(token)) {
+    throw Error(sqlstate::kProgramLimitExceeded, "token is too long for this regular expression")
+        .Detail(Format("The limit for this pattern is %zu bytes.", window_bytes_))
+        .Hint("Use a smaller pattern, one without * and +, or the operator ~.");
+  }
+  for (size_t begin = 0;; begin += window_step_) {
+    const size_t end = std::min(token.size(), begin + window_bytes_);
+    pacer_.Step((end - begin) * instructions_);
+    if (regexp_->GetRE2(0).Match({token.data(), token.size()}, begin, end, RE2::UNANCHORED, nullptr,
+                                 0)) {
+      return true;
+    }
+    if (end == token.size()) return false;
+  }
 }
 
 bool TokenRegexp::MayMatchWithin(CharacterSet characters) const {

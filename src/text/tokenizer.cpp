@@ -2,17 +2,20 @@
 
 #include <algorithm>
 
-#include "base/cancel.h"
+#include "base/assertion.h"
+#include "text/cancel_pacer.h"
 #include "text/characters.h"
 #include "text/log_splitter.h"
-#include "text/word_splitter.h"
 
 namespace columnar {
 
 std::span<const Token> Tokenizer::Tokenize(std::string_view text) {
+  COLUMNAR_ASSERT(text.size() <= size_t{1} << 30);
   Split(analysis_.has_char_filter() ? ApplyCharFilter(text) : text);
   if (!analysis_.stopwords().empty()) {
-    const Token* end = std::remove_if(tokens_.begin(), tokens_.end(), [this](Token token) {
+    CancelPacer pacer;
+    const Token* end = std::remove_if(tokens_.begin(), tokens_.end(), [&](Token token) {
+      pacer.Step();
       return analysis_.IsStopword(TextOf(token));
     });
     tokens_.resize(end - tokens_.begin());
@@ -29,8 +32,9 @@ std::vector<std::string> Tokenizer::TokenizeToStrings(std::string_view text) {
 std::string_view Tokenizer::ApplyCharFilter(std::string_view text) {
   filtered_.resize(text.size());
   char* out = filtered_.data();
-  for (size_t at = 0, characters = 1; at < text.size(); ++characters) {
-    if (characters % kCharactersBetweenCancelChecks == 0) CheckForCancel();
+  CancelPacer pacer;
+  for (size_t at = 0; at < text.size();) {
+    pacer.Step();
     size_t begin = at;
     if (analysis_.Filters(NextCharacter(text, at))) {
       *out++ = ' ';
@@ -54,7 +58,7 @@ void Tokenizer::Split(std::string_view text) {
   if (parser == Parser::kLog) {
     SplitLogText(text, tokens_);
   } else if (parser != Parser::kNone) {
-    SplitWords(text, /*use_dictionary=*/parser == Parser::kChinese, tokens_);
+    words_.Split(text, /*use_dictionary=*/parser == Parser::kChinese, tokens_);
   } else if (!text.empty()) {
     tokens_.push_back(TokenBetween(0, text.size()));
   }
@@ -72,18 +76,18 @@ void Tokenizer::CopyTokensFrom(std::string_view text) {
   bytes_.resize(text.size() + text.size() / 2);
   char* const base = bytes_.data();
   size_t size = 0;
-  size_t characters = 0;
+  CancelPacer pacer;
   for (Token& token : tokens_) {
     const size_t begin = size;
     const std::string_view word = text.substr(token.offset, token.size);
     bool recased = false;
     for (size_t at = 0; at < word.size();) {
+      pacer.Step();
       if (static_cast<uint8_t>(word[at]) < 0x80) {
         recased |= IsAsciiUpper(word[at]);
         base[size++] = AsciiLower(word[at++]);
         continue;
       }
-      if (++characters % kCharactersBetweenCancelChecks == 0) CheckForCancel();
       const size_t from = at;
       const char32_t character = NextMultibyteCharacter(word, at);
       const char32_t lower = LowerCased(character);

@@ -8,11 +8,12 @@
 #include "text/analysis.h"
 #include "text/ascii_splitter.h"
 #include "text/token.h"
+#include "text/word_splitter.h"
 
 namespace columnar {
 
 // Cuts UTF-8 text into tokens. A token is never empty, and its position is its index: a stopword
-// leaves no gap.
+// leaves no gap. Each thread needs its own.
 class Tokenizer {
  public:
   explicit Tokenizer(Analysis analysis) : analysis_(std::move(analysis)) {}
@@ -34,6 +35,7 @@ class Tokenizer {
 
   Analysis analysis_;
   AsciiSplitter ascii_;
+  WordSplitter words_;
   Buffer<char> filtered_;
   Buffer<char> bytes_;
   Buffer<Token> tokens_;

@@ -3,8 +3,8 @@
 #include <unicode/ubrk.h>
 #include <unicode/utext.h>
 
-#include "base/cancel.h"
 #include "base/error.h"
+#include "text/cancel_pacer.h"
 #include "text/characters.h"
 
 namespace columnar {
@@ -53,17 +53,12 @@ void CheckIcuStatus(UErrorCode status) {
               Format("ICU could not split text: %s", u_errorName(status)));
 }
 
-UBreakIterator* OpenDictionaryIterator() {
-  UErrorCode status = U_ZERO_ERROR;
-  UBreakIterator* iterator = ubrk_open(UBRK_WORD, "", nullptr, 0, &status);
-  CheckIcuStatus(status);
-  return iterator;
-}
+}  // namespace
 
-class WordScanner {
+class WordSplitter::Scanner {
  public:
-  WordScanner(std::string_view text, bool use_dictionary, Buffer<Token>& tokens)
-      : text_(text), use_dictionary_(use_dictionary), tokens_(tokens) {}
+  Scanner(WordSplitter& splitter, std::string_view text, bool use_dictionary, Buffer<Token>& tokens)
+      : splitter_(splitter), text_(text), use_dictionary_(use_dictionary), tokens_(tokens) {}
 
   void Run() {
     for (size_t at = 0; at < text_.size();) {
@@ -86,13 +81,14 @@ class WordScanner {
   static constexpr size_t kMaxDictionaryRunBytes = 1 << 16;
 
   Cluster ClusterAt(size_t at) {
-    if (++clusters_ % kCharactersBetweenCancelChecks == 0) CheckForCancel();
+    pacer_.Step();
     Cluster cluster{.end = at};
     if (at == text_.size()) return cluster;
     const char32_t character = NextCharacter(text_, cluster.end);
     cluster.for_dictionary = use_dictionary_ && IsInDictionaryScript(character);
     if (!cluster.for_dictionary) cluster.word_class = WordClassOf(character);
     for (size_t next = cluster.end; next < text_.size(); cluster.end = next) {
+      pacer_.Step();
       const char32_t following = NextCharacter(text_, next);
       if (following < 0x80 || WordClassOf(following) != WordClass::kIgnored) break;
     }
@@ -128,8 +124,8 @@ class WordScanner {
          next = ClusterAt(end)) {
       end = next.end;
     }
-    // Opening one loads the rules, so it is kept for the life of the process.
-    static UBreakIterator* const iterator = OpenDictionaryIterator();
+    pacer_.Step(end - begin);
+    UBreakIterator* const iterator = splitter_.DictionaryIterator();
     UErrorCode status = U_ZERO_ERROR;
     UText run = UTEXT_INITIALIZER;
     utext_openUTF8(&run, text_.data() + begin, static_cast<int64_t>(end - begin), &status);
@@ -143,16 +139,28 @@ class WordScanner {
     return end;
   }
 
+  WordSplitter& splitter_;
   std::string_view text_;
   bool use_dictionary_;
   Buffer<Token>& tokens_;
-  size_t clusters_ = 0;
+  CancelPacer pacer_;
 };
 
-}  // namespace
+void WordSplitter::CloseIterator::operator()(UBreakIterator* iterator) const {
+  ubrk_close(iterator);
+}
 
-void SplitWords(std::string_view text, bool use_dictionary, Buffer<Token>& tokens) {
-  WordScanner(text, use_dictionary, tokens).Run();
+UBreakIterator* WordSplitter::DictionaryIterator() {
+  if (iterator_ == nullptr) {
+    UErrorCode status = U_ZERO_ERROR;
+    iterator_.reset(ubrk_open(UBRK_WORD, "", nullptr, 0, &status));
+    CheckIcuStatus(status);
+  }
+  return iterator_.get();
+}
+
+void WordSplitter::Split(std::string_view text, bool use_dictionary, Buffer<Token>& tokens) {
+  Scanner(*this, text, use_dictionary, tokens).Run();
 }
 
 }  // namespace columnar

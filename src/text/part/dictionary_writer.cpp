@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/assertion.h"
 #include "text/part/part_bytes.h"
 
 namespace columnar::part {
@@ -13,6 +14,7 @@ constexpr size_t kDictionaryPageBytes = 4000;
 }  // namespace
 
 void DictionaryWriter::Add(std::string_view term, const TermInfo& info) {
+  COLUMNAR_ASSERT(pages_.empty() || previous_ < term);
   size_t shared =
       std::mismatch(term.begin(), term.end(), previous_.begin(), previous_.end()).first -
       term.begin();

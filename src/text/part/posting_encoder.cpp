@@ -1,10 +1,14 @@
 #include "text/part/posting_encoder.h"
 
+#include <algorithm>
 #include <array>
+
+#include "base/assertion.h"
 
 namespace columnar::part {
 
 uint32_t PostingEncoder::Encode(std::span<const Occurrence> occurrences, bool with_positions) {
+  COLUMNAR_ASSERT(!occurrences.empty() && std::is_sorted(occurrences.begin(), occurrences.end()));
   for (Buffer<char>* bytes : {&row_bytes_, &position_bytes_, &row_skips_, &position_skips_}) {
     bytes->clear();
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "text/cancel_pacer.h"
 #include "text/characters.h"
 
 namespace columnar {
@@ -50,7 +51,9 @@ std::vector<LikePiece> CutPattern(std::string_view pattern, bool ignore_case,
                                   const Analysis& analysis) {
   std::vector<LikePiece> pieces;
   LikeRole previous = LikeRole::kSeparates;  // as the value's start does
+  CancelPacer pacer;
   for (size_t at = 0; at < pattern.size();) {
+    pacer.Step();
     const bool escaped = pattern[at] == '\\';
     if (escaped && ++at == pattern.size()) return {};
     const char32_t character = NextCharacter(pattern, at);

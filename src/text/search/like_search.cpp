@@ -1,5 +1,8 @@
 #include "text/search/like_search.h"
 
+#include <cstring>
+
+#include "base/assertion.h"
 #include "text/characters.h"
 
 namespace columnar {
@@ -14,7 +17,8 @@ bool LikeSearch::TermHolds(std::string_view term, const LikePiece& piece) {
   if (piece.starts_token)
     return piece.ends_token ? term == piece.text : term.starts_with(piece.text);
   if (piece.ends_token) return term.ends_with(piece.text);
-  return term.find(piece.text) != std::string_view::npos;
+  // Unlike find, this takes linear time.
+  return memmem(term.data(), term.size(), piece.text.data(), piece.text.size()) != nullptr;
 }
 
 bool LikeSearch::FindPiece(const RunReader& run, part::TermCursor& cursor, const LikePiece& piece,
@@ -41,6 +45,7 @@ bool LikeSearch::FindPiece(const RunReader& run, part::TermCursor& cursor, const
 }
 
 bool LikeSearch::Find(const RunReader& run, RowSet& rows) {
+  COLUMNAR_ASSERT(!pieces_.empty());
   part::TermCursor cursor = run.Terms();
   const LikePiece& first = pieces_[0];
   const bool recased = FindPiece(run, cursor, first, rows);

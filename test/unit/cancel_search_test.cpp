@@ -1,0 +1,76 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "base/cancel.h"
+#include "base/error.h"
+#include "text/matcher.h"
+
+namespace columnar {
+namespace {
+
+struct SearchWasCancelled {};
+
+// Lets the first checks pass, so that the one that stops the work is in the middle of it.
+bool IsCancelledMidway(Matcher& matcher, std::string_view text) {
+  static int checks_left = 0;
+  checks_left = 3;
+  cancel_check = [] {
+    if (checks_left-- == 0) throw SearchWasCancelled();
+  };
+  bool cancelled = false;
+  try {
+    matcher.Matches(text);
+  } catch (const SearchWasCancelled&) {
+    cancelled = true;
+  }
+  cancel_check = nullptr;
+  return cancelled;
+}
+
+std::string RandomLetters(size_t count) {
+  std::mt19937 random(1);
+  std::string text;
+  while (text.size() < count) text += "ab"[random() % 2];
+  return text;
+}
+
+TEST(CancelSearch, StopsAPatternInsideOneToken) {
+  Matcher matcher({MatchKind::kRegexp, Analysis(), "a[ab]{999}[cd]"});
+  EXPECT_TRUE(IsCancelledMidway(matcher, RandomLetters(800'000)));
+  EXPECT_FALSE(matcher.Matches(RandomLetters(6000)));
+  EXPECT_TRUE(matcher.Matches(RandomLetters(5000) + std::string(1000, 'a') + 'c'));
+}
+
+TEST(CancelSearch, LongTokensKeepTheirAnchors) {
+  const std::string token = 'x' + RandomLetters(1 << 20) + 'y';
+  for (const auto& [pattern, matches] : {std::pair{"^x[ab]+y$", true},
+                                         {"^[ab]+y", false},
+                                         {"x[ab]+$", false},
+                                         {"(a|b)Y\\b", true},
+                                         {"^[ab]{3}", false},
+                                         {"[ab]{3}$", false},
+                                         {"[ab]y$", true}}) {
+    EXPECT_EQ(Matcher({MatchKind::kRegexp, Analysis(), pattern}).Matches(token), matches)
+        << pattern;
+  }
+}
+
+TEST(CancelSearch, RefusesAPatternThatCouldNotBeStopped) {
+  Matcher matcher({MatchKind::kRegexp, Analysis(), "a[ab]{999}[cd]+"});
+  EXPECT_THROW(matcher.Matches(RandomLetters(800'000)), Error);
+}
+
+TEST(CancelSearch, StopsEveryParserInsideOneValue) {
+  for (const std::string piece : {"ab ", "é ", "\u0301", "订单"}) {
+    std::string text;
+    while (text.size() < 1'500'000) text += piece;
+    for (const Parser parser : {Parser::kLog, Parser::kUnicode, Parser::kChinese, Parser::kNone}) {
+      Matcher matcher({MatchKind::kPhrase, Analysis(parser), "ab x é"});
+      EXPECT_TRUE(IsCancelledMidway(matcher, text)) << piece << NameOfParser(parser);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace columnar
