@@ -1,111 +1,115 @@
 """Random queries on columnar tables and a heap twin, under every switch and instruction set.
 
-COLUMNAR_SEEDS=100 runs more of them.
+Each seed is one query. COLUMNAR_QUERIES=5000 runs more of them, from COLUMNAR_FIRST_QUERY on.
 """
 
-import itertools
-import math
 import os
 import random
-from decimal import Decimal
 
 import psycopg
 import pytest
-from psycopg.types.string import TextLoader
-from random_queries import COLUMNS, ROWS, ZONES, RandomQueries
-from scan_checks import PARALLEL, apply_settings
+from awkward_tables import COLUMNAR_TABLES, create_awkward_tables
+from query_answers import (by_generic_plan, by_held_cursor, by_scroll_cursor, comparable,
+                           difference, directly)
+from random_queries import RandomQueries, with_constants
+from scan_checks import PARALLEL, apply_settings, nodes_of
 
-QUERIES_A_SEED = 60
-SETTINGS = [
-    {"columnar.max_simd_level": "scalar"}, {"columnar.max_simd_level": "sse4"},
-    {"columnar.max_simd_level": "avx2"}, {"columnar.enable_custom_scan": "off"},
-    {"columnar.enable_vectorization": "off"}, {"columnar.enable_inverted_index": "off"},
-    {"columnar.enable_profile": "on"}, {"work_mem": "64kB"}, {"enable_hashagg": "off"},
-    {"enable_partitionwise_aggregate": "on"}, PARALLEL,
-    PARALLEL | {"parallel_leader_participation": "off"}]
-TABLES = ["by_time", "by_tag", "partitioned"]
+from scripts.cluster import rows, value
+
+ASSERT_THAT_THE_ENGINE_RAN = False
+
+FIRST_SEED = int(os.environ.get("COLUMNAR_FIRST_QUERY", 0))
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("COLUMNAR_QUERIES", 250)))
+SEEDS_A_TEST = 50
+
+ZONES = ["UTC", "Europe/Berlin", "Asia/Kolkata", "America/St_Johns"]
+ALWAYS = {"columnar.enable_engine": "always"}
+TINY_MEMORY = {"work_mem": "64kB", "hash_mem_multiplier": "1"}
+# One of each list applies to a query's second run.
+VARIATIONS = [
+    [ALWAYS] * 5 + [{}, {}, {"columnar.enable_engine": "off"}],
+    [{}, TINY_MEMORY],
+    [{}, {}, PARALLEL, PARALLEL, PARALLEL | {"parallel_leader_participation": "off"}],
+    [{}] * 6 + [{"columnar.max_simd_level": level} for level in ["scalar", "sse4", "avx2"]] + [
+        {"columnar.enable_custom_scan": "off"}, {"columnar.enable_vectorization": "off"},
+        {"columnar.enable_inverted_index": "off"}, {"columnar.enable_profile": "on"},
+        {"enable_hashagg": "off"}, {"enable_hashjoin": "off"},
+        {"enable_partitionwise_aggregate": "on", "enable_partitionwise_join": "on"}]]
+WAYS = [directly] * 4 + [by_generic_plan, by_generic_plan, by_scroll_cursor, by_held_cursor]
+OPERATORS = {"Aggregate", "Group", "Unique", "WindowAgg", "Sort", "Incremental Sort", "Hash Join",
+             "Merge Join", "Nested Loop"}
 
 
 @pytest.fixture(scope="module")
 def twins(server):
-    """The same rows in segments, some deleted, and in the tail."""
     database = server.create_database()
     with database.connect() as db:
-        for type_name in ["timestamptz", "timestamp", "date", "jsonb"]:
-            db.adapters.register_loader(type_name, TextLoader)
-        db.execute(f"""
-            CREATE TABLE heap ({COLUMNS});
-            CREATE TABLE by_time ({COLUMNS}) USING columnar
-                WITH (bloom_filter_columns = 'trace, code', partition_interval = '30 days',
-                      group_commit_interval = '1 day');
-            CREATE INDEX ON by_time USING inverted (line);
-            CREATE TABLE by_tag ({COLUMNS}) USING columnar
-                WITH (order_by = 'tag, at', partition_interval = '2 days');
-            CREATE TABLE partitioned ({COLUMNS}) PARTITION BY RANGE (at);
-            CREATE TABLE early PARTITION OF partitioned
-                FOR VALUES FROM (MINVALUE) TO ('2026-03-29Z') USING columnar;
-            CREATE TABLE late (dropped int, {COLUMNS}) USING columnar;
-            ALTER TABLE late DROP dropped;
-            ALTER TABLE partitioned ATTACH PARTITION late DEFAULT;
-            CREATE TABLE tags AS
-            SELECT tag, 'tag ' || tag AS label FROM generate_series(2, 9) tag""")
-        db.execute("INSERT INTO heap " + ROWS, [1, 20000])
-        for table in TABLES:
-            db.execute(f"INSERT INTO {table} SELECT * FROM heap WHERE id <= 19500")
-        for table in ["by_time", "by_tag", "early", "late"]:
-            db.execute("SELECT columnar.compact(%s)", [table])
-        for table in TABLES:
-            db.execute(f"INSERT INTO {table} SELECT * FROM heap WHERE id > 19500")
-        for table in ["heap", *TABLES]:
-            db.execute(f"ALTER TABLE {table} ADD added int DEFAULT 3")
-            db.execute(f"DELETE FROM {table} WHERE id > 12000 AND id % 97 = 0")
-            db.execute(f"UPDATE {table} SET added = NULL WHERE id > 18000 AND id % 50 = 0")
-        db.execute("SET default_statistics_target = 10; ANALYZE")
-        yield db
+        create_awkward_tables(db)
+    yield database
+    server.wait_until_ready()
     database.drop()
 
 
-def comparable(cell):
-    """A group's key may be any of its equal values, and variances round by the order of rows."""
-    if isinstance(cell, float):
-        return f"{cell + 0.0:.9g}" if math.isfinite(cell) else str(cell)
-    return str(cell.normalize() if isinstance(cell, Decimal) else cell).replace("1.50", "1.5")
-
-
-def outcome(db, query, table, is_ordered):
+def outcomes(db, query, text, way):
+    """Each answer that this way of asking gets, or the SQLSTATE of a bad value."""
     try:
-        result = db.execute(query.replace("{t}", table)).fetchall()
+        return [comparable(query, answer) for answer in way(db, text)]
     except psycopg.DataError as error:
-        return error.sqlstate
-    answer = [tuple(map(comparable, row)) for row in result]
-    return answer if is_ordered else sorted(answer)
+        return [error.sqlstate]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("COLUMNAR_SEEDS", 3))))
-def test_answers_equal_those_of_heap(twins, seed):
+def reads_columnar_table(node):
+    return any(below.get("Custom Plan Provider", "").startswith("Columnar")
+               or below.get("Relation Name", "heap") != "heap" for below in nodes_of(node))
+
+
+def operators_left_to_postgres(db, text):
+    plan = value(db, f"EXPLAIN (FORMAT JSON) {with_constants(text)}")[0]["Plan"]
+    return [node["Node Type"] for node in nodes_of(plan)
+            if node["Node Type"] in OPERATORS and reads_columnar_table(node)]
+
+
+def fault_of(db, seed, known_settings):
+    """What went wrong with this seed's query, if anything did."""
     generator = random.Random(seed)
-    queries = RandomQueries(generator)
-    compared = 0
-    for settings in itertools.islice(itertools.cycle(SETTINGS), QUERIES_A_SEED):
-        query, is_ordered = queries.query()
-        usual = {"timezone": generator.choice(ZONES), "max_parallel_workers_per_gather": "0"}
-        apply_settings(twins, usual)
-        expected = outcome(twins, query, "heap", is_ordered)
-        # A row that fails on heap may be skipped here, but no other row may fail.
-        if isinstance(expected, str):
-            continue
-        compared += 1
-        for table, changes in zip(generator.sample(TABLES, 2), [{}, settings]):
-            apply_settings(twins, usual | changes)
-            actual = outcome(twins, query, table, is_ordered)
-            if actual != expected:
-                pytest.fail(f"{usual | changes}\n{query.replace('{t}', table)}\n"
-                            + difference(expected, actual))
-    assert compared > QUERIES_A_SEED * 0.7
+    query = RandomQueries(generator).query()
+    usual = {"timezone": generator.choice(ZONES), "max_parallel_workers_per_gather": "0",
+             "statement_timeout": "120s"}
+    # A poor estimate would otherwise compare every pair of rows of two large inputs.
+    if not query.shapes & {"lateral", "correlated subquery"}:
+        usual["enable_nestloop"] = "off"
+    varied = {name: to for choices in VARIATIONS for name, to in generator.choice(choices).items()}
+    runs = [(usual, query.on(lambda: "heap", "vacant_heap"), directly)] + [
+        (usual | changes, query.on(lambda: generator.choice(COLUMNAR_TABLES)), way)
+        for changes, way in [(ALWAYS, directly), (varied, generator.choice(WAYS))]]
+    answers = []
+    for number, (settings, text, way) in enumerate(runs):
+        settings = {name: to for name, to in settings.items() if name in known_settings}
+        try:
+            apply_settings(db, settings)
+            answers += outcomes(db, query, text, way)
+            fault = next(filter(None, (difference(answers[0], ours) for ours in answers[1:])), None)
+            if (not fault and number == 1 and ASSERT_THAT_THE_ENGINE_RAN
+                    and query.must_run_in_engine and not isinstance(answers[0], str)
+                    and (left := operators_left_to_postgres(db, text))):
+                fault = f"the engine left {left} to PostgreSQL, of {sorted(query.shapes)}"
+        except psycopg.Error as error:
+            fault = f"{error.sqlstate}: {error}"
+        if fault:
+            return (f"COLUMNAR_FIRST_QUERY={seed} COLUMNAR_QUERIES=1, {way.__name__}: {fault}\n"
+                    + "".join(f"SET {name} = '{to}'; " for name, to in settings.items())
+                    + f"\n{with_constants(text)};")
+    return None
 
 
-def difference(expected, actual):
-    if isinstance(actual, str):
-        return f"failed with {actual}"
-    pairs = itertools.zip_longest(expected, actual)
-    return next(f"heap has {left}, columnar {right}" for left, right in pairs if left != right)
+@pytest.mark.parametrize("first", SEEDS[::SEEDS_A_TEST])
+def test_answers_equal_those_of_heap(twins, first):
+    faults = []
+    twins.cluster.wait_until_ready()
+    with twins.connect() as db:
+        known_settings = {name for name, in rows(db, "SELECT lower(name) FROM pg_settings")}
+        for seed in range(first, min(first + SEEDS_A_TEST, SEEDS.stop)):
+            if not db.closed and (fault := fault_of(db, seed, known_settings)):
+                faults.append(fault)
+    if faults:
+        pytest.fail("\n\n".join(faults), pytrace=False)
