@@ -1,1 +1,1 @@
-"""The benchmark: heap, DuckDB and columnar on the same data. See README.md."""
+"""The benchmark: heap, DuckDB, ClickHouse and columnar on the same data."""

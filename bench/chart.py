@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from html import escape
 
-COLOURS = ["#8c959f", "#d4a72c", "#0969da"]
-WIDTH, LEFT, RIGHT, TOP, LINE = 720, 140, 690, 66, 18
+COLOURS = {"heap": "#8c959f", "DuckDB": "#d4a72c", "ClickHouse": "#cf222e", "columnar": "#0969da"}
+WIDTH, LEFT, RIGHT, TOP, LINE = 760, 180, 730, 66, 16
 
 
 def _text(x: float, y: float, words: str, anchor: str = "start") -> str:
@@ -25,7 +25,8 @@ def dot_chart(title: str, engines: Sequence[str], times: Mapping[str, Sequence[f
         return LEFT + (RIGHT - LEFT) * (math.log10(ms) - least) / (most - least)
 
     shapes = [_text(LEFT, 20, title)]
-    for place, (engine, colour) in enumerate(reversed(list(zip(engines, COLOURS)))):
+    colours = [COLOURS[engine] for engine in engines]
+    for place, (engine, colour) in enumerate(reversed(list(zip(engines, colours)))):
         shapes += [_dot(LEFT + 5 + 100 * place, 38, colour),
                    _text(LEFT + 15 + 100 * place, 42, engine)]
     for tick in (10.0 ** power for power in range(least, most + 1)):
@@ -35,7 +36,7 @@ def dot_chart(title: str, engines: Sequence[str], times: Mapping[str, Sequence[f
         y = TOP + LINE * place
         shapes += [_text(LEFT - 10, y + 4, name, "end"),
                    f'<path d="M{LEFT} {y}H{x_of(max(line)):.0f}" stroke="#eaeef2"/>',
-                   *(_dot(x_of(ms), y, colour) for ms, colour in zip(line, COLOURS))]
+                   *(_dot(x_of(ms), y, colour) for ms, colour in zip(line, colours))]
     return "\n".join([
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{bottom + 26:.0f}" '
         'font-family="sans-serif" font-size="12" fill="#1f2328">',

@@ -1,35 +1,21 @@
 """What a section is given to work with."""
 
 import contextlib
-import statistics
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
+from functools import partial
 
 from bench.collector import skip_commit_flushes
-from bench.dataset import WORKLOAD, Dataset
-from bench.duckdb_workload import DuckdbWorkload
-from bench.measure import TURNS, Answer, Timing, first_difference, median_of, run_once
+from bench.dataset import SHOP, Dataset, Subject
+from bench.engines import Engines
+from bench.measure import TURNS, Answer, Timing, first_difference, medians_in_turns, run_once
+from bench.options import Options
+from bench.peer import Peer
 from bench.postgres_workload import PostgresWorkload
-from bench.queries import Query, read_queries
+from bench.queries import QUERY_SETS, Query
 from bench.report import Report
 from scripts.cluster import Cluster, Connection, Database
 
 METHODS = ("heap", "columnar")
-
-
-@dataclass(frozen=True)
-class Options:
-    rows: int  # Log lines. There are as many spans, and twice as many metric samples.
-    runs: int
-    heap_runs: int
-    duration: int  # Seconds for each throughput test.
-    cache: Path
-    output: Path
-    duckdb: str
-    soak_seconds: int
-    soak_rate: int  # Inserts a second.
 
 
 class Bench:
@@ -39,31 +25,38 @@ class Bench:
         self.options = options
         self.cluster = cluster
         self.report = report
-        self.dataset = Dataset(options.cache, options.rows)
-        self.small_dataset = Dataset(options.cache, max(1, options.rows // 10))
-        self.queries = read_queries(WORKLOAD / "queries.sql")
-        self._heap_timings: dict[str, Timing] = {}
-        self._columnar_timings: dict[str, Timing] = {}
+        self.engines = Engines(options, cluster)
+        self.dataset = self.dataset_of(SHOP)
+        self.small_dataset = self.dataset_of(SHOP, small=True)
+        self.queries = QUERY_SETS["searches"] + QUERY_SETS["dashboards"]
+        self.chosen_queries = [query for name in options.queries for query in QUERY_SETS[name]]
+        self._timings: dict[tuple[str, Query], Timing] = {}
 
-    @cached_property
+    def dataset_of(self, subject: Subject, small: bool = False) -> Dataset:
+        """The small one has a tenth of the rows."""
+        rows = self.options.rows
+        return Dataset(self.options.cache, max(1, rows // 10) if small else rows, subject)
+
+    @property
     def heap(self) -> PostgresWorkload:
-        return PostgresWorkload(self.cluster.create_database("heap"), "heap", self.dataset)
+        return self.engines.postgres("heap", self.dataset)
 
-    @cached_property
+    @property
     def columnar(self) -> PostgresWorkload:
         """Compacted, with the inverted index otel_logs_body."""
-        return PostgresWorkload(self.cluster.create_database("columnar"), "columnar", self.dataset)
+        return self.engines.postgres("columnar", self.dataset)
 
-    @cached_property
+    @property
     def small_columnar(self) -> PostgresWorkload:
-        """The same with a tenth of the rows."""
-        return PostgresWorkload(self.cluster.create_database("small_columnar"), "columnar",
-                                self.small_dataset)
+        return self.engines.postgres("columnar", self.small_dataset)
 
-    @cached_property
-    def duckdb(self) -> DuckdbWorkload:
-        return DuckdbWorkload(self.options.duckdb, self.cluster.folder / "workload.duckdb",
-                              self.dataset)
+    @property
+    def duckdb(self) -> Peer:
+        return self.engines.peer("duckdb", self.dataset)
+
+    def connect_for(self, query: Query, small: bool = False) -> Connection:
+        """To the columnar tables that the query reads."""
+        return self.engines.postgres("columnar", self.dataset_of(query.subject, small)).connect()
 
     @contextlib.contextmanager
     def scratch(self) -> Iterator[Database]:
@@ -86,30 +79,33 @@ class Bench:
 
     def time(self, connection: Connection, sql: str) -> Timing:
         """The median of the warm runs."""
-        return median_of(self.options.runs, lambda: run_once(connection, sql))
+        return self._medians(self.options.runs, partial(run_once, connection, sql))[0]
 
     def time_in_turns(self, *sides: tuple[Connection, str]) -> list[Timing]:
-        rounds = [[self.time(*side) for side in sides] for _ in range(TURNS)]
-        return [Timing(statistics.median(timing.ms for timing in timings), timings[0].answer)
-                for timings in zip(*rounds)]
+        return self._medians(self.options.runs * TURNS,
+                             *(partial(run_once, *side) for side in sides))
+
+    def on(self, engine: str, query: Query) -> Timing:
+        """Measured once for all sections, so not for use while a section has changed the tables."""
+        if (engine, query) not in self._timings:
+            runs = self.options.heap_runs if engine == "heap" else self.options.runs
+            with self.engines.session(engine, self.dataset_of(query.subject)) as run:
+                self._timings[engine, query], = self._medians(
+                    runs, partial(run, query.sql_for(engine)))
+        return self._timings[engine, query]
 
     def on_heap(self, query: Query) -> Timing:
-        """Measured once for all sections."""
-        if query.plain_sql not in self._heap_timings:
-            with self.heap.connect() as connection:
-                self._heap_timings[query.plain_sql] = median_of(
-                    self.options.heap_runs, lambda: run_once(connection, query.plain_sql))
-        return self._heap_timings[query.plain_sql]
+        return self.on("heap", query)
 
     def on_columnar(self, query: Query) -> Timing:
-        """Measured once for all sections, so not for use while a section has changed the tables."""
-        if query.sql not in self._columnar_timings:
-            with self.columnar.connect() as connection:
-                self._columnar_timings[query.sql] = self.time(connection, query.sql)
-        return self._columnar_timings[query.sql]
+        return self.on("columnar", query)
 
     def on_duckdb(self, query: Query) -> Timing:
-        return median_of(self.options.runs, lambda: self.duckdb.run_once(query.plain_sql))
+        return self.on("duckdb", query)
+
+    def expected(self, query: Query) -> Answer:
+        """Heap's answer, or DuckDB's in a run that leaves heap out."""
+        return self.on("heap" if "heap" in self.options.engines else "duckdb", query).answer
 
     def check(self, name: str, expected: Answer, actual: Answer) -> None:
         """Fails the run unless the answers have the same rows in the same order."""
@@ -117,5 +113,7 @@ class Bench:
             self.report.fail(f"{name}: {difference}")
 
     def close(self) -> None:
-        if "duckdb" in vars(self):
-            self.duckdb.close()
+        self.engines.close()
+
+    def _medians(self, runs: int, *sides: Callable[[], Timing]) -> list[Timing]:
+        return medians_in_turns(runs, self.options.query_seconds, sides)

@@ -6,12 +6,14 @@ import statistics
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from scripts.cluster import Connection, Database
 
 Answer = list[tuple[str | None, ...]]  # Rows, as the text that the engine sent.
 # The two sides of a ratio take turns, so that a slow spell of the machine hits both.
 TURNS = 5
+_TIME = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?(\+00)?")
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,19 @@ def run_once(connection: Connection, query: str) -> Timing:
                                    for row in range(result.ntuples)])
 
 
-def median_of(runs: int, run: Callable[[], Timing]) -> Timing:
-    """The median of warm runs. With no runs asked for, the time of the warm-up itself."""
-    warm_up = run()
-    return Timing(statistics.median([run().ms for _ in range(runs)] or [warm_up.ms]),
-                  warm_up.answer)
+def medians_in_turns(runs: int, most_seconds: float,
+                     sides: Sequence[Callable[[], Timing]]) -> list[Timing]:
+    """The median of each side's warm runs, which end early once each has had about that long.
+
+    With no runs asked for, the time of the warm-up itself.
+    """
+    warm_ups = [run() for run in sides]
+    rounds: list[list[float]] = []
+    most_ms = most_seconds * 1000 * len(sides)
+    while len(rounds) < runs and sum(ms for times in rounds for ms in times) <= most_ms:
+        rounds.append([run().ms for run in sides])
+    return [Timing(statistics.median([times[side] for times in rounds] or [first.ms]), first.answer)
+            for side, first in enumerate(warm_ups)]
 
 
 def pgbench(database: Database, script: str, clients: int, duration: int) -> tuple[float, int]:
@@ -77,6 +87,8 @@ def rates_in_turns(databases: Sequence[Database], script: str, clients: int, dur
 def _same_cell(left: str | None, right: str | None) -> bool:
     if left == right or left is None or right is None:
         return left == right
+    if _TIME.fullmatch(left) and _TIME.fullmatch(right):
+        return _as_time(left) == _as_time(right)
     if left.lstrip("-").isdigit() and right.lstrip("-").isdigit():
         return False
     try:
@@ -85,6 +97,10 @@ def _same_cell(left: str | None, right: str | None) -> bool:
         return math.isclose(float(left), float(right), rel_tol=tolerance)
     except ValueError:
         return False
+
+
+def _as_time(text: str) -> datetime:
+    return datetime.fromisoformat(text.removesuffix("+00"))
 
 
 def _is_whole(*numbers: str) -> bool:

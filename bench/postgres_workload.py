@@ -1,22 +1,22 @@
-"""The workload's tables in a PostgreSQL database, as heap or as columnar."""
+"""A data set's tables in a PostgreSQL database, as heap or as columnar."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from psycopg import sql
 
-from bench.dataset import OPTIONS, SCHEMA, TABLES, Dataset
+from bench.dataset import SHOP, Dataset, Subject
 from bench.measure import seconds
 from scripts.cluster import Connection, Database, peak_private_megabytes, value
 
 
-def create_tables(connection: Connection, method: str) -> None:
-    """Creates the three tables, empty, using "heap" or "columnar"."""
+def create_tables(connection: Connection, method: str, subject: Subject = SHOP) -> None:
+    """Creates the generated tables, empty, using "heap" or "columnar"."""
     with connection.transaction():
         connection.execute("SELECT set_config('default_table_access_method', %s, true)", [method])
-        connection.execute(SCHEMA)
+        connection.execute(subject.read("schema.sql"))
     if method == "columnar":
-        connection.execute(OPTIONS)
+        connection.execute(subject.read("options.sql"))
 
 
 def copy_csv(connection: Connection, table: str, path: Path) -> None:
@@ -49,13 +49,16 @@ class PostgresWorkload:
         self.index_bytes = 0
         dataset.generate()
         with self.connect() as connection:
-            create_tables(connection, method)
-        self.loads = {table: self._load(table) for table in TABLES}
+            create_tables(connection, method, dataset.subject)
+            connection.execute(dataset.subject.lookup_tables)
+        self.loads = {table: self._load(table) for table in dataset.subject.tables}
         with self.connect() as connection:
-            if method == "columnar":
+            if method == "columnar" and dataset.subject.searched_column:
+                table, column = dataset.subject.searched_column
                 self.index_seconds = seconds(lambda: connection.execute(
-                    "CREATE INDEX otel_logs_body ON otel_logs USING inverted (body)"))
-                self.index_bytes = value(connection, "SELECT pg_relation_size('otel_logs_body')")
+                    f"CREATE INDEX {table}_{column} ON {table} USING inverted ({column})"))
+                self.index_bytes = value(connection, "SELECT pg_relation_size(%s)",
+                                         f"{table}_{column}")
             connection.execute("ANALYZE")
             connection.execute("CHECKPOINT")  # Or it would run during some later measurement.
 

@@ -28,6 +28,7 @@ demo-stop:
 
 bench:
 	@scripts/install-packages build run
+	@scripts/install-peers
 	@+$(BUILD_EXTENSION)
 	@$(PYTHON) -m bench $(if $(ROWS),--rows=$(ROWS)) $(BENCH_OPTIONS) $(SECTIONS)
 

@@ -69,7 +69,7 @@ def measure_panels(bench: Bench) -> None:
         chosen = [chosen_view(connection, query.sql) for query in panels]
     duckdb = [bench.on_duckdb(query).ms for query in panels]
     for query, timing in zip(panels, timings):
-        bench.check(f"{query.name} with views", bench.on_heap(query).answer, timing.answer)
+        bench.check(f"{query.name} with views", bench.expected(query), timing.answer)
 
     large = [timing.ms for timing in timings]
     speedups = [theirs / ours for theirs, ours in zip(duckdb, large)]

@@ -1,33 +1,28 @@
-"""One process against two."""
+"""One core against two."""
 
 from statistics import geometric_mean
 
 from bench.context import Bench
 
-# The queries that must look at every row of some column.
-FULL_SCANS = {"logs_by_attribute", "logs_substring", "server_minutes", "failures_by_route",
-              "failed_traces", "sensor_totals", "sensor_hours"}
+LONG_MS = 100
 
 
 def run(bench: Bench) -> None:
     table = []
     speedups = []
-    with bench.columnar.connect() as serial, bench.columnar.connect() as parallel:
-        serial.execute("SET max_parallel_workers_per_gather = 0")
-        for connection in serial, parallel:
-            # Otherwise the index would answer logs_substring without a scan.
-            connection.execute("SET columnar.enable_inverted_index = off")
-        for query in bench.queries:
-            if query.name not in FULL_SCANS:
-                continue
+    for query in bench.chosen_queries:
+        # One core takes twice the time of two at the most.
+        if bench.on_columnar(query).ms < LONG_MS / 2:
+            continue
+        with bench.connect_for(query) as serial, bench.connect_for(query) as parallel:
+            serial.execute("SET max_parallel_workers_per_gather = 0")
             one, two = bench.time_in_turns((serial, query.sql), (parallel, query.sql))
-            bench.check(f"{query.name} in parallel", one.answer, two.answer)
+        bench.check(f"{query.name} on one core", two.answer, one.answer)
+        if one.ms > LONG_MS:
             speedups.append(one.ms / two.ms)
             table.append([query.name, one.ms, two.ms, speedups[-1]])
-        force = "force_parallel_mode" if parallel.info.server_version < 160000 else (
-            "debug_parallel_query")
-        parallel.execute("SELECT set_config(%s, 'on', false)", [force])
-        worker_ms = bench.time(parallel, "SELECT 1").ms
-    bench.report.table(["ms", "one process", "two", "speed-up"], table)
-    bench.report.text(f"PostgreSQL takes {worker_ms:.1f} ms to start and stop a worker.")
-    bench.report.at_least("speed-up on full scans, geometric mean", geometric_mean(speedups), 1.6)
+    bench.report.text(f"{len(table)} queries take over {LONG_MS} ms on one core, which is with "
+                      "`max_parallel_workers_per_gather = 0`.")
+    if table:
+        bench.report.table(["ms", "one core", "two", "speed-up"], table)
+        bench.report.at_least("speed-up, geometric mean", geometric_mean(speedups), 1.7)

@@ -7,9 +7,9 @@ from bench.queries import read_queries
 SMALL_TABLES = """
     CREATE TABLE services AS
     SELECT service_name, 'team ' || length(service_name) % 4 AS team FROM otel_logs GROUP BY 1;
-    CREATE TABLE tags AS
+    CREATE TABLE sensors AS
     SELECT tag_id, 'site ' || tag_id % 20 AS site FROM generate_series(0, 999) tag_id;
-    ANALYZE services, tags"""
+    ANALYZE services, sensors"""
 
 
 def run(bench: Bench) -> None:
@@ -24,6 +24,6 @@ def run(bench: Bench) -> None:
             ratios.append(ours.ms / theirs.ms)
             table.append([query.name, theirs.ms, ours.ms, ratios[-1]])
         for connection in (heap, columnar):
-            connection.execute("DROP TABLE services, tags")
+            connection.execute("DROP TABLE services, sensors")
     bench.report.table(["ms", "heap", "columnar", "/ heap"], table)
     bench.report.at_most("the worst of them / heap", max(ratios), 1)

@@ -5,7 +5,7 @@ SELECT team, count(*) FROM otel_logs JOIN services USING (service_name)
 WHERE severity_number >= 13 GROUP BY 1 ORDER BY 1;
 
 -- name: join_every_row
-SELECT site, count(sensor), max(bytes) FROM metrics JOIN tags USING (tag_id) GROUP BY 1 ORDER BY 1;
+SELECT site, count(sensor), max(bytes) FROM metrics JOIN sensors USING (tag_id) GROUP BY 1 ORDER BY 1;
 
 -- name: join_traces_to_logs
 SELECT trace_id, count(*) FROM otel_logs
@@ -64,8 +64,8 @@ WHERE span_attributes @> '{"premium": true, "http.status_code": 404}' GROUP BY 1
 SELECT DISTINCT ON (tag_id) tag_id, time, sensor FROM metrics ORDER BY tag_id, time DESC;
 
 -- name: latest_by_lateral
-SELECT tag_id, latest.* FROM tags,
-    LATERAL (SELECT time, sensor FROM metrics WHERE metrics.tag_id = tags.tag_id
+SELECT tag_id, latest.* FROM sensors,
+    LATERAL (SELECT time, sensor FROM metrics WHERE metrics.tag_id = sensors.tag_id
              ORDER BY time DESC LIMIT 1) latest
 WHERE tag_id < 3 ORDER BY 1;
 
