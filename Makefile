@@ -45,7 +45,7 @@ include $(PGXS)
 # COPT adds flags, as it does in PostgreSQL's own build.
 PLAIN_FLAGS = -std=c++20 -O2 -g1 -fPIC -fvisibility=hidden -fvisibility-inlines-hidden \
   -fno-strict-aliasing -fwrapv -Wall -Wextra -D_GNU_SOURCE -Isrc
-SERVER_FLAGS = $(PLAIN_FLAGS) -ffunction-sections -fno-plt \
+SERVER_FLAGS = $(PLAIN_FLAGS) -fno-plt \
   -isystem $(includedir_server) -idirafter src/pg/shim
 LIBRARIES = -lzstd -llz4 -lhwy -lxxhash -lre2 -licuuc -lstdc++ -lm
 

@@ -9,6 +9,9 @@
 #include <type_traits>
 #include <utility>
 
+#include "base/assertion.h"
+#include "base/poison.h"
+
 namespace columnar {
 
 // Bytes that this process holds in Buffers.
@@ -19,7 +22,8 @@ void* ResizeCounted(void* memory, size_t old_bytes, size_t new_bytes);
 void FreeCounted(void* memory, size_t bytes);
 
 // A vector for bulk data: counted, and left uninitialised when it grows. Reading up to kSlackBytes
-// past the end of a non-empty buffer is safe, so kernels need no scalar tail for loads.
+// past the end of a non-empty buffer is safe, so kernels need no scalar tail for loads; a function
+// that does so says COLUMNAR_USES_SLACK.
 template <typename T>
 class Buffer {
   static_assert(std::is_trivially_copyable_v<T>);
@@ -60,15 +64,16 @@ class Buffer {
   T& back() { return data_[size_ - 1]; }
   const T& back() const { return data_[size_ - 1]; }
 
-  void clear() { size_ = 0; }
+  void clear() { SetSize(0); }
   void reserve(size_t capacity) {
     if (capacity <= capacity_) return;
     data_ = static_cast<T*>(ResizeCounted(data_, BytesFor(capacity_), BytesFor(capacity)));
     capacity_ = capacity;
+    Poison(end(), BytesFor(capacity_) - size_ * sizeof(T));
   }
   void resize(size_t size) {
     if (size > capacity_) reserve(std::max(size, capacity_ + capacity_ / 2));
-    size_ = size;
+    SetSize(size);
   }
   void assign(size_t size, T value) {
     resize(size);
@@ -81,6 +86,7 @@ class Buffer {
   // `values` must not point into this buffer.
   void append(const T* values, size_t count) {
     if (count == 0) return;
+    COLUMNAR_ASSERT(values + count <= begin() || values >= end());
     resize(size_ + count);
     std::memcpy(static_cast<void*>(end() - count), values, count * sizeof(T));
   }
@@ -95,6 +101,12 @@ class Buffer {
     return capacity == 0 ? 0 : capacity * sizeof(T) + kSlackBytes;
   }
 
+  void SetSize(size_t size) {
+    if (size > size_) Unpoison(end(), (size - size_) * sizeof(T));
+    if (size < size_) Poison(data_ + size, (size_ - size) * sizeof(T));
+    size_ = size;
+  }
+
   T* data_ = nullptr;
   size_t size_ = 0;
   size_t capacity_ = 0;
@@ -104,7 +116,9 @@ class Buffer {
 // What follows the copy at `to` is overwritten.
 inline void CopyWithSlack(const char* from, size_t size, char* to) {
   constexpr size_t kShort = 32;
-  if (size <= kShort) {
+  if (kSlackIsPoisoned) {
+    std::copy_n(from, size, to);
+  } else if (size <= kShort) {
     std::memcpy(to, from, kShort);
   } else if (size <= 2 * kShort) {
     std::memcpy(to, from, 2 * kShort);
@@ -117,7 +131,7 @@ inline void CopyWithSlack(const char* from, size_t size, char* to) {
 inline bool EqualWithSlack(std::string_view left, std::string_view right) {
   const size_t size = left.size();
   if (size != right.size()) return false;
-  if (size - 1 >= sizeof(uint64_t)) return left == right;
+  if (kSlackIsPoisoned || size - 1 >= sizeof(uint64_t)) return left == right;
   uint64_t words[2];
   std::memcpy(&words[0], left.data(), sizeof(uint64_t));
   std::memcpy(&words[1], right.data(), sizeof(uint64_t));

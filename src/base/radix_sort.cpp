@@ -9,6 +9,7 @@
 namespace columnar {
 
 void RadixSort(Buffer<uint64_t>& keys, Buffer<uint32_t>& payloads) {
+  COLUMNAR_ASSERT(keys.size() == payloads.size());
   if (std::is_sorted(keys.begin(), keys.end())) return;
   const uint64_t least = *std::min_element(keys.begin(), keys.end());
   uint64_t varying = 0;

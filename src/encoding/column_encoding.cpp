@@ -134,6 +134,7 @@ StorableColumn::StorableColumn(const Column& column, uint32_t rows_per_entry)
 }
 
 void StorableColumn::Encode(Encoder& out) const {
+  COLUMNAR_ASSERT(get().rows <= kMaxStreamValues);
   const Column& column = get();
   const uint32_t null_count = CountEqual(column.nulls, 1);
   NullLayout layout = NullLayout::kOmitted;
@@ -189,6 +190,7 @@ bool SearchColumn(ByteReader& in, uint32_t rows, std::string_view needle, Buffer
 }
 
 void EncodeBytes(const Column& column, Encoder& out) {
+  COLUMNAR_ASSERT(IsBytes(column.kind) && CountEqual(column.nulls, 1) == 0);
   EncodeValues(column, NullLayout::kNoNulls, out);
 }
 
@@ -198,6 +200,7 @@ void DecodeBytes(ByteReader& in, uint32_t rows, Wanted wanted, Column& out) {
 }
 
 void InsertNulls(Buffer<uint8_t> nulls, Column& column) {
+  COLUMNAR_ASSERT(column.rows == CountEqual(nulls, 0));
   if (column.rows == nulls.size()) return;
   if (column.rows == 0) return SetAllNull(column.kind, nulls.size(), column);
   if (column.IsDictionary()) {
@@ -217,6 +220,8 @@ void InsertNulls(Buffer<uint8_t> nulls, Column& column) {
 }
 
 void SpreadRows(std::span<const uint16_t> positions, uint32_t rows, Column& column) {
+  COLUMNAR_ASSERT(positions.size() == column.rows &&
+                  (positions.empty() || positions.back() < rows));
   if (!column.IsDictionary() || !column.nulls.empty()) {
     Buffer<uint8_t> nulls(rows, 1);
     for (uint32_t i = 0; i < positions.size(); ++i) nulls[positions[i]] = column.IsNull(i) ? 1 : 0;

@@ -10,6 +10,7 @@ namespace columnar {
 // A start, then the step to each value from the one before: for times, counters and ids. There are
 // at least two values.
 inline void EncodeDelta(Integers values, Encoder& out, int levels) {
+  COLUMNAR_ASSERT(values.size() >= 2);
   Buffer<int64_t> deltas(values.size());
   int64_t* delta = deltas.data();
   for (size_t i = 1; i < values.size(); ++i) {

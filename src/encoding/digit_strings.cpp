@@ -42,7 +42,7 @@ size_t FormatPadded(uint64_t number, size_t width, char* out) {
 bool ParseDigits(std::string_view text, int64_t& out) {
   if (text.empty() || text.size() > kMaxParsedDigits) return false;
   if (text.size() <= 8) {
-    uint64_t digits = (LoadUnaligned<uint64_t>(text.data()) ^ kEightZeros)
+    uint64_t digits = (LoadWithSlack<uint64_t>(text.data()) ^ kEightZeros)
                       << (64 - 8 * text.size());
     if (((digits | (digits + 0x7676767676767676)) & 0x8080808080808080) != 0) return false;
     digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;

@@ -87,6 +87,7 @@ Frequencies CountFrequencies(Integers sorted) {
 }  // namespace
 
 IntegerPlan PlanIntegers(Integers values, const IntegerSummary& summary, int levels, Codec codec) {
+  COLUMNAR_ASSERT(summary.min != summary.max);
   IntegerPlan plan{.packing = FullPacking(summary)};
   if (levels <= 0 || values.size() < kMinPlannedValues) return plan;
 

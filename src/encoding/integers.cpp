@@ -30,6 +30,7 @@ void DecodeBelow(ByteReader& in, size_t count, size_t limit, Buffer<T>& out) {
 }  // namespace
 
 void EncodeIntegers(Integers values, Encoder& out, int levels) {
+  COLUMNAR_ASSERT(values.size() <= kMaxStreamValues);
   if (values.empty()) return;
   const IntegerSummary summary = SummarizeIntegers(values);
   if (summary.min == summary.max) {

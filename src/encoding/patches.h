@@ -9,6 +9,7 @@ class Patches {
  public:
   // Positions must ascend.
   void Add(size_t position, int64_t value) {
+    COLUMNAR_ASSERT(position >= next_);
     gaps_.push_back(static_cast<int64_t>(position - next_));
     values_.push_back(value);
     next_ = position + 1;

@@ -9,6 +9,8 @@
 // foreach_target.h must come first.
 #include <hwy/highway.h>
 
+#include "base/simd_slack-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace columnar::HWY_NAMESPACE {
 
@@ -279,7 +281,7 @@ void Classify(const uint8_t* text, size_t size, uint64_t* words, uint64_t* digit
   for (size_t step = 0; step * 64 < size; ++step) {
     words[step] = digits[step] = 0;
     for (size_t lane = 0; lane < 64; lane += hn::Lanes(d)) {
-      const auto c = hn::LoadU(d, text + step * 64 + lane);
+      const auto c = LoadPastEnd(d, text + step * 64 + lane);
       const auto digit = hn::Lt(hn::Sub(c, hn::Set(d, '0')), hn::Set(d, 10));
       const auto letter =
           hn::Lt(hn::Sub(hn::Or(c, hn::Set(d, 0x20)), hn::Set(d, 'a')), hn::Set(d, 26));

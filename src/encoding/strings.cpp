@@ -8,6 +8,7 @@
 namespace columnar {
 
 void EncodeStrings(StringList values, Encoder& out) {
+  COLUMNAR_ASSERT(values.size() >= 1 && values.size() <= kMaxStreamValues);
   if (TryEncodeDigits(values, out) || TryEncodeHex(values, out)) return;
   if (!out.writes_pieces() && TryEncodePatterns(values, out)) return;
   EncodePlainStrings(values, out);

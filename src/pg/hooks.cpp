@@ -4,6 +4,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/assertion.h"
 #include "pg/guard.h"
 
 namespace columnar::pg {
@@ -14,6 +15,7 @@ template <typename Handler>
 class Handlers {
  public:
   void Add(auto phase, Handler handler) {
+    COLUMNAR_ASSERT(process_shared_preload_libraries_in_progress);
     if (count_ == kCapacity) elog(ERROR, "too many handlers of one hook");
     const auto rank = static_cast<uint8_t>(phase);
     int place = count_++;

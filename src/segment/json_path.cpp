@@ -5,6 +5,7 @@
 
 #include "encoding/column_encoding.h"
 #include "segment/jsonb.h"
+#include "segment/segment_spec.h"
 
 namespace columnar {
 namespace {
@@ -48,6 +49,7 @@ void StoreJsonValues(std::span<const jsonb::Value> values, JsonValues& out) {
 }  // namespace
 
 void ExtractJsonPath(const Column& documents, JsonPath path, JsonValues& out) {
+  COLUMNAR_ASSERT(documents.rows <= kBlockRows);
   const bool dictionary = documents.IsDictionary();
   Buffer<jsonb::Value> values;
   Buffer<uint8_t> missing(documents.entries());

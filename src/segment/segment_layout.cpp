@@ -66,6 +66,7 @@ Chunk DescribeChunk(uint64_t offset, std::string_view bytes) {
 }
 
 void WriteChunk(Chunk chunk, uint64_t origin, ByteWriter& out) {
+  COLUMNAR_ASSERT(chunk.size == 0 || origin <= chunk.offset);
   out.Varint(chunk.size);
   if (chunk.size == 0) return;
   out.Varint(chunk.offset - origin);

@@ -72,6 +72,7 @@ RowIdRange SegmentReader::BlockRowIds(uint32_t block) const {
 }
 
 const BlockStatistics& SegmentReader::Statistics(uint32_t column, uint32_t block) {
+  COLUMNAR_ASSERT(column < columns() && block < blocks());
   return file_->BlocksOf(column)[block].statistics;
 }
 
@@ -80,6 +81,7 @@ bool SegmentReader::HasBloomFilter(uint32_t column) const {
 }
 
 bool SegmentReader::MayContain(uint32_t column, uint32_t block, std::span<const uint64_t> hashes) {
+  COLUMNAR_ASSERT(column < columns() && block < blocks());
   if (!HasBloomFilter(column)) return true;
   const Buffer<char> filter = file_->Read(file_->BlocksOf(column)[block].bloom_filter);
   return std::ranges::any_of(
@@ -87,11 +89,15 @@ bool SegmentReader::MayContain(uint32_t column, uint32_t block, std::span<const 
 }
 
 void SegmentReader::ReadColumn(uint32_t column, uint32_t block, Column& out) {
+  COLUMNAR_ASSERT(column < columns() && block < blocks());
   DecodeBlock(*file_, column, block, Wanted::All(), out);
 }
 
 void SegmentReader::ReadRows(uint32_t column, uint32_t block, std::span<const uint16_t> wanted,
                              Column& out) {
+  COLUMNAR_ASSERT(column < columns() && block < blocks());
+  COLUMNAR_ASSERT(!wanted.empty() && std::ranges::is_sorted(wanted) &&
+                  wanted.back() < BlockRows(block));
   const uint32_t rows = BlockRows(block);
   const uint32_t most =
       IsBuiltRowByRow(file_->BlocksOf(column)[block]) ? rows * 3 / 4 : rows / kMinRowsPerPickedRow;
@@ -101,6 +107,7 @@ void SegmentReader::ReadRows(uint32_t column, uint32_t block, std::span<const ui
 }
 
 void SegmentReader::ReadValue(uint32_t column, uint32_t block, uint32_t row, Column& out) {
+  COLUMNAR_ASSERT(column < columns() && block < blocks() && row < BlockRows(block));
   const uint16_t position = row;
   Column decoded;
   DecodeBlock(*file_, column, block, Wanted({&position, 1}), decoded);
@@ -110,6 +117,7 @@ void SegmentReader::ReadValue(uint32_t column, uint32_t block, uint32_t row, Col
 
 bool SegmentReader::FindSubstringCandidates(uint32_t column, uint32_t block,
                                             std::string_view needle, Buffer<uint16_t>& rows) {
+  COLUMNAR_ASSERT(column < columns() && block < blocks());
   const ColumnBlock& stored = file_->BlocksOf(column)[block];
   if (kind(column) != ValueKind::kBytes || !IsBuiltRowByRow(stored)) return false;
   const Buffer<char> bytes = file_->Read(stored.values);
@@ -119,6 +127,8 @@ bool SegmentReader::FindSubstringCandidates(uint32_t column, uint32_t block,
 
 void SegmentReader::ReadJsonPath(uint32_t column, uint32_t block, JsonPath path, JsonValues& out,
                                  std::span<const uint16_t> wanted) {
+  COLUMNAR_ASSERT(column < columns() && block < blocks());
+  COLUMNAR_ASSERT(!path.empty() && std::ranges::is_sorted(wanted));
   const ColumnBlock& stored = file_->BlocksOf(column)[block];
   const uint32_t rows = BlockRows(block);
   const bool picked = !wanted.empty() && wanted.size() <= rows / kMinRowsPerPickedRow;
@@ -139,12 +149,14 @@ bool SegmentReader::HasOnlyObjects(uint32_t column, uint32_t block) {
 
 std::optional<JsonPathStatistics> SegmentReader::PathStatistics(uint32_t column, uint32_t block,
                                                                 JsonPath path) {
+  COLUMNAR_ASSERT(column < columns() && block < blocks());
   const ColumnBlock& stored = file_->BlocksOf(column)[block];
   if (stored.subcolumn_bytes == 0) return std::nullopt;
   return OpenShredded(*file_, stored, BlockRows(block)).PathStatistics(path);
 }
 
 void SegmentReader::ReadRowIds(uint32_t block, Buffer<RowId>& out) {
+  COLUMNAR_ASSERT(block < blocks());
   file_->ReadRowIds(block, out);
 }
 
@@ -154,6 +166,7 @@ std::optional<uint32_t> SegmentReader::FindRow(RowId id) {
 }
 
 void SegmentReader::FindRows(std::span<const RowId> ids, Buffer<uint32_t>& positions) {
+  COLUMNAR_ASSERT(std::ranges::is_sorted(ids));
   static_assert(kNoPosition == RowFinder::kNoPosition);
   positions.resize(ids.size());
   if (!ids.empty()) finder_->Find(ids, positions);

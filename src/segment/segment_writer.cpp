@@ -38,6 +38,7 @@ uint64_t RawBytes(const Column& column) {
 class SegmentWriter::Impl {
  public:
   Impl(SegmentSpec spec, ByteSink& sink) : sink_(sink), columns_(spec.kinds.size() + 1) {
+    COLUMNAR_ASSERT(sink.size() == 0);
     footer_.spec = std::move(spec);
   }
 
@@ -221,6 +222,7 @@ bool SegmentWriter::CanCopyBlocksOf(const SegmentReader& source) const {
 }
 
 void SegmentWriter::CopyBlock(SegmentReader& source, uint32_t block) {
+  COLUMNAR_ASSERT(CanCopyBlocksOf(source) && block < source.blocks());
   impl_->CopyBlock(*source.file_, block);
 }
 

@@ -72,7 +72,7 @@ void DescribeBytes(const Column& column, BlockStatistics& out) {
     const std::string_view value = column.BytesOfEntry(entry);
     uint64_t prefix = 0;
     if (!value.empty()) {
-      prefix = __builtin_bswap64(LoadUnaligned<uint64_t>(value.data()));
+      prefix = __builtin_bswap64(LoadWithSlack<uint64_t>(value.data()));
       if (value.size() < sizeof prefix) prefix &= ~(UINT64_MAX >> (8 * value.size()));
     }
     if (first || (prefix <= least_prefix && value < least)) {

@@ -11,10 +11,14 @@
 // foreach_target.h must come first.
 #include <hwy/highway.h>
 
+#include "base/simd_slack-inl.h"
+
 HWY_BEFORE_NAMESPACE();
 namespace columnar::simd::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
+using columnar::HWY_NAMESPACE::LoadPastEnd;
+using columnar::HWY_NAMESPACE::StorePastEnd;
 
 // No vector is longer than a Buffer's slack.
 template <typename T>
@@ -55,7 +59,7 @@ size_t SelectIntegersKernel(const int64_t* values, size_t begin, size_t count, i
                             int64_t high, bool inside, uint16_t* out) {
   const Tag<int64_t> d;
   return CollectPlaces(d, begin, count, !inside, out, [&](size_t i) HWY_ATTR {
-    const auto value = hn::LoadU(d, values + i);
+    const auto value = LoadPastEnd(d, values + i);
     return hn::Or(hn::Lt(value, hn::Set(d, low)), hn::Gt(value, hn::Set(d, high)));
   });
 }
@@ -64,7 +68,7 @@ size_t SelectFloatsKernel(const double* values, size_t begin, size_t count, doub
                           bool inside, uint16_t* out) {
   const Tag<double> d;
   return CollectPlaces(d, begin, count, inside, out, [&](size_t i) HWY_ATTR {
-    const auto value = hn::LoadU(d, values + i);
+    const auto value = LoadPastEnd(d, values + i);
     return hn::And(hn::Ge(value, hn::Set(d, low)), hn::Le(value, hn::Set(d, high)));
   });
 }
@@ -73,7 +77,7 @@ size_t SelectCodeKernel(const uint16_t* codes, size_t begin, size_t count, uint1
                         bool equal, uint16_t* out) {
   const Tag<uint16_t> d;
   return CollectPlaces(d, begin, count, equal, out, [&](size_t i) HWY_ATTR {
-    return hn::Eq(hn::LoadU(d, codes + i), hn::Set(d, code));
+    return hn::Eq(LoadPastEnd(d, codes + i), hn::Set(d, code));
   });
 }
 
@@ -82,7 +86,8 @@ HWY_INLINE size_t FindBreaks(const T* codes, size_t count, T step, uint16_t* out
   if (count < 2) return 0;
   const Tag<T> d;
   return CollectPlaces(d, 1, count - 1, false, out, [&](size_t i) HWY_ATTR {
-    return hn::Eq(hn::LoadU(d, codes + i), hn::Add(hn::LoadU(d, codes + i - 1), hn::Set(d, step)));
+    return hn::Eq(LoadPastEnd(d, codes + i),
+                  hn::Add(LoadPastEnd(d, codes + i - 1), hn::Set(d, step)));
   });
 }
 
@@ -102,7 +107,7 @@ size_t FindOutsideKernel(const int64_t* values, size_t begin, size_t end, int64_
                          int64_t high) {
   const Tag<int64_t> d;
   for (size_t i = begin; i < end; i += hn::Lanes(d)) {
-    const auto value = hn::LoadU(d, values + i);
+    const auto value = LoadPastEnd(d, values + i);
     const auto outside = hn::Or(hn::Lt(value, hn::Set(d, low)), hn::Gt(value, hn::Set(d, high)));
     if (!hn::AllFalse(d, outside)) return std::min(end, i + std::countr_zero(BitsOf(d, outside)));
   }
@@ -117,7 +122,8 @@ void CountWithoutKernel(const uint16_t* missing, size_t missing_count, size_t co
   for (size_t skipped = 0; skipped <= missing_count; ++skipped) {
     const size_t end = skipped < missing_count ? missing[skipped] : count;
     for (; next < end; next += hn::Lanes(d)) {
-      hn::StoreU(hn::Add(lanes, hn::Set(d, static_cast<uint16_t>(next))), d, out + next - skipped);
+      StorePastEnd(hn::Add(lanes, hn::Set(d, static_cast<uint16_t>(next))), d,
+                   out + next - skipped);
     }
     next = end + 1;
   }
@@ -126,8 +132,8 @@ void CountWithoutKernel(const uint16_t* missing, size_t missing_count, size_t co
 void AddWeightedKernel(const uint16_t* codes, uint16_t weight, size_t count, uint16_t* sums) {
   const Tag<uint16_t> d;
   for (size_t i = 0; i < count; i += hn::Lanes(d)) {
-    const auto weighted = hn::Mul(hn::LoadU(d, codes + i), hn::Set(d, weight));
-    hn::StoreU(hn::Add(hn::LoadU(d, sums + i), weighted), d, sums + i);
+    const auto weighted = hn::Mul(LoadPastEnd(d, codes + i), hn::Set(d, weight));
+    StorePastEnd(hn::Add(LoadPastEnd(d, sums + i), weighted), d, sums + i);
   }
 }
 
@@ -138,7 +144,7 @@ HWY_INLINE auto PresentLanes(const uint8_t* nulls, size_t i, size_t count) {
   if (nulls == nullptr) return in_range;
   const hn::Rebind<uint8_t, decltype(d)> d8;
   const hn::Rebind<uint32_t, decltype(d)> d32;
-  const auto flags = hn::PromoteTo(d, hn::PromoteTo(d32, hn::LoadU(d8, nulls + i)));
+  const auto flags = hn::PromoteTo(d, hn::PromoteTo(d32, LoadPastEnd(d8, nulls + i)));
   return hn::And(in_range, hn::Eq(flags, hn::Zero(d)));
 }
 
@@ -150,7 +156,7 @@ IntegerSummary SummarizeIntegersKernel(const int64_t* values, const uint8_t* nul
   uint32_t present_count = 0;
   for (size_t i = 0; i < count; i += hn::Lanes(d)) {
     const auto present = hn::RebindMask(d, PresentLanes(nulls, i, count));
-    const auto value = hn::LoadU(d, values + i);
+    const auto value = LoadPastEnd(d, values + i);
     min = hn::IfThenElse(present, hn::Min(min, value), min);
     max = hn::IfThenElse(present, hn::Max(max, value), max);
     sum = hn::Add(sum, hn::IfThenElseZero(present, value));
@@ -168,7 +174,7 @@ FloatSummary SummarizeFloatsKernel(const double* values, const uint8_t* nulls, s
   uint32_t present_count = 0;
   for (size_t i = 0; i < count; i += hn::Lanes(d)) {
     const auto present = hn::RebindMask(d, PresentLanes(nulls, i, count));
-    const auto value = hn::LoadU(d, values + i);
+    const auto value = LoadPastEnd(d, values + i);
     min = hn::IfThenElse(present, hn::Min(min, value), min);
     max = hn::IfThenElse(present, hn::Max(max, value), max);
     sum = hn::Add(sum, hn::IfThenElseZero(present, value));
@@ -187,8 +193,8 @@ size_t FindSubstringKernel(std::string_view text, size_t from, std::string_view 
   const auto last = hn::Set(d, static_cast<uint8_t>(needle.back()));
   const size_t places = text.size() - needle.size() + 1;
   for (size_t i = from; i < places; i += hn::Lanes(d)) {
-    const auto candidates = hn::And(hn::Eq(hn::LoadU(d, bytes + i), first),
-                                    hn::Eq(hn::LoadU(d, bytes + i + needle.size() - 1), last));
+    const auto candidates = hn::And(hn::Eq(LoadPastEnd(d, bytes + i), first),
+                                    hn::Eq(LoadPastEnd(d, bytes + i + needle.size() - 1), last));
     for (uint64_t bits = BitsOf(d, candidates); bits != 0; bits &= bits - 1) {
       const size_t place = i + std::countr_zero(bits);
       if (place >= places) break;
@@ -202,12 +208,13 @@ bool LowerAsciiKernel(const char* text, size_t size, char* out) {
   const Tag<int8_t> d;
   auto seen = hn::Zero(d);
   for (size_t i = 0; i < size; i += hn::Lanes(d)) {
-    const auto bytes = hn::IfThenElseZero(hn::FirstN(d, std::min(size - i, hn::Lanes(d))),
-                                          hn::LoadU(d, reinterpret_cast<const int8_t*>(text) + i));
+    const auto bytes =
+        hn::IfThenElseZero(hn::FirstN(d, std::min(size - i, hn::Lanes(d))),
+                           LoadPastEnd(d, reinterpret_cast<const int8_t*>(text) + i));
     const auto is_upper =
         hn::And(hn::Gt(bytes, hn::Set(d, 'A' - 1)), hn::Lt(bytes, hn::Set(d, 'Z' + 1)));
-    hn::StoreU(hn::Or(bytes, hn::IfThenElseZero(is_upper, hn::Set(d, 'a' - 'A'))), d,
-               reinterpret_cast<int8_t*>(out) + i);
+    StorePastEnd(hn::Or(bytes, hn::IfThenElseZero(is_upper, hn::Set(d, 'a' - 'A'))), d,
+                 reinterpret_cast<int8_t*>(out) + i);
     seen = hn::Or(seen, bytes);
   }
   return hn::AllFalse(d, hn::Lt(seen, hn::Zero(d)));

@@ -23,7 +23,7 @@ struct Packed {
 
   uint32_t operator[](size_t index) const {
     const size_t bit = index * width;
-    return LoadUnaligned<uint64_t>(bits + bit / 8) >> (bit % 8) & ((uint64_t{1} << width) - 1);
+    return LoadWithSlack<uint64_t>(bits + bit / 8) >> (bit % 8) & ((uint64_t{1} << width) - 1);
   }
 };
 

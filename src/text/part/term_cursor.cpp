@@ -55,7 +55,7 @@ bool TermCursor::DecodeTerm() {
   term_.resize(shared + suffix_size);
   // One fixed-size move is cheaper than an exact one, and both buffers have slack.
   constexpr size_t kShortSuffix = 16;
-  if (suffix_size <= kShortSuffix) {
+  if (suffix_size <= kShortSuffix && !kSlackIsPoisoned) {
     std::memcpy(term_.data() + shared, suffix, kShortSuffix);
   } else {
     std::memcpy(term_.data() + shared, suffix, suffix_size);

@@ -64,7 +64,7 @@ class TermTable {
 
   static uint64_t HeadOf(std::string_view term) {
     const size_t bits = std::min<size_t>(term.size(), 8) * 8;
-    return bits == 0 ? 0 : LoadUnaligned<uint64_t>(term.data()) & ~uint64_t{0} >> (64 - bits);
+    return bits == 0 ? 0 : LoadWithSlack<uint64_t>(term.data()) & ~uint64_t{0} >> (64 - bits);
   }
 
   Key KeyOf(std::string_view term) const {
