@@ -14,6 +14,7 @@ struct alignas(PG_CACHE_LINE_SIZE) Activity {
   std::atomic<int> pid;
   std::atomic<bool> queued;
   std::atomic<bool> metered;  // Whether the fields below are being kept.
+  std::atomic<bool> meters_memory;
   std::atomic<TimestampTz> start;
   std::atomic<int64_t> rows;
   std::atomic<int64_t> bytes;

@@ -93,7 +93,10 @@ void WaitForSlot(const Rules& rules) {
       WaitForSlot(*rules);
       if (rules->needs_meter) to_run.planned = WithMeterableCopy(call.planned);
     }
+    const bool discards_all = IsA(call.statement(), DiscardStmt) &&
+                              castNode(DiscardStmt, call.statement())->target == DISCARD_ALL;
     to_run.Run();
+    if (discards_all) ForgetSettingPoliciesMet();
   });
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "base/assertion.h"
 #include "pg/guard.h"
 #include "workload/activity.h"
 
@@ -84,6 +85,9 @@ std::string ChoosePolicies(const Identity& identity, Rules& rules) {
   const std::string role = RoleName(identity.role);
   if (IsParallelWorker()) {
     group = SessionActivity().Group().data;
+    // Only the leader knows which setting policies are still waiting for a statement.
+    rules.needs_meter = SessionActivity().metered;
+    rules.needs_memory = SessionActivity().meters_memory;
   } else {
     ChooseSettingPolicy(is_superuser ? role : user, group, rules);
     if (rules.setting != nullptr && !rules.setting->actions.group.empty()) {
@@ -139,6 +143,7 @@ const Rules* SessionRules() { return session_rules.load(std::memory_order_acquir
 }
 
 void RefreshRules() {
+  COLUMNAR_ASSERT(IsTransactionState());
   rules_inputs_changed = true;
   const Identity identity = CurrentIdentity();
   auto rules = std::make_unique<Rules>();
@@ -157,6 +162,11 @@ void RefreshRules() {
 void RememberSettingPolicyMet(const Policy& policy) {
   setting_policies_met.emplace_back(policy.id, policy.version);
   rules_inputs_changed = true;
+}
+
+void ForgetSettingPoliciesMet() {
+  rules_inputs_changed |= !setting_policies_met.empty();
+  setting_policies_met.clear();
 }
 
 void DefineWorkloadSettings() {

@@ -43,6 +43,8 @@ void RefreshRules();
 
 // From the next refresh on, the policy counts as matching, until it is altered. Throws.
 void RememberSettingPolicyMet(const Policy& policy);
+// For DISCARD ALL, after which a pooled connection serves somebody else.
+void ForgetSettingPoliciesMet();
 
 void DefineWorkloadSettings();
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "base/assertion.h"
 #include "pg/guard.h"
 #include "workload/activity.h"
 #include "workload/coverage.h"
@@ -153,8 +154,9 @@ void BeginInWorker() {
   current.rules = SessionRules();
 }
 
-void StartMetering() {
+void StartMetering(const Rules& rules) {
   Activity& activity = SessionActivity();
+  activity.meters_memory.store(rules.needs_memory, kRelaxed);
   activity.start.store(current.start, kRelaxed);
   for (auto* total : {&activity.rows, &activity.bytes, &activity.memory, &activity.peak_memory}) {
     total->store(0, kRelaxed);
@@ -194,7 +196,7 @@ void Begin(const Node* statement) {
     current.is_fetch = utility != nullptr && IsA(utility, FetchStmt);
     current.logged = false;
     current.start = ArrivalTime();
-    if (rules->needs_meter) StartMetering();
+    if (rules->needs_meter) StartMetering(*rules);
     current.rules = rules;
   }
   current.open = true;
@@ -263,6 +265,7 @@ void End() {
 }  // namespace
 
 [[gnu::hot]] void EnterPhase(const Node* statement) {
+  COLUMNAR_ASSERT(IsA(statement, Query) || IsA(statement, PlannedStmt));
   if (current.depth > 0) {
     current.depth = current.depth + 1;
     if (current.rules != nullptr) ReimposeSettings(Reimpose::kResourceLimits);
@@ -274,6 +277,7 @@ void End() {
 }
 
 [[gnu::hot]] void LeavePhase(AfterPhase after) {
+  COLUMNAR_ASSERT(current.depth > 0);
   if (current.depth > 1) {
     if (after == AfterPhase::kEnds && current.rules != nullptr) CheckStatement();
   } else if (after == AfterPhase::kEnds) {
@@ -285,6 +289,7 @@ void End() {
 }
 
 void AbandonPhase() {
+  COLUMNAR_ASSERT(current.depth > 0);
   if (current.depth > 1) {
     current.depth = current.depth - 1;
     return;
@@ -307,7 +312,10 @@ void AbandonPhase() {
 
 bool InOutermostPlan() { return current.depth == (current.is_fetch ? 2 : 1); }
 
-Usage StatementUsage() { return UsageAt(GetCurrentTimestamp(), *current.rules); }
+Usage StatementUsage() {
+  COLUMNAR_ASSERT(current.rules != nullptr);
+  return UsageAt(GetCurrentTimestamp(), *current.rules);
+}
 
 void ResumeStatementFrom(const Usage& earlier) {
   current.start = current.start - earlier.microseconds;

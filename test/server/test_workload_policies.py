@@ -269,6 +269,31 @@ def test_settings_follow_a_statement_that_met_the_conditions(db):
     assert value(db, "SHOW work_mem") == "4MB"
 
 
+@pytest.mark.parametrize("condition", ["scan_rows > 15000", "scan_bytes > 1MB"])
+def test_settings_follow_what_parallel_workers_did(db, condition):
+    db.execute(f"{PARALLEL}; SET parallel_leader_participation = off")
+    policy(db, "penalty", condition, sets("work_mem=1MB"))
+    assert "Gather" in str(rows(db, f"EXPLAIN {SCAN}"))
+    assert value(db, "SHOW work_mem") == "4MB"
+    db.execute(SCAN)
+    assert value(db, "SHOW work_mem") == "1MB"
+
+
+def test_discard_all_ends_a_demotion_and_nothing_else(db, connect):
+    manage(db, "create_workload_group", "slow", max_concurrency=1)
+    policy(db, "always", "username = 'wl_alice'", sets("work_mem=2MB"))
+    policy(db, "demote", "scan_rows > 1000", sets("work_mem=1MB", "workload_group=slow"),
+           priority=10)
+    alice = connect(user="wl_alice")
+    settings = "SELECT current_setting('work_mem'), current_setting('columnar.workload_group')"
+    for _ in range(2):
+        alice.execute(SCAN)
+        alice.execute("RESET ALL; DISCARD PLANS")
+        assert rows(alice, settings) == [("1MB", "slow")]
+        alice.execute("DISCARD ALL")
+        assert rows(alice, settings) == [("2MB", "normal")]
+
+
 def test_definitions_are_transactional(db, connect):
     other = connect()
     with db.transaction(force_rollback=True):
