@@ -1,5 +1,6 @@
 """Runs the GoogleTest programs named as arguments, then every server test, and adds them up."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -34,7 +35,9 @@ def main() -> int:
     counts: Counter[str] = Counter()
     for program in sys.argv[1:]:
         counts += run_suite([program, "--gtest_brief=1"], "--gtest_output=xml:")
-    counts += run_suite([sys.executable, "-m", "pytest", "--quiet", "--durations=10"],
+    # A file stays with one process, because its tests may share data that is slow to make.
+    counts += run_suite([sys.executable, "-m", "pytest", "--quiet", "--durations=10",
+                         f"--numprocesses={len(os.sched_getaffinity(0))}", "--dist=loadfile"],
                         "--junitxml=")
     print(f"{counts['passed']} passed, {counts['failed']} failed")
     return 1 if counts["failed"] else 0
