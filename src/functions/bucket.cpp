@@ -3,7 +3,9 @@
 #include <cstring>
 
 #include "functions/calendar.h"
+#include "functions/integer_datum.h"
 #include "functions/time_bucket.h"
+#include "functions/zone_clock.h"
 #include "pg/compat_rewrite.h"
 
 namespace columnar {
@@ -44,6 +46,7 @@ const Const* AsConstant(Expr* expression) {
       case F_NUMERIC_INT8:
       case F_FLOAT8_INT4:
       case F_FLOAT8_INT8:
+      case F_INT8_INT4:
         expression = reinterpret_cast<Expr*>(
             eval_const_expressions(nullptr, reinterpret_cast<Node*>(expression)));
         break;
@@ -57,9 +60,7 @@ const Const* AsConstant(Expr* expression) {
 }
 
 int64_t IntegerOf(const Const* constant) {
-  if (constant->consttype == INT2OID) return DatumGetInt16(constant->constvalue);
-  if (constant->consttype == INT4OID) return DatumGetInt32(constant->constvalue);
-  return DatumGetInt64(constant->constvalue);
+  return IntegerOfDatum(constant->constvalue, constant->consttype);
 }
 
 // The DTK_ code of a unit's name, or -1.
@@ -173,27 +174,56 @@ bool RecognizeDateBin(const Call& call, Bucket* bucket) {
          bucket->grid == BucketGrid::kFixed;
 }
 
+bool RecognizeIntegerBucket(const Call& call, Bucket* bucket) {
+  const Const* width = AsConstant(call[0]);
+  const Const* offset = call.size() > 2 ? AsConstant(call[2]) : nullptr;
+  if (width == nullptr || IntegerOf(width) <= 0 || (call.size() > 2 && offset == nullptr))
+    return false;
+  bucket->form = BucketForm::kInteger;
+  return SetGrid(bucket, BucketGrid::kIntegers, IntegerOf(width),
+                 offset != nullptr ? FloorModulo(IntegerOf(offset), IntegerOf(width)) : 0);
+}
+
+// Months that start on another day than the first are not recognised.
+bool AddOffset(Bucket* bucket, Expr* offset) {
+  const Const* constant = AsConstant(offset);
+  if (constant == nullptr) return false;
+  const Interval& interval = *DatumGetIntervalP(constant->constvalue);
+  int64_t length = 0;
+  if (!FixedLength(interval, &length)) return false;
+  const bool has_months = bucket->grid == BucketGrid::kMonths;
+  bucket->origin += FloorModulo(has_months ? interval.month : length, bucket->width);
+  return has_months ? length == 0 : interval.month == 0;
+}
+
 bool RecognizeTimeBucket(Call call, Bucket* bucket) {
-  if (call.size() < 2 || !IsTimestampBucketFunction(call.function)) return false;
+  if (call.size() < 2 || !IsBucketFunction(call.function)) return false;
   if (IsA(llast(call.arguments), NamedArgExpr)) {
     HeapTuple row = SearchSysCache1(PROCOID, ObjectIdGetDatum(call.function));
     call.arguments = expand_function_arguments(call.arguments, false, bucket->result_type, row);
     ReleaseSysCache(row);
   }
   bucket->source = call[1];
+  if (IsIntegerType(bucket->result_type)) return RecognizeIntegerBucket(call, bucket);
+  const auto has_type = [&](int index, Oid type) {
+    return index < call.size() && exprType(reinterpret_cast<Node*>(call[index])) == type;
+  };
+  if (!has_type(1, TIMESTAMPTZOID) && (!has_type(1, TIMESTAMPOID) || has_type(2, TEXTOID)))
+    return false;
   int next = 2;
   pg_tz* zone = nullptr;
-  if (next < call.size() && exprType(reinterpret_cast<Node*>(call[next])) == TEXTOID) {
+  if (has_type(next, TEXTOID)) {
     zone = ZoneOf(call[next++]);
     if (zone == nullptr) return false;
-    SetZone(bucket, zone, BucketZoneRule::kResolveOffset);
+    SetZone(bucket, zone, BucketZoneRule::kEntry);
   }
   int64_t origin = kFirstMonday;
-  if (next < call.size()) {
-    if (!OriginOf(call[next], &origin)) return false;
+  if (has_type(next, bucket->result_type)) {
+    if (!OriginOf(call[next++], &origin)) return false;
     if (zone != nullptr) origin = ToLocalTime(origin, zone);
   }
-  return SetIntervalGrid(bucket, call[0], origin);
+  return SetIntervalGrid(bucket, call[0], origin) &&
+         (next == call.size() || AddOffset(bucket, call[next]));
 }
 
 // The operand of a one-argument call of `function`, taken as a call itself.
@@ -249,7 +279,8 @@ bool RecognizeIntegerDivision(const Call& division, Bucket* bucket) {
   }
   const Const* divisor = AsConstant(division[1]);
   bucket->source = division[0];
-  return divisor != nullptr && SetGrid(bucket, BucketGrid::kTowardZero, IntegerOf(divisor), 0);
+  bucket->rounds_toward_zero = true;
+  return divisor != nullptr && SetGrid(bucket, BucketGrid::kIntegers, IntegerOf(divisor), 0);
 }
 
 // floor(c / n) of integers, which the parser makes a float8, multiplied by `factor`.
@@ -352,11 +383,6 @@ void LookThroughTimeZone(Bucket* bucket, pg_tz* session_zone) {
     return;
   }
   UseLocalTimeOf(call[1], zone, bucket);
-}
-
-bool SameBoundaries(const Bucket& a, const Bucket& b) {
-  return a.grid == b.grid && a.width == b.width && a.zone_rule == b.zone_rule && a.zone == b.zone &&
-         (a.origin - b.origin) % a.width == 0;
 }
 
 Expr* ApplyBucket(const Bucket& bucket, Expr* value) {

@@ -9,9 +9,9 @@ namespace columnar {
 
 // How the axis is cut.
 enum class BucketGrid : uint8_t {
-  kFixed,       // every `width` from `origin`, rounding down
-  kMonths,      // every `width` calendar months from month `origin` (0 is January 2000)
-  kTowardZero,  // every `width` from 0, rounding as integer division does
+  kFixed,     // every `width` from `origin`, rounding down
+  kMonths,    // every `width` calendar months from month `origin` (0 is January 2000)
+  kIntegers,  // every `width` from `origin`, rounding down or toward zero
 };
 
 // How a time zone takes part. With one, the grid is laid over local time.
@@ -19,6 +19,7 @@ enum class BucketZoneRule : uint8_t {
   kNone,
   kKeepOffset,     // the start keeps the value's UTC offset: date_trunc up to 'hour'
   kResolveOffset,  // the start is a local time, converted as AT TIME ZONE does
+  kEntry,          // the start is when the clocks entered the bucket (see EntryInto): time_bucket
   kStayLocal,      // the start is a local time, and is left so: only from LookThroughTimeZone
 };
 
@@ -40,9 +41,10 @@ struct Bucket {
   BucketGrid grid = BucketGrid::kFixed;
   BucketZoneRule zone_rule = BucketZoneRule::kNone;
   BucketForm form = BucketForm::kTimestamp;
-  bool uses_session_zone = false;  // `zone` came from the TimeZone setting
-  int scale = 0;                   // kEpochNumeric: digits after the result's decimal point
-  int64_t width = 0;               // positive; microseconds, months or the integer's own unit
+  bool uses_session_zone = false;   // `zone` came from the TimeZone setting
+  bool rounds_toward_zero = false;  // kIntegers: as division does; the origin is then 0
+  int scale = 0;                    // kEpochNumeric: digits after the result's decimal point
+  int64_t width = 0;                // positive; microseconds, months or the integer's own unit
   int64_t origin = 0;
   pg_tz* zone = nullptr;  // null exactly when zone_rule is kNone; a zone always at UTC is left out
 };
@@ -60,8 +62,13 @@ bool RecognizeBucket(Expr* expression, Bucket* bucket, pg_tz* session_zone = ses
 // Restates a bucket of `t AT TIME ZONE 'zone'` or `t::timestamp` as one of the timestamptz t.
 void LookThroughTimeZone(Bucket* bucket, pg_tz* session_zone);
 
-// Whether the two cut their axes at the same places, whatever their sources and result forms.
-bool SameBoundaries(const Bucket& a, const Bucket& b);
+// Whether version 1 put some times into other buckets than this does: those near a change of the
+// clocks, for time_bucket with a zone.
+inline bool DiffersFromVersion1(const Bucket& bucket) {
+  long offset = 0;
+  return bucket.zone_rule == BucketZoneRule::kEntry &&
+         !pg_get_timezone_offset(bucket.zone, &offset);
+}
 
 // A copy of the bucket's expression, applied to another value of the source's type.
 Expr* ApplyBucket(const Bucket& bucket, Expr* value);

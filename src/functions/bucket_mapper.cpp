@@ -4,15 +4,14 @@
 #include <limits>
 
 #include "functions/calendar.h"
+#include "functions/integer_datum.h"
+#include "functions/time_grid.h"
 
 namespace columnar {
 namespace {
 
 constexpr int64_t kLowestRaw = std::numeric_limits<int64_t>::min();
 constexpr int64_t kHighestRaw = std::numeric_limits<int64_t>::max();
-
-// Further than this from a change of offset, a local time is neither skipped nor repeated.
-constexpr int64_t kAmbiguityMargin = 2 * USECS_PER_DAY;
 
 // How far back the start of an offset span is looked for. A run may always be shorter than its
 // bucket, so this only trades the cost of a search against the number of searches.
@@ -55,31 +54,9 @@ int64_t KeyOfFloat(double result) {
 
 }  // namespace
 
-OffsetSpan OffsetSpanFrom(pg_tz* zone, int64_t time) {
-  OffsetSpan span{time, kHighestRaw, 0};
-  if (zone == nullptr) return span;
-  const pg_time_t second = FloorQuotient(time, USECS_PER_SEC) + kUnixEpochSeconds;
-  long before = 0;
-  long after = 0;
-  int before_is_dst = 0;
-  int after_is_dst = 0;
-  pg_time_t change = 0;
-  // At the very last change in a zone's table PostgreSQL overlooks the rule that continues it.
-  for (const pg_time_t from : {second, second + 1}) {
-    if (pg_next_dst_boundary(&from, &before, &before_is_dst, &change, &after, &after_is_dst, zone) >
-        0) {
-      span.last = (change - kUnixEpochSeconds) * USECS_PER_SEC - 1;
-      break;
-    }
-  }
-  // Before a zone's first change the two calls can disagree, and timestamps go by this one.
-  span.offset = pg_localtime(&second, zone)->tm_gmtoff * USECS_PER_SEC;
-  return span;
-}
-
 BucketMapper::BucketMapper(const Bucket& bucket)
     : bucket_(bucket), first_regular_(kLowestRaw), last_regular_(kHighestRaw) {
-  if (bucket.grid != BucketGrid::kTowardZero) {
+  if (bucket.grid != BucketGrid::kIntegers) {
     first_regular_ = StartOfYear(1400);
     last_regular_ = StartOfYear(bucket.form == BucketForm::kEpochNumeric ? 2600 : 10000) - 1;
   }
@@ -106,7 +83,8 @@ int64_t BucketMapper::Resolve(int64_t local) const {
 }
 
 void BucketMapper::Move(int64_t value) {
-  if (bucket_.grid == BucketGrid::kTowardZero) return MoveTowardZero(value);
+  if (bucket_.rounds_toward_zero) return MoveTowardZero(value);
+  if (bucket_.grid == BucketGrid::kIntegers) return MoveAmongIntegers(value);
   if (!IsRegular(value)) return MoveIrregular(value);
 
   CoverWithSpan(value);
@@ -128,11 +106,22 @@ void BucketMapper::Move(int64_t value) {
     run_.key = start / USECS_PER_DAY;
   } else if (bucket_.zone_rule == BucketZoneRule::kResolveOffset) {
     run_.key = Resolve(start);
+  } else if (bucket_.zone_rule == BucketZoneRule::kEntry && start - span_.offset <= span_.first) {
+    run_.key = EntryInto({start, end}, value, bucket_.zone);
   } else if (bucket_.zone_rule == BucketZoneRule::kStayLocal) {
     run_.key = start;
   } else {
     run_.key = start - span_.offset;
   }
+}
+
+void BucketMapper::MoveAmongIntegers(int64_t value) {
+  const int64_t least = LeastIntegerOf(bucket_.result_type);
+  run_.key = StartOfIntegerBucket(value, bucket_.origin, bucket_.width, least);
+  run_.first = std::min(run_.key, value);
+  const int64_t ahead =
+      bucket_.width - 1 - DistanceIntoBucket(value, bucket_.origin, bucket_.width);
+  if (__builtin_add_overflow(value, ahead, &run_.last)) run_.last = kHighestRaw;
 }
 
 void BucketMapper::MoveTowardZero(int64_t value) {
@@ -177,36 +166,10 @@ void BucketMapper::Keys(const int64_t* values, size_t count, int64_t* keys) {
   }
 }
 
-bool BucketMapper::IsUniform(int64_t low, int64_t high, int64_t* origin, int64_t* width) {
-  if (!IsRegular(low) || !IsRegular(high)) return false;
-  if (bucket_.grid == BucketGrid::kMonths || bucket_.form == BucketForm::kDate ||
-      bucket_.zone_rule == BucketZoneRule::kStayLocal) {
-    return false;
-  }
-  if (bucket_.grid == BucketGrid::kTowardZero) {
-    if (low < 0 || (bucket_.form == BucketForm::kFloat8 && high > int64_t{1} << 53)) return false;
-  } else {
-    CoverWithSpan(low);
-    if (high > span_.last) return false;
-    if (bucket_.zone_rule == BucketZoneRule::kResolveOffset &&
-        (low - bucket_.width < span_.first + kAmbiguityMargin ||
-         high > span_.last - kAmbiguityMargin)) {
-      return false;
-    }
-  }
-  *origin = Locate(low).key;
-  *width = bucket_.width;
-  return true;
-}
-
 Datum BucketMapper::Result(int64_t key) const {
   if (bucket_.form == BucketForm::kEpochNumeric) return EpochSeconds(key, bucket_.scale);
   if (bucket_.form == BucketForm::kFloat8) return Float8GetDatum(static_cast<double>(key));
-  if (bucket_.result_type == INT2OID) return Int16GetDatum(static_cast<int16>(key));
-  if (bucket_.result_type == INT4OID || bucket_.result_type == DATEOID) {
-    return Int32GetDatum(static_cast<int32>(key));
-  }
-  return Int64GetDatum(key);
+  return DatumOfInteger(key, bucket_.result_type == DATEOID ? INT4OID : bucket_.result_type);
 }
 
 int64_t BucketMapper::KeyOf(Datum result) const {
@@ -214,11 +177,7 @@ int64_t BucketMapper::KeyOf(Datum result) const {
     return TimestampOfEpochSeconds(result, bucket_.scale);
   }
   if (bucket_.form == BucketForm::kFloat8) return KeyOfFloat(DatumGetFloat8(result));
-  if (bucket_.result_type == INT2OID) return DatumGetInt16(result);
-  if (bucket_.result_type == INT4OID || bucket_.result_type == DATEOID) {
-    return DatumGetInt32(result);
-  }
-  return DatumGetInt64(result);
+  return IntegerOfDatum(result, bucket_.result_type == DATEOID ? INT4OID : bucket_.result_type);
 }
 
 }  // namespace columnar

@@ -4,7 +4,9 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/assertion.h"
 #include "functions/bucket.h"
+#include "functions/zone_clock.h"
 #include "pg/postgres.h"
 
 namespace columnar {
@@ -20,26 +22,14 @@ struct BucketRun {
   bool Contains(int64_t value) const { return value >= first && value <= last; }
 };
 
-// A stretch of time with one UTC offset.
-struct OffsetSpan {
-  int64_t first = 0;
-  int64_t last = -1;   // included
-  int64_t offset = 0;  // microseconds that local time is ahead of UTC
-};
-
-// The span from `time` up to the zone's next change of offset. A null zone is UTC.
-OffsetSpan OffsetSpanFrom(pg_tz* zone, int64_t time);
-
 // Raw values are timestamps, or integers widened to 64 bits. The mapper remembers its last run
 // and owns nothing, so it may live in palloc'd memory and be jumped over by an error.
 class BucketMapper {
  public:
   explicit BucketMapper(const Bucket& bucket);
 
-  // The values that are mapped by arithmetic alone: every integer; the years 1400 to 2599 for
+  // Whether `value` is mapped by arithmetic alone: every integer; the years 1400 to 2599 for
   // epoch buckets, beyond which numeric division rounds; the years 1400 to 9999 otherwise.
-  int64_t first_regular() const { return first_regular_; }
-  int64_t last_regular() const { return last_regular_; }
   bool IsRegular(int64_t value) const { return value >= first_regular_ && value <= last_regular_; }
 
   // The run around any value. It neither allocates nor raises an error for a regular value.
@@ -52,10 +42,6 @@ class BucketMapper {
   // Locate(values[i]).key for each value, quickly in any order. `keys` may be `values`.
   void Keys(const int64_t* values, size_t count, int64_t* keys);
 
-  // Whether, for every v from `low` to `high`, the key is v - ((v - *origin) mod *width), with
-  // *origin <= low and no overflow. Never raises an error.
-  bool IsUniform(int64_t low, int64_t high, int64_t* origin, int64_t* width);
-
   // The expression's result for a key. A numeric is allocated in the current memory context.
   Datum Result(int64_t key) const;
   // The reverse. It may allocate too.
@@ -63,6 +49,7 @@ class BucketMapper {
 
   // A span of the bucket's zone that holds `value`, which must be regular.
   const OffsetSpan& SpanAround(int64_t value) {
+    COLUMNAR_ASSERT(IsRegular(value));
     CoverWithSpan(value);
     return span_;
   }
@@ -71,6 +58,7 @@ class BucketMapper {
 
  private:
   void Move(int64_t value);
+  void MoveAmongIntegers(int64_t value);
   void MoveTowardZero(int64_t value);
   void MoveIrregular(int64_t value);
   void CoverWithSpan(int64_t value);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 
+#include "base/assertion.h"
 #include "pg/postgres.h"
 
 namespace columnar {
@@ -25,6 +26,7 @@ constexpr int64_t FloorQuotient(int64_t value, int64_t divisor) {
 
 // The month of a finite timestamp, counted from January 2000.
 inline int64_t MonthOf(int64_t timestamp) {
+  COLUMNAR_ASSERT(!TIMESTAMP_NOT_FINITE(timestamp));
   int year = 0;
   int month = 0;
   int day = 0;

@@ -1,33 +1,15 @@
 #include "functions/time_bucket.h"
 
 #include <cstring>
+#include <string_view>
 
-#include "functions/calendar.h"
+#include "functions/integer_datum.h"
+#include "functions/time_grid.h"
 #include "pg/compat_rewrite.h"
 #include "pg/guard.h"
 
 namespace columnar {
 namespace {
-
-[[noreturn]] void ThrowBucketOutOfRange() {
-  throw Error(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE, "timestamp out of range");
-}
-
-// The width in microseconds, or 0 when it is in months.
-int64_t CheckedWidth(const Interval& width) {
-  if (width.month != 0 && (width.day != 0 || width.time != 0)) {
-    throw Error(ERRCODE_FEATURE_NOT_SUPPORTED, "bucket width cannot mix months with days or time")
-        .Hint("Use whole months, or give the width in days.");
-  }
-  int64_t length = 0;
-  if (!FixedLength(width, &length)) {
-    throw Error(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE, "bucket width is out of range");
-  }
-  if (width.month <= 0 && length <= 0) {
-    throw Error(ERRCODE_INVALID_PARAMETER_VALUE, "bucket width must be greater than zero");
-  }
-  return length;
-}
 
 int64_t CheckedOrigin(int64_t origin) {
   if (TIMESTAMP_NOT_FINITE(origin)) {
@@ -36,24 +18,30 @@ int64_t CheckedOrigin(int64_t origin) {
   return origin;
 }
 
-int64_t BucketStart(const Interval& width, int64_t time, int64_t origin) {
-  const int64_t length = CheckedWidth(width);
-  if (TIMESTAMP_NOT_FINITE(time)) return time;
-  if (length == 0) {
-    int64_t month = MonthOf(time);
-    month -= FloorModulo(month - MonthOf(origin), width.month);
-    if (month <= MonthOf(MIN_TIMESTAMP)) ThrowBucketOutOfRange();
-    return StartOfMonth(month);
-  }
-  // The remainders are taken apart because time - origin can overflow.
-  int64_t past_start = FloorModulo(time, length) - FloorModulo(origin, length);
-  if (past_start < 0) past_start += length;
-  int64_t start = 0;
-  if (__builtin_sub_overflow(time, past_start, &start) || !IS_VALID_TIMESTAMP(start)) {
-    ThrowBucketOutOfRange();
-  }
-  return start;
+int64_t MidnightOf(Datum date) {
+  return DatumGetTimestamp(DirectFunctionCall1(date_timestamp, date));
 }
+
+Datum BucketOfDate(const TimeGrid& grid, Datum date) {
+  grid.RequireWholeDays();
+  return DirectFunctionCall1(timestamp_date, TimestampGetDatum(grid.StartOf(MidnightOf(date))));
+}
+
+Datum BucketOfInteger(FunctionCallInfo fcinfo, Oid type) {
+  const auto argument = [&](int index) { return IntegerOfDatum(PG_GETARG_DATUM(index), type); };
+  RequirePositiveWidth(argument(0));
+  return DatumOfInteger(StartOfIntegerBucket(argument(1), PG_NARGS() > 2 ? argument(2) : 0,
+                                             argument(0), LeastIntegerOf(type)),
+                        type);
+}
+
+[[noreturn]] void RefuseTimeType(Oid type, const char* hint) {
+  const char* name = format_type_be(type);
+  throw Error(ERRCODE_DATATYPE_MISMATCH, Format("time_bucket cannot take type %s here", name))
+      .Hint(hint);
+}
+
+}  // namespace
 
 // Looking a zone up costs more than the bucket does, so a call site remembers its last one.
 pg_tz* ZoneArgument(FunctionCallInfo fcinfo, int argument) {
@@ -78,24 +66,16 @@ pg_tz* ZoneArgument(FunctionCallInfo fcinfo, int argument) {
   return last->zone;
 }
 
-}  // namespace
-
-int64_t ToLocalTime(int64_t time, pg_tz* zone) {
-  const pg_time_t second = FloorQuotient(time, USECS_PER_SEC) + kUnixEpochSeconds;
-  return time + pg_localtime(&second, zone)->tm_gmtoff * USECS_PER_SEC;
-}
-
-bool IsTimestampBucketFunction(Oid function) {
+bool IsBucketFunction(Oid function) {
   HeapTuple row = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
   if (!HeapTupleIsValid(row)) return false;
   bool ours = false;
-  if (strcmp(NameStr(reinterpret_cast<Form_pg_proc>(GETSTRUCT(row))->proname), "time_bucket") ==
-      0) {
+  const auto* form = reinterpret_cast<Form_pg_proc>(GETSTRUCT(row));
+  if (form->prolang == ClanguageId && strcmp(NameStr(form->proname), "time_bucket") == 0) {
     bool is_null = false;
-    const char* symbol =
+    const std::string_view symbol =
         TextDatumGetCString(SysCacheGetAttr(PROCOID, row, Anum_pg_proc_prosrc, &is_null));
-    ours = strcmp(symbol, "columnar_time_bucket") == 0 ||
-           strcmp(symbol, "columnar_time_bucket_in_zone") == 0;
+    ours = symbol.starts_with("columnar_time_bucket");
   }
   ReleaseSysCache(row);
   return ours;
@@ -103,39 +83,51 @@ bool IsTimestampBucketFunction(Oid function) {
 
 COLUMNAR_SQL_FUNCTION(columnar_time_bucket) {
   const int64_t origin = PG_NARGS() > 2 ? CheckedOrigin(PG_GETARG_TIMESTAMP(2)) : kFirstMonday;
-  PG_RETURN_TIMESTAMP(BucketStart(*PG_GETARG_INTERVAL_P(0), PG_GETARG_TIMESTAMP(1), origin));
-}
-
-COLUMNAR_SQL_FUNCTION(columnar_time_bucket_in_zone) {
-  const Interval& width = *PG_GETARG_INTERVAL_P(0);
-  const int64_t time = PG_GETARG_TIMESTAMPTZ(1);
-  pg_tz* zone = ZoneArgument(fcinfo, 2);
-  const int64_t origin =
-      PG_NARGS() > 3 ? ToLocalTime(CheckedOrigin(PG_GETARG_TIMESTAMPTZ(3)), zone) : kFirstMonday;
-  if (TIMESTAMP_NOT_FINITE(time)) PG_RETURN_TIMESTAMPTZ(BucketStart(width, time, origin));
-
-  const int64_t local_start = BucketStart(width, ToLocalTime(time, zone), origin);
-  pg_tm fields{};
-  fsec_t fraction = 0;
-  if (timestamp2tm(local_start, nullptr, &fields, &fraction, nullptr, nullptr) != 0) {
-    ThrowBucketOutOfRange();
-  }
-  const int64_t start = local_start + DetermineTimeZoneOffset(&fields, zone) * USECS_PER_SEC;
-  if (!IS_VALID_TIMESTAMP(start)) ThrowBucketOutOfRange();
-  PG_RETURN_TIMESTAMPTZ(start);
+  const TimeGrid grid(*PG_GETARG_INTERVAL_P(0), nullptr, origin);
+  PG_RETURN_TIMESTAMP(grid.StartOf(PG_GETARG_TIMESTAMP(1)));
 }
 
 COLUMNAR_SQL_FUNCTION(columnar_time_bucket_date) {
-  const Interval& width = *PG_GETARG_INTERVAL_P(0);
-  if (CheckedWidth(width) % USECS_PER_DAY != 0) {
-    throw Error(ERRCODE_INVALID_PARAMETER_VALUE, "bucket width for dates must be whole days");
-  }
-  const auto midnight = [&](int argument) {
-    return DatumGetTimestamp(DirectFunctionCall1(date_timestamp, PG_GETARG_DATUM(argument)));
-  };
-  const int64_t origin = PG_NARGS() > 2 ? CheckedOrigin(midnight(2)) : kFirstMonday;
-  return DirectFunctionCall1(timestamp_date,
-                             TimestampGetDatum(BucketStart(width, midnight(1), origin)));
+  const int64_t origin =
+      PG_NARGS() > 2 ? CheckedOrigin(MidnightOf(PG_GETARG_DATUM(2))) : kFirstMonday;
+  return BucketOfDate(TimeGrid(*PG_GETARG_INTERVAL_P(0), nullptr, origin), PG_GETARG_DATUM(1));
 }
+
+// (width, time, offset)
+COLUMNAR_SQL_FUNCTION(columnar_time_bucket_offset) {
+  const TimeGrid grid(*PG_GETARG_INTERVAL_P(0), nullptr, kFirstMonday, *PG_GETARG_INTERVAL_P(2));
+  const Oid type = get_fn_expr_argtype(fcinfo->flinfo, 1);
+  if (type == DATEOID) return BucketOfDate(grid, PG_GETARG_DATUM(1));
+  if (type != TIMESTAMPTZOID && type != TIMESTAMPOID) {
+    RefuseTimeType(type, "Cast it to timestamptz, timestamp or date.");
+  }
+  PG_RETURN_TIMESTAMP(grid.StartOf(PG_GETARG_TIMESTAMP(1)));
+}
+
+// (width, time, zone [, origin [, offset]]). The longest form is not strict: its last two may be
+// NULL, for none.
+COLUMNAR_SQL_FUNCTION(columnar_time_bucket_in_zone) {
+  if (PG_ARGISNULL(0) || PG_ARGISNULL(1) || PG_ARGISNULL(2)) PG_RETURN_NULL();
+  const auto has = [&](int index) { return index < PG_NARGS() && !PG_ARGISNULL(index); };
+  pg_tz* zone = ZoneArgument(fcinfo, 2);
+  const TimeGrid grid(
+      *PG_GETARG_INTERVAL_P(0), zone,
+      has(3) ? ToLocalTime(CheckedOrigin(PG_GETARG_TIMESTAMPTZ(3)), zone) : kFirstMonday,
+      has(4) ? *PG_GETARG_INTERVAL_P(4) : Interval{});
+  PG_RETURN_TIMESTAMPTZ(grid.StartOf(PG_GETARG_TIMESTAMPTZ(1)));
+}
+
+// (width, time, zone, offset)
+COLUMNAR_SQL_FUNCTION(columnar_time_bucket_in_zone_offset) {
+  const Oid type = get_fn_expr_argtype(fcinfo->flinfo, 1);
+  if (type != TIMESTAMPTZOID) RefuseTimeType(type, "With a time zone, cast it to timestamptz.");
+  const TimeGrid grid(*PG_GETARG_INTERVAL_P(0), ZoneArgument(fcinfo, 2), kFirstMonday,
+                      *PG_GETARG_INTERVAL_P(3));
+  PG_RETURN_TIMESTAMPTZ(grid.StartOf(PG_GETARG_TIMESTAMPTZ(1)));
+}
+
+COLUMNAR_SQL_FUNCTION(columnar_time_bucket_int2) { return BucketOfInteger(fcinfo, INT2OID); }
+COLUMNAR_SQL_FUNCTION(columnar_time_bucket_int4) { return BucketOfInteger(fcinfo, INT4OID); }
+COLUMNAR_SQL_FUNCTION(columnar_time_bucket_int8) { return BucketOfInteger(fcinfo, INT8OID); }
 
 }  // namespace columnar

@@ -6,10 +6,10 @@
 
 namespace columnar {
 
-// Whether `function` is this extension's time_bucket for timestamp or timestamptz.
-bool IsTimestampBucketFunction(Oid function);
+// Whether `function` is this extension's time_bucket, for any type.
+bool IsBucketFunction(Oid function);
 
-// What the zone's clocks show at a finite `time`.
-int64_t ToLocalTime(int64_t time, pg_tz* zone);
+// The zone that a text argument names. It keeps the last one in the call site's fn_extra.
+pg_tz* ZoneArgument(FunctionCallInfo fcinfo, int argument);
 
 }  // namespace columnar

@@ -68,7 +68,7 @@ int64_t BucketCoverage::SteadyKeyNear(int64_t time, int64_t step) {
 Datum BucketCoverage::LowestKey() {
   const Bucket& bucket = view_bucket_.bucket();
   const int64_t first = asked_.possibly.first;
-  if (bucket.grid == BucketGrid::kTowardZero) return view_bucket_.Result(SteadyKeyNear(first, 0));
+  if (bucket.grid == BucketGrid::kIntegers) return view_bucket_.Result(SteadyKeyNear(first, 0));
   if (first < kPlainTimes.first) {
     return view_bucket_.Result(bucket.form == BucketForm::kDate ? DATEVAL_NOBEGIN : DT_NOBEGIN);
   }
@@ -78,7 +78,7 @@ Datum BucketCoverage::LowestKey() {
 Datum BucketCoverage::HighestKey() {
   const Bucket& bucket = view_bucket_.bucket();
   const int64_t last = asked_.possibly.last;
-  if (bucket.grid == BucketGrid::kTowardZero) return view_bucket_.Result(SteadyKeyNear(last, 0));
+  if (bucket.grid == BucketGrid::kIntegers) return view_bucket_.Result(SteadyKeyNear(last, 0));
   if (last > kPlainTimes.last) {
     return view_bucket_.Result(bucket.form == BucketForm::kDate ? DATEVAL_NOEND : DT_NOEND);
   }

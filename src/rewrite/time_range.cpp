@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "functions/bucket_mapper.h"
-#include "functions/time_bucket.h"
+#include "functions/zone_clock.h"
 #include "pg/nodes.h"
 
 namespace columnar::rewrite {

@@ -36,7 +36,7 @@ AskedRange EstimateRange(const ViewMatch& match) {
 double RaggedShare(const ViewMatch& match, TimeRange range) {
   if (match.bounds == NIL || range.IsEmpty()) return 0;
   const Bucket& bucket = match.axis->bucket;
-  const bool is_time = bucket.grid != BucketGrid::kTowardZero;
+  const bool is_time = bucket.grid != BucketGrid::kIntegers;
   const TimeRange all = AskedRange(bucket.source_type).possibly;
   BucketMapper mapper(bucket);
   const bool knows_first = range.first != all.first && mapper.IsRegular(range.first);

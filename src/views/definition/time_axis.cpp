@@ -74,7 +74,10 @@ TimeAxis AxisOf(Expr* key, pg_tz* zone) {
         axis.width > kLatestBound) {
       axis.width = kLatestBound;
     }
-    if (bucket.zone_rule == BucketZoneRule::kResolveOffset) axis.slack = kZoneSlack;
+    if (bucket.zone_rule == BucketZoneRule::kResolveOffset ||
+        bucket.zone_rule == BucketZoneRule::kEntry) {
+      axis.slack = kZoneSlack;
+    }
     source = bucket.source;
   }
   if (IsA(source, Var) && IsTimeType(TypeOf(source))) axis.source = castNode(Var, source);
