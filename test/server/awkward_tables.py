@@ -78,11 +78,13 @@ def create_awkward_tables(db):
                   group_commit_interval = '1 day');
         CREATE INDEX ON by_time USING inverted (line);
         CREATE TABLE by_tag ({columns}) USING columnar
-            WITH (order_by = 'tag, at', partition_interval = '2 days');
+            WITH (order_by = 'tag, at', partition_interval = '2 days',
+                  group_commit_interval = '1 day');
         CREATE TABLE partitioned ({columns}) PARTITION BY RANGE (at);
         CREATE TABLE early PARTITION OF partitioned
             FOR VALUES FROM (MINVALUE) TO ('2026-03-29Z') USING columnar;
-        CREATE TABLE late (dropped int, {columns}) USING columnar;
+        CREATE TABLE late (dropped int, {columns}) USING columnar
+            WITH (group_commit_interval = '1 day');
         ALTER TABLE late DROP dropped;
         ALTER TABLE partitioned ATTACH PARTITION late DEFAULT;
         CREATE TABLE vacant ({columns}) USING columnar;

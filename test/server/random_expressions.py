@@ -201,6 +201,12 @@ class Expressions:
     def condition(self):
         return self.of_kind("bool")
 
+    def lenient_condition(self):
+        """One that keeps some rows more often than not, as a few in a row would keep none."""
+        return self.fill(self.random.choice([
+            "{bool}", "({bool} OR {bool})", "({bool} OR {bool} IS NOT TRUE)",
+            "(({bool} AND {bool}) IS NOT TRUE)"]))
+
     def value(self):
         """Of any kind; as often as not, a column."""
         if self.random.random() < 0.5:

@@ -89,10 +89,10 @@ class RandomQueries:
         self._outer_value = None  # What the scans of a correlated subquery may refer to.
 
     def query(self):
-        source = self.source(self.pick(0, 0, 1, 1, 1, 2, 2, 3))
-        if self.chance(0.12):
-            select = self.failing(source)
+        if self.chance(0.15):
+            select = self.failing(self.source(self.pick(0, 0, 1, 2)))
         else:
+            source = self.source(self.pick(0, 0, 1, 1, 1, 2, 2, 3))
             select = self.pick(
                 self.project, self.distinct, self.distinct_on, self.windowed, self.windowed,
                 *[lambda source: self.grouped(source, may_round=True)] * 5)(source)
@@ -129,7 +129,7 @@ class RandomQueries:
 
     def from_where(self, source, *conditions):
         if self.chance(0.2):
-            conditions += (self.over(source.columns).condition(),)
+            conditions += (self.over(source.columns).lenient_condition(),)
         return f"FROM {source.sql}" + " WHERE " * bool(conditions) + " AND ".join(conditions)
 
     # Sources
@@ -154,9 +154,11 @@ class RandomQueries:
     def table(self, most_rows=None, name="<table>"):
         alias = f"t{next(self._numbers)}"
         columns = [Value(f"{alias}.{column}", kind) for column, _, kind in [*COLUMNS, ADDED_COLUMN]]
-        name = "<vacant>" if self.chance(0.02) else name
+        name = "<vacant>" if self.chance(0.01) else name
         rows = most_rows or self.pick(ROW_COUNT, ROW_COUNT, 3000, FEW_ROWS)
-        conditions = [self.over(columns).condition() for _ in range(self.pick(0, 0, 0, 1, 1, 2))]
+        expressions = self.over(columns)
+        draw = expressions.condition if rows == ROW_COUNT else expressions.lenient_condition
+        conditions = [draw() for _ in range(self.pick(0, 0, 0, 0, 0, 1, 1, 1, 2))]
         if rows < ROW_COUNT:
             first = self.pick(0, 8100, ROW_COUNT - rows, self.random.randrange(ROW_COUNT - rows))
             conditions.append(self.pick(f"id BETWEEN {first + 1} AND {first + rows}",
@@ -182,7 +184,9 @@ class RandomQueries:
         """Pairs of values that can be compared, one of each side. There may be none."""
         pairs = []
         for _ in range(self.pick(1, 1, 1, 2)):
-            values = self.over(left.columns).values(8, 8)
+            # Two columns have values in common more often than an expression and a column.
+            values = self.over(left.columns).values(0, 1) * self.chance(0.5)
+            values += self.random.sample(left.columns, len(left.columns))
             others = self.over(right.columns).columns
             for value in values:
                 family = next((kinds for kinds in [{"int", "wide"}, {"real", "float"},
@@ -190,7 +194,7 @@ class RandomQueries:
                               {value.kind})
                 alike = [other for other in others if other.kind in family]
                 namesakes = [other for other in alike
-                             if other.sql.partition(".")[2] in value.sql and self.chance(0.8)]
+                             if other.sql.partition(".")[2] in value.sql and self.chance(0.9)]
                 if alike and "SELECT" not in value.sql:
                     pairs.append(self.compared([value, self.pick(*namesakes or alike)]))
                     break
@@ -202,7 +206,7 @@ class RandomQueries:
             self.shapes.add("join without keys")
         elif self.chance(0.35):
             self.shapes.add("join filter")
-            conditions.append(self.over(left.columns + right.columns).condition())
+            conditions.append(self.over(left.columns + right.columns).lenient_condition())
         return " AND ".join(conditions) or "true"
 
     def join(self, depth):
@@ -371,7 +375,7 @@ class RandomQueries:
         self.shapes.add("GROUP BY" if keys else "one group")
         if self.chance(0.25):
             self.shapes.add("HAVING")
-            rest += " HAVING " + self.pick("count(*) > 3", self.over(calls).condition())
+            rest += " HAVING " + self.pick("count(*) > 1", self.over(calls).lenient_condition())
         return Select(keys + calls + self.over(calls).values(0, 1) * self.chance(0.3), keys, rows,
                       rest)
 

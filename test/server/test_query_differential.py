@@ -19,7 +19,7 @@ from scripts.cluster import rows, value
 ASSERT_THAT_THE_ENGINE_RAN = False
 
 FIRST_SEED = int(os.environ.get("COLUMNAR_FIRST_QUERY", 0))
-SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("COLUMNAR_QUERIES", 250)))
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("COLUMNAR_QUERIES", 350)))
 SEEDS_A_TEST = 50
 
 ZONES = ["UTC", "Europe/Berlin", "Asia/Kolkata", "America/St_Johns"]
