@@ -1,6 +1,6 @@
 #include "admin/init.h"
 #include "executor/init.h"
-#include "functions/init.h"
+#include "gapfill/init.h"
 #include "index/init.h"
 #include "options/init.h"
 #include "pg/guard.h"
@@ -24,7 +24,7 @@ COLUMNAR_EXPORT void _PG_init() {
     InitBridge();
     InitOptions();
     InitTable();
-    InitFunctions();
+    InitGapfill();
     InitIndex();
     InitExecutor();
     InitViews();

@@ -1,11 +1,11 @@
 #include "functions/time_bucket.h"
 
 #include <cstring>
-#include <string_view>
 
 #include "functions/integer_datum.h"
 #include "functions/time_grid.h"
 #include "pg/compat_rewrite.h"
+#include "pg/function_catalog.h"
 #include "pg/guard.h"
 
 namespace columnar {
@@ -41,8 +41,6 @@ Datum BucketOfInteger(FunctionCallInfo fcinfo, Oid type) {
       .Hint(hint);
 }
 
-}  // namespace
-
 // Looking a zone up costs more than the bucket does, so a call site remembers its last one.
 pg_tz* ZoneArgument(FunctionCallInfo fcinfo, int argument) {
   struct LastZone {
@@ -57,28 +55,27 @@ pg_tz* ZoneArgument(FunctionCallInfo fcinfo, int argument) {
   char name[sizeof(last->name)];
   text_to_cstring_buffer(PG_GETARG_TEXT_PP(argument), name, sizeof(name));
   if (last->zone == nullptr || strcmp(name, last->name) != 0) {
-    last->zone = FindTimeZone(name);
-    if (last->zone == nullptr) {
-      throw Error(ERRCODE_INVALID_PARAMETER_VALUE, Format("time zone \"%s\" not recognized", name));
-    }
+    last->zone = ZoneNamed(PG_GETARG_TEXT_PP(argument));
     strlcpy(last->name, name, sizeof(last->name));
   }
   return last->zone;
 }
 
-bool IsBucketFunction(Oid function) {
-  HeapTuple row = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
-  if (!HeapTupleIsValid(row)) return false;
-  bool ours = false;
-  const auto* form = reinterpret_cast<Form_pg_proc>(GETSTRUCT(row));
-  if (form->prolang == ClanguageId && strcmp(NameStr(form->proname), "time_bucket") == 0) {
-    bool is_null = false;
-    const std::string_view symbol =
-        TextDatumGetCString(SysCacheGetAttr(PROCOID, row, Anum_pg_proc_prosrc, &is_null));
-    ours = symbol.starts_with("columnar_time_bucket");
+}  // namespace
+
+pg_tz* ZoneNamed(const text* name) {
+  char written[TZ_STRLEN_MAX + 1];
+  text_to_cstring_buffer(name, written, sizeof written);
+  pg_tz* zone = FindTimeZone(written);
+  if (zone == nullptr) {
+    throw Error(ERRCODE_INVALID_PARAMETER_VALUE,
+                Format("time zone \"%s\" not recognized", written));
   }
-  ReleaseSysCache(row);
-  return ours;
+  return zone;
+}
+
+bool IsBucketFunction(Oid function) {
+  return pg::CSymbolOf(function).starts_with("columnar_time_bucket");
 }
 
 COLUMNAR_SQL_FUNCTION(columnar_time_bucket) {

@@ -4,6 +4,7 @@
 #include "index/match_catalog.h"
 #include "index/searched_text.h"
 #include "pg/compat_search.h"
+#include "pg/function_catalog.h"
 #include "pg/guard.h"
 #include "pg/hooks.h"
 
@@ -23,36 +24,22 @@ struct BarePredicates {
   List* nodes = NIL;
   // For each node, its query and then those around it.
   List* queries_of_nodes = NIL;
-  // What the plan depends on for the functions that were looked into.
-  PlannerGlobal* dependencies = nullptr;
+  pg::FunctionInliner inliner{};
 };
 
 bool CollectBarePredicates(Node* node, void* context);
 
-// The planner inlines simple set-returning SQL functions after our hook has run. A predicate in one
-// must mean what it would if the function were called, so those that have any are inlined here.
+// A predicate in a function that the planner would inline must mean what it would if the function
+// were called, so those that have any are inlined here.
 void InlineSearchingFunction(RangeTblEntry* entry, BarePredicates& found) {
-  if (entry->rtekind != RTE_FUNCTION || list_length(entry->functions) != 1) return;
-  Node* call = linitial_node(RangeTblFunction, entry->functions)->funcexpr;
-  if (!IsA(call, FuncExpr) || !castNode(FuncExpr, call)->funcretset ||
-      castNode(FuncExpr, call)->funcid < FirstNormalObjectId ||
+  if (!pg::FunctionInliner::MayApplyTo(entry) ||
       !OidIsValid(get_index_am_oid("inverted", /*missing_ok=*/true))) {
     return;
   }
-  PlannerInfo* root = makeNode(PlannerInfo);
-  if (found.dependencies == nullptr) found.dependencies = makeNode(PlannerGlobal);
-  root->glob = found.dependencies;
-  root->parse = found.level->query;
-  auto* simplified = static_cast<RangeTblEntry*>(copyObjectImpl(entry));
-  simplified->functions = reinterpret_cast<List*>(
-      eval_const_expressions(root, reinterpret_cast<Node*>(simplified->functions)));
-  Query* body = inline_set_returning_function(root, simplified);
+  Query* body = found.inliner.BodyOf(entry, found.level->query);
   const int count = list_length(found.nodes);
   CollectBarePredicates(reinterpret_cast<Node*>(body), &found);
-  if (list_length(found.nodes) == count) return;
-  entry->rtekind = RTE_SUBQUERY;
-  entry->subquery = body;
-  entry->functions = NIL;
+  if (list_length(found.nodes) != count) pg::FunctionInliner::Replace(entry, body);
 }
 
 [[gnu::hot]] bool CollectBarePredicates(Node* node, void* context) {
@@ -152,10 +139,7 @@ void BindPredicates(const BarePredicates& found, bool freeze) {
   CollectBarePredicates(reinterpret_cast<Node*>(call.query), &found);
   if (found.nodes != NIL) BindPredicates(found, /*freeze=*/false);
   PlannedStmt* plan = call.Run();
-  if (found.dependencies != nullptr) {
-    plan->invalItems = list_concat(plan->invalItems, found.dependencies->invalItems);
-    plan->dependsOnRole |= found.dependencies->dependsOnRole;
-  }
+  found.inliner.AddDependenciesTo(plan);
   return plan;
 }
 

@@ -19,6 +19,7 @@ enum class Phase : uint8_t {
   kPolicies,      // queues and meters all that follows
   kViews,         // may write to columnar tables, so it comes before their buffers
   kProfiles,      // observes a plan
+  kGapFilling,    // restates queries, whose predicates are bound afterwards
   kSearch,        // binds predicates to their index, and checks index definitions
   kWriteBuffers,  // writes buffered rows
   kDefinitions,   // keeps table options and checks what DDL did

@@ -2,6 +2,6 @@
 
 namespace columnar {
 
-void InitFunctions();
+void InitGapfill();
 
 }  // namespace columnar

@@ -1,7 +1,0 @@
-#include "functions/init.h"
-
-namespace columnar {
-
-void InitFunctions() {}
-
-}  // namespace columnar
