@@ -1,23 +1,19 @@
 #include "functions/aggregate_state.h"
 
-#include <bit>
-
-#include "base/checksum.h"
-#include "base/error.h"
+#include <cstring>
 
 namespace columnar {
-namespace {
 
-constexpr uint8_t kAggregateStateVersion = 1;
-constexpr size_t kStateChecksumSize = 4;
-
-uint64_t BigEndianValue(std::string_view bytes) {
-  uint64_t value = 0;
-  for (const char byte : bytes) value = value << 8 | static_cast<uint8_t>(byte);
-  return value;
+void* ContextMemory::do_allocate(size_t bytes, size_t alignment) {
+  COLUMNAR_ASSERT(alignment <= MAXIMUM_ALIGNOF);
+  void* pointer = MemoryContextAllocExtended(context_, bytes, MCXT_ALLOC_HUGE | MCXT_ALLOC_NO_OOM);
+  if (pointer == nullptr) throw std::bad_alloc();
+  return pointer;
 }
 
-}  // namespace
+void ContextMemory::do_deallocate(void* pointer, size_t /*bytes*/, size_t /*alignment*/) {
+  pfree(pointer);
+}
 
 MemoryContext AggregateMemory(FunctionCallInfo fcinfo) {
   MemoryContext context = nullptr;
@@ -28,64 +24,16 @@ MemoryContext AggregateMemory(FunctionCallInfo fcinfo) {
   return context;
 }
 
-PackedWriter::PackedWriter(PackedKind kind) {
-  pq_begintypsend(&buffer_);
-  Byte(static_cast<uint8_t>(kind));
-  Byte(kAggregateStateVersion);
+std::string_view BytesArgument(FunctionCallInfo fcinfo, int index) {
+  const bytea* bytes = PG_GETARG_BYTEA_PP(index);
+  return {VARDATA_ANY(bytes), VARSIZE_ANY_EXHDR(bytes)};
 }
 
-void PackedWriter::Varint(uint64_t value) {
-  for (; value >= 0x80; value >>= 7) Byte(static_cast<uint8_t>(value | 0x80));
-  Byte(static_cast<uint8_t>(value));
-}
-
-void PackedWriter::Bytes(std::string_view bytes) {
-  appendBinaryStringInfo(&buffer_, bytes.data(), static_cast<int>(bytes.size()));
-}
-
-Datum PackedWriter::Finish() {
-  pq_sendint32(&buffer_,
-               Checksum({buffer_.data + VARHDRSZ, static_cast<size_t>(buffer_.len - VARHDRSZ)}));
-  return PointerGetDatum(pq_endtypsend(&buffer_));
-}
-
-PackedReader::PackedReader(Datum bytes, PackedKind kind) {
-  const bytea* state = DatumGetByteaPP(bytes);
-  const std::string_view all(VARDATA_ANY(state), VARSIZE_ANY_EXHDR(state));
-  Require(all.size() >= kStateChecksumSize);
-  rest_ = all.substr(0, all.size() - kStateChecksumSize);
-  Require(Checksum(rest_) == BigEndianValue(all.substr(rest_.size())));
-  Require(Byte() == static_cast<uint8_t>(kind));
-  if (const int version = Byte(); version != kAggregateStateVersion) {
-    throw Error(ERRCODE_FEATURE_NOT_SUPPORTED,
-                Format("aggregate state has unsupported version %d", version))
-        .Hint("It was written by a newer release of the extension.");
-  }
-}
-
-uint64_t PackedReader::Fixed() { return BigEndianValue(Bytes(sizeof(uint64_t))); }
-
-double PackedReader::Float() { return std::bit_cast<double>(Fixed()); }
-
-uint64_t PackedReader::Varint() {
-  uint64_t value = 0;
-  for (int shift = 0;; shift += 7) {
-    const uint8_t byte = Byte();
-    Require(shift < 63 || byte <= 1);
-    value |= static_cast<uint64_t>(byte & 0x7f) << shift;
-    if (byte < 0x80) return value;
-  }
-}
-
-std::string_view PackedReader::Bytes(size_t count) {
-  Require(count <= rest_.size());
-  const std::string_view bytes = rest_.substr(0, count);
-  rest_.remove_prefix(count);
-  return bytes;
-}
-
-void PackedReader::Require(bool condition) {
-  if (!condition) throw Error(ERRCODE_DATA_CORRUPTED, "aggregate state is damaged");
+Datum VarlenaResult(const Buffer<char>& bytes) {
+  auto* result = pg::Call([&] { return static_cast<bytea*>(palloc(VARHDRSZ + bytes.size())); });
+  SET_VARSIZE(result, VARHDRSZ + bytes.size());
+  std::memcpy(VARDATA(result), bytes.data(), bytes.size());
+  return PointerGetDatum(result);
 }
 
 }  // namespace columnar

@@ -1,23 +1,26 @@
-// What our aggregates share: their memory, and the framing of their serialised states.
-//
-// Continuous views store these states, so they are a disk format: a byte for the kind of state,
-// a byte for its version, its fields, and a checksum of all that. Fixed-width numbers are
-// big-endian, and a varint has seven bits a byte, the lowest first.
+// Runs the states of src/summary as PostgreSQL's aggregates.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <new>
 #include <string_view>
 
-#include "pg/postgres.h"
+#include "pg/guard.h"
+#include "summary/packed_state.h"
+#include "summary/state_memory.h"
 
 namespace columnar {
 
-enum class PackedKind : uint8_t {
-  kTimedValue = 1,
-  kDistinctSketch = 2,
-  kPercentileSketch = 3,
-  kCounterSamples = 4,
+// Throws, and never jumps. States live in a memory context so that a hash aggregate can count them.
+class ContextMemory final : public StateMemory {
+ public:
+  explicit ContextMemory(MemoryContext context) : context_(context) {}
+
+ private:
+  void* do_allocate(size_t bytes, size_t alignment) override;
+  void do_deallocate(void* pointer, size_t bytes, size_t alignment) override;
+  bool do_is_equal(const StateMemory& other) const noexcept override { return this == &other; }
+
+  MemoryContext context_;
 };
 
 // Where a state must live. Throws unless the function was called as part of an aggregate.
@@ -34,40 +37,54 @@ inline Datum StateResult(FunctionCallInfo fcinfo, void* state) {
   return PointerGetDatum(state);
 }
 
-class PackedWriter {
- public:
-  explicit PackedWriter(PackedKind kind);
+// The detoasted contents of a varlena argument. Jumps.
+std::string_view BytesArgument(FunctionCallInfo fcinfo, int index);
+// A varlena in the current memory context. Throws.
+Datum VarlenaResult(const Buffer<char>& bytes);
 
-  void Byte(uint8_t value) { pq_sendint8(&buffer_, value); }
-  void Fixed(uint64_t value) { pq_sendint64(&buffer_, value); }
-  void Float(double value) { pq_sendfloat8(&buffer_, value); }
-  void Varint(uint64_t value);
-  void Bytes(std::string_view bytes);
+// The body of a transition function: change(state, memory), unless an argument is NULL. So a state
+// is null for as long as it would be empty. `change` must not jump.
+template <typename State>
+Datum AddRow(FunctionCallInfo fcinfo, auto change) {
+  auto* state = StateArgument<State>(fcinfo, 0);
+  for (int i = 1; i < PG_NARGS(); ++i) {
+    if (PG_ARGISNULL(i)) return StateResult(fcinfo, state);
+  }
+  ContextMemory memory(AggregateMemory(fcinfo));
+  if (state == nullptr) state = new (AllocateIn<State>(memory, 1)) State();
+  change(*state, memory);
+  PG_RETURN_POINTER(state);
+}
 
-  // The bytea, in the current memory context.
-  Datum Finish();
+template <typename State>
+Datum CombineStates(FunctionCallInfo fcinfo) {
+  return AddRow<State>(fcinfo, [&](State& state, StateMemory& memory) {
+    state.Merge(*StateArgument<State>(fcinfo, 1), memory);
+  });
+}
 
- private:
-  StringInfoData buffer_;
-};
+template <typename State>
+Datum SerializeState(FunctionCallInfo fcinfo) {
+  Buffer<char> bytes;
+  PackState(*StateArgument<State>(fcinfo, 0), bytes);
+  return VarlenaResult(bytes);
+}
 
-// Every read throws rather than pass the end. A good checksum proves nothing about a state that
-// somebody made up, so callers Require() whatever they rely on.
-class PackedReader {
- public:
-  PackedReader(Datum bytes, PackedKind kind);
-
-  uint8_t Byte() { return static_cast<uint8_t>(Bytes(1)[0]); }
-  uint64_t Fixed();
-  double Float();
-  uint64_t Varint();
-  std::string_view Bytes(size_t count);
-
-  size_t remaining() const { return rest_.size(); }
-  static void Require(bool condition);
-
- private:
-  std::string_view rest_;
-};
+// In the current memory context.
+template <typename State>
+State* UnpackArgument(FunctionCallInfo fcinfo, int index) {
+  if (PG_ARGISNULL(index)) return nullptr;
+  const std::string_view bytes = BytesArgument(fcinfo, index);
+  ContextMemory memory(CurrentMemoryContext);
+  return new (AllocateIn<State>(memory, 1)) State(UnpackState<State>(bytes, memory));
+}
 
 }  // namespace columnar
+
+// Defines prefix_combine, prefix_serialize and prefix_deserialize.
+#define COLUMNAR_STATE_FUNCTIONS(prefix, State)                                       \
+  COLUMNAR_SQL_FUNCTION(prefix##_combine) { return CombineStates<State>(fcinfo); }    \
+  COLUMNAR_SQL_FUNCTION(prefix##_serialize) { return SerializeState<State>(fcinfo); } \
+  COLUMNAR_SQL_FUNCTION(prefix##_deserialize) {                                       \
+    PG_RETURN_POINTER(UnpackArgument<State>(fcinfo, 0));                              \
+  }

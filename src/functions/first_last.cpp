@@ -100,15 +100,18 @@ COLUMNAR_SQL_FUNCTION(columnar_last_combine) {
 
 COLUMNAR_SQL_FUNCTION(columnar_timed_value_serialize) {
   const auto* state = StateArgument<TimedValue>(fcinfo, 0);
-  PackedWriter writer(PackedKind::kTimedValue);
+  const std::string_view value = state->is_null ? "" : state->PortableBytes();
+  Buffer<char> packed;
+  PackedWriter writer(PackedKind::kTimedValue, packed);
   writer.Fixed(state->time);
   writer.Byte(state->is_null ? 1 : 0);
-  if (!state->is_null) writer.Bytes(state->PortableBytes());
-  return writer.Finish();
+  writer.Bytes(value);
+  writer.Finish();
+  return VarlenaResult(packed);
 }
 
 COLUMNAR_SQL_FUNCTION(columnar_timed_value_deserialize) {
-  PackedReader reader(PG_GETARG_DATUM(0), PackedKind::kTimedValue);
+  PackedReader reader(BytesArgument(fcinfo, 0), PackedKind::kTimedValue);
   auto* state = static_cast<TimedValue*>(palloc0(sizeof(TimedValue)));
   state->time = static_cast<int64_t>(reader.Fixed());
   const uint8_t is_null = reader.Byte();

@@ -1,6 +1,6 @@
 #include "functions/portable_value.h"
 
-#include "functions/aggregate_state.h"
+#include "summary/packed_state.h"
 
 namespace columnar {
 namespace {

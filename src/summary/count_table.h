@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <span>
 
-#include "pg/postgres.h"
+#include "base/buffer.h"
+#include "summary/state_memory.h"
 
 namespace columnar {
 
@@ -16,7 +17,7 @@ constexpr uint64_t ScrambleBits(uint64_t value) {
   return value ^ (value >> 31);
 }
 
-// A count for each key, in a memory context. All zero bytes are an empty table. It starts small,
+// A count for each key. It starts small,
 // because a query may have millions of groups with a few values each.
 class CountTable {
  public:
@@ -26,7 +27,8 @@ class CountTable {
   };
 
   // `count` must be positive.
-  void Add(uint64_t key, uint64_t count, MemoryContext memory) {
+  void Add(uint64_t key, uint64_t count, StateMemory& memory) {
+    COLUMNAR_ASSERT(count > 0);
     if (size_ >= capacity_ - capacity_ / 4) Grow(memory);
     Entry& entry = SlotFor(key);
     if (entry.count == 0) ++size_;
@@ -40,18 +42,18 @@ class CountTable {
     }
   }
 
-  // A copy in key order, in the current memory context.
-  std::span<Entry> Sorted() const {
-    const std::span sorted(static_cast<Entry*>(palloc(size_ * sizeof(Entry))), size_);
-    size_t next = 0;
-    ForEach([&](const Entry& entry) { sorted[next++] = entry; });
+  // A copy in key order.
+  Buffer<Entry> Sorted() const {
+    Buffer<Entry> sorted;
+    sorted.reserve(size_);
+    ForEach([&](const Entry& entry) { sorted.push_back(entry); });
     std::sort(sorted.begin(), sorted.end(),
               [](const Entry& a, const Entry& b) { return a.key < b.key; });
     return sorted;
   }
 
-  void Clear() {
-    if (slots_ != nullptr) pfree(slots_);
+  void Clear(StateMemory& memory) {
+    FreeIn(memory, slots_, capacity_);
     *this = {};
   }
 
@@ -67,13 +69,14 @@ class CountTable {
     }
   }
 
-  void Grow(MemoryContext memory) {
+  void Grow(StateMemory& memory) {
     CountTable old = *this;
     const uint32_t capacity = std::max(4U, capacity_ * 2);
-    slots_ = static_cast<Entry*>(MemoryContextAllocZero(memory, capacity * sizeof(Entry)));
+    slots_ = AllocateIn<Entry>(memory, capacity);
+    std::fill_n(slots_, capacity, Entry{});
     capacity_ = capacity;
     old.ForEach([&](const Entry& entry) { SlotFor(entry.key) = entry; });
-    old.Clear();
+    old.Clear(memory);
   }
 
   Entry* slots_ = nullptr;
