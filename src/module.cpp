@@ -1,4 +1,5 @@
 #include "admin/init.h"
+#include "copy/init.h"
 #include "executor/init.h"
 #include "gapfill/init.h"
 #include "index/init.h"
@@ -25,6 +26,7 @@ COLUMNAR_EXPORT void _PG_init() {
     InitOptions();
     InitTable();
     InitGapfill();
+    InitCopy();
     InitIndex();
     InitExecutor();
     InitViews();

@@ -132,13 +132,7 @@ List* CheckCopyInto(ParseState* state, Relation table, const LogColumns& columns
   for (const char* name : {columns.line, columns.number, columns.path}) {
     if (name != nullptr) names = lappend(names, makeString(pstrdup(name)));
   }
-  const List* numbers = CopyGetAttnums(RelationGetDescr(table), table, names);
-  Bitmapset* inserted = nullptr;
-  for (int i = 0; i < list_length(numbers); ++i) {
-    inserted =
-        bms_add_member(inserted, list_nth_int(numbers, i) - FirstLowInvalidHeapAttributeNumber);
-  }
-  pg::AddInsertTarget(state, table, inserted);
+  pg::AddInsertTarget(state, table, names);
   if (check_enable_rls(RelationGetRelid(table), InvalidOid, false) == RLS_ENABLED) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("loading a file is not supported with row-level security"),

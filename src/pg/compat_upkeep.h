@@ -40,9 +40,15 @@ inline bool CurrentUserMaintains(Oid relation) {
   return CurrentUserOwnsRelation(relation) || CurrentUserOwnsDatabase(MyDatabaseId);
 }
 
-// Adds `table` to the range table, and raises an error unless the user may insert into `columns`,
-// whose members are offset by FirstLowInvalidHeapAttributeNumber.
-inline void AddInsertTarget(ParseState* state, Relation table, Bitmapset* columns) {
+// Adds `table` to the range table, and raises an error unless the user may insert into the columns
+// that a COPY with this list of names would.
+inline void AddInsertTarget(ParseState* state, Relation table, List* names) {
+  const List* numbers = CopyGetAttnums(RelationGetDescr(table), table, names);
+  Bitmapset* columns = nullptr;
+  for (int i = 0; i < list_length(numbers); ++i) {
+    columns =
+        bms_add_member(columns, list_nth_int(numbers, i) - FirstLowInvalidHeapAttributeNumber);
+  }
   ParseNamespaceItem* item =
       addRangeTableEntryForRelation(state, table, RowExclusiveLock, nullptr, false, false);
 #if PG_VERSION_NUM >= 160000

@@ -271,6 +271,8 @@ void OnUpperPaths(PathPhase phase, create_upper_paths_hook_type handler) {
   chains.upper_paths.ours.Add(phase, handler);
 }
 
+bool IsInnermostUtilityHook() { return chains.utility.earlier == standard_ProcessUtility; }
+
 void ReserveSharedMemory(const SharedMemory& memory) { shared_memories.push_back(memory); }
 
 void InstallHooks() {

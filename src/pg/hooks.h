@@ -94,6 +94,9 @@ void AroundExecutorRun(Phase phase, RunCall::Handler handler);
 void AroundExecutorFinish(Phase phase, QueryCall::Handler handler);
 void AroundExecutorEnd(Phase phase, QueryCall::Handler handler);
 
+// Whether no other extension's hook lies between ours and PostgreSQL.
+bool IsInnermostUtilityHook();
+
 // Runs another statement in place of the call's own, and makes its effects visible.
 void RunInstead(const UtilityCall& call, void* statement);
 

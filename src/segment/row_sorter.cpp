@@ -129,6 +129,16 @@ uint32_t RowsInNextBlock(const RowBatch& batch, std::span<const uint32_t> rows) 
       fixed_bytes += sizeof(int64_t);
     }
   }
+  // Mostly the rows lie close together, and all that is between them would fit too.
+  if (limit > 0) {
+    const auto [first, last] = std::ranges::minmax(rows.first(limit));
+    size_t most = limit * fixed_bytes;
+    for (const Column* column : varying) {
+      most +=
+          column->IsDictionary() ? kBlockBytes : column->offsets[last + 1] - column->offsets[first];
+    }
+    if (most < kBlockBytes) return limit;
+  }
   size_t bytes = 0;
   for (uint32_t i = 0; i < limit; ++i) {
     bytes += fixed_bytes;
@@ -177,6 +187,35 @@ void AppendRows(const Column& source, std::span<const uint32_t> rows, Column& ou
     std::fill_n(&out.nulls[out.rows], rows.size(), 0);
   }
   out.rows += rows.size();
+}
+
+void AppendColumn(const Column& source, Column& out) {
+  if (source.rows == 0) return;
+  if (source.IsDictionary()) {
+    Buffer<uint32_t> rows(source.rows);
+    std::iota(rows.begin(), rows.end(), 0);
+    return AppendRows(source, rows, out);
+  }
+  if (IsBytes(source.kind)) {
+    const uint32_t* offsets = source.offsets.data();
+    const uint32_t shift = out.bytes.size() - offsets[0];
+    out.offsets.resize(out.rows + source.rows + 1);
+    std::transform(offsets, offsets + source.rows + 1, &out.offsets[out.rows],
+                   [shift](uint32_t offset) { return offset + shift; });
+    out.bytes.append(source.bytes.data() + offsets[0], offsets[source.rows] - offsets[0]);
+  } else if (IsFloat(source.kind)) {
+    out.floats.append(source.floats.data(), source.rows);
+  } else {
+    out.integers.append(source.integers.data(), source.rows);
+  }
+  if (!source.nulls.empty()) {
+    if (out.nulls.empty()) out.nulls.assign(out.rows, 0);
+    out.nulls.append(source.nulls.data(), source.rows);
+  } else if (!out.nulls.empty()) {
+    out.nulls.resize(out.rows + source.rows);
+    std::fill_n(&out.nulls[out.rows], source.rows, 0);
+  }
+  out.rows += source.rows;
 }
 
 int CompareRows(const RowBatch& left, uint32_t left_row, const RowBatch& right, uint32_t right_row,

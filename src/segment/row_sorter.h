@@ -22,6 +22,9 @@ void GatherRows(const RowBatch& batch, std::span<const uint32_t> rows, RowBatch&
 // Appends those rows of `source` to the flat column `out`.
 void AppendRows(const Column& source, std::span<const uint32_t> rows, Column& out);
 
+// Appends all rows of `source` to the flat column `out`.
+void AppendColumn(const Column& source, Column& out);
+
 // Negative, zero or positive as one row sorts before, with or after the other, row ids included.
 int CompareRows(const RowBatch& left, uint32_t left_row, const RowBatch& right, uint32_t right_row,
                 std::span<const SortKey> keys);

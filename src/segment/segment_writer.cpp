@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "base/assertion.h"
 #include "base/cancel.h"
 #include "base/checksum.h"
 #include "base/error.h"
@@ -35,6 +36,36 @@ uint64_t RawBytes(const Column& column) {
 
 }  // namespace
 
+void EncodeBlockColumn(const SegmentSpec& spec, uint32_t column, const Column& values,
+                       EncodedColumn& out) {
+  COLUMNAR_ASSERT(values.kind == spec.kinds[column] && values.rows <= kBlockRows);
+  ColumnBlock& block = out.block = {};
+  const bool documents = values.kind == ValueKind::kJsonb;
+  const StorableColumn storable(values, documents ? kRowsPerWholeDocument : 2);
+  block.raw_bytes = RawBytes(values);
+  block.statistics = ComputeStatistics(storable.get());
+
+  out.values.clear();
+  Encoder encoder(out.values, spec.compression);
+  size_t size = 0;
+  if (documents && !storable.get().IsDictionary()) {
+    size = TryShredDocuments(storable.get(), spec.max_subcolumns, encoder);
+  }
+  if (size == 0) {
+    storable.Encode(encoder);
+    size = encoder.size();
+  }
+  block.values = DescribeChunk(0, ViewOf(out.values).substr(0, size));
+  block.subcolumn_bytes = encoder.size() - size;
+  block.encodings = encoder.used();
+
+  out.bloom_filter.clear();
+  if (HasBloomFilterOn(spec, column)) {
+    BuildBloomFilter(storable.get(), out.bloom_filter);
+    block.bloom_filter = DescribeChunk(0, ViewOf(out.bloom_filter));
+  }
+}
+
 class SegmentWriter::Impl {
  public:
   Impl(SegmentSpec spec, ByteSink& sink) : sink_(sink), columns_(spec.kinds.size() + 1) {
@@ -50,12 +81,24 @@ class SegmentWriter::Impl {
 
   void Append(const RowBatch& block) {
     CheckShape(block);
+    EncodedColumn encoded;
     for (uint32_t column = 0; column < block.columns.size(); ++column) {
       CheckForCancel();
-      AppendValues(column, block.columns[column]);
+      EncodeBlockColumn(spec(), column, block.columns[column], encoded);
+      AppendValues(column, encoded);
     }
     AppendIds(block.ids);
     EndBlock(block.rows());
+  }
+
+  void Append(std::span<const RowId> ids, std::span<const EncodedColumn> columns) {
+    COLUMNAR_ASSERT(columns.size() == spec().kinds.size());
+    COLUMNAR_ASSERT(!ids.empty() && ids.size() <= kBlockRows);
+    for (uint32_t column = 0; column < columns.size(); ++column) {
+      AppendValues(column, columns[column]);
+    }
+    AppendIds(ids);
+    EndBlock(ids.size());
   }
 
   void CopyBlock(SegmentFile& source, uint32_t block) {
@@ -123,33 +166,13 @@ class SegmentWriter::Impl {
     if (!fits) throw Error(sqlstate::kInternalError, "block does not match its columnar segment");
   }
 
-  void AppendValues(uint32_t column, const Column& values) {
+  void AppendValues(uint32_t column, const EncodedColumn& encoded) {
     HeldColumn& held = columns_[column];
-    ColumnBlock& block = held.blocks.emplace_back();
-    const bool documents = values.kind == ValueKind::kJsonb;
-    const StorableColumn storable(values, documents ? kRowsPerWholeDocument : 2);
-    block.raw_bytes = RawBytes(values);
-    block.statistics = ComputeStatistics(storable.get());
-
-    const size_t start = held.values.size();
-    Encoder out(held.values, spec().compression);
-    size_t size = 0;
-    if (documents && !storable.get().IsDictionary()) {
-      size = TryShredDocuments(storable.get(), spec().max_subcolumns, out);
-    }
-    if (size == 0) {
-      storable.Encode(out);
-      size = out.size() - start;
-    }
-    block.values = DescribeChunk(start, ViewOf(held.values).substr(start, size));
-    block.subcolumn_bytes = out.size() - start - size;
-    block.encodings = out.used();
-
-    if (HasBloomFilterOn(spec(), column)) {
-      const size_t filter_start = held.filters.size();
-      BuildBloomFilter(storable.get(), held.filters);
-      block.bloom_filter = DescribeChunk(filter_start, ViewOf(held.filters).substr(filter_start));
-    }
+    ColumnBlock& block = held.blocks.emplace_back(encoded.block);
+    block.values.offset = held.values.size();
+    block.bloom_filter.offset = held.filters.size();
+    ByteWriter(held.values).Bytes(ViewOf(encoded.values));
+    ByteWriter(held.filters).Bytes(ViewOf(encoded.bloom_filter));
   }
 
   void AppendIds(std::span<const RowId> ids) {
@@ -213,6 +236,10 @@ SegmentWriter::~SegmentWriter() = default;
 
 void SegmentWriter::Append(const RowBatch& block) { impl_->Append(block); }
 
+void SegmentWriter::Append(std::span<const RowId> ids, std::span<const EncodedColumn> columns) {
+  impl_->Append(ids, columns);
+}
+
 bool SegmentWriter::CanCopyBlocksOf(const SegmentReader& source) const {
   const SegmentSpec& ours = impl_->spec();
   const SegmentSpec& theirs = source.spec();
@@ -227,6 +254,7 @@ void SegmentWriter::CopyBlock(SegmentReader& source, uint32_t block) {
 }
 
 void SegmentWriter::Finish() { impl_->Finish(); }
+const SegmentSpec& SegmentWriter::spec() const { return impl_->spec(); }
 uint32_t SegmentWriter::rows() const { return impl_->rows(); }
 uint32_t SegmentWriter::blocks() const { return impl_->blocks(); }
 uint64_t SegmentWriter::stored_bytes() const { return impl_->stored_bytes(); }

@@ -2,14 +2,28 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 
 #include "base/byte_stream.h"
 #include "base/column.h"
+#include "segment/segment_layout.h"
 #include "segment/segment_spec.h"
 
 namespace columnar {
 
 class SegmentReader;
+
+// One column of one block, ready to be appended.
+struct EncodedColumn {
+  ColumnBlock block;  // its offsets count from the start of these buffers
+  Buffer<char> values;
+  Buffer<char> bloom_filter;
+};
+
+// `values` are 1 to kBlockRows rows of the column's kind, flat or a dictionary. Any thread may call
+// this.
+void EncodeBlockColumn(const SegmentSpec& spec, uint32_t column, const Column& values,
+                       EncodedColumn& out);
 
 // Writes one segment, a block at a time, keeping only each block's metadata and encoded row ids.
 // After an exception the writer can only be destroyed.
@@ -22,6 +36,8 @@ class SegmentWriter {
   // Appends one block of 1 to kBlockRows rows, with one column of the right kind, flat or
   // dictionary, for each in the spec. No row id may occur twice in a segment.
   void Append(const RowBatch& block);
+  // The same, for columns that have been encoded under this writer's spec.
+  void Append(std::span<const RowId> ids, std::span<const EncodedColumn> columns);
 
   // Whether `source` has this writer's column kinds, compression, bloom filters and subcolumn
   // limit.
@@ -32,6 +48,7 @@ class SegmentWriter {
   // Writes the rest; the sink then holds the whole segment.
   void Finish();
 
+  const SegmentSpec& spec() const;
   uint32_t rows() const;
   uint32_t blocks() const;
   // The segment's size so far, including what has not reached the sink yet.

@@ -93,6 +93,23 @@ void AppendRecord(TupleTableSlot* row, std::string& out) {
   }
 }
 
+void AppendRecord(const std::vector<Column>& columns, std::span<const ColumnType> types,
+                  uint32_t row, std::string& out) {
+  AppendNumber(static_cast<uint16_t>(columns.size()), out);
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const Column& column = columns[i];
+    if (column.IsNull(row)) {
+      AppendNumber(kNullTag, out);
+    } else if (IsBytes(column.kind)) {
+      AppendTagged(column.BytesAt(row), out);
+    } else {
+      const Datum value = EntryToDatum(column, types[i], column.EntryOf(row));
+      AppendTagged({reinterpret_cast<const char*>(&value), static_cast<size_t>(types[i].length)},
+                   out);
+    }
+  }
+}
+
 void DecodeRecord(std::string_view record, TupleDesc descriptor, const std::vector<bool>& wanted,
                   std::vector<Column>& columns) {
   RecordReader reader(record);

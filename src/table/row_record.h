@@ -4,6 +4,7 @@
 // 0 is NULL, 255 is followed by a four-byte length, and any other is the length plus one.
 // These call PostgreSQL unguarded.
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,8 @@
 namespace columnar {
 
 void AppendRecord(TupleTableSlot* row, std::string& out);
+void AppendRecord(const std::vector<Column>& columns, std::span<const ColumnType> types,
+                  uint32_t row, std::string& out);
 
 // Appends the record to the `wanted` columns, or to all if that is empty.
 void DecodeRecord(std::string_view record, TupleDesc descriptor, const std::vector<bool>& wanted,

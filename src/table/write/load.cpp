@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/assertion.h"
 #include "pg/fault_point.h"
+#include "segment/row_sorter.h"
 #include "storage/tail.h"
 #include "table/row_record.h"
 
@@ -11,7 +13,7 @@ namespace {
 
 // Below both of these a segment would compress badly and be mostly overhead.
 constexpr size_t kLargeLoadRows = 4096;
-constexpr size_t kLargeLoadBytes = size_t{1} << 20;
+constexpr size_t kLargeLoadBytes = size_t{256} << 10;
 
 // A load is cut at window boundaries unless that would make a great many small segments.
 constexpr size_t kWindowsOfAnyLoad = 2;
@@ -28,9 +30,10 @@ std::string_view Load::RecordAt(size_t row) const {
 }
 
 void Load::Add(Relation table, std::span<TupleTableSlot*> rows, RowId first_id) {
-  const bool is_large =
+  COLUMNAR_ASSERT(!is_half_written_);
+  const bool has_many =
       batch_.rows() + rows.size() >= kLargeLoadRows || records_.size() >= kLargeLoadBytes;
-  if (!has_columns_ && (target_ == Target::kSegments || (target_ == Target::kBySize && is_large))) {
+  if (!has_columns_ && (target_ == Target::kSegments || (target_ == Target::kBySize && has_many))) {
     TurnIntoColumns(table);
   }
   pg::Call([&] {
@@ -41,6 +44,22 @@ void Load::Add(Relation table, std::span<TupleTableSlot*> rows, RowId first_id) 
     }
   });
   for (size_t i = 0; i < rows.size(); ++i) batch_.ids.push_back(first_id + i);
+}
+
+void Load::Add(Relation table, const RowBatch& rows) {
+  COLUMNAR_ASSERT(!is_half_written_);
+  if (!has_columns_) TurnIntoColumns(table);
+  for (size_t i = 0; i < types_.size(); ++i) {
+    COLUMNAR_ASSERT(rows.columns[i].rows == rows.rows() && rows.columns[i].kind == types_[i].kind);
+    AppendColumn(rows.columns[i], batch_.columns[i]);
+  }
+  batch_.ids.append(rows.ids.data(), rows.rows());
+}
+
+bool Load::IsLarge(Relation /*table*/) const {
+  if (target_ != Target::kBySize) return target_ == Target::kSegments;
+  if (is_large_ || batch_.rows() >= kLargeLoadRows) return true;
+  return has_columns_ && batch_.rows() > 1 && bytes() >= kLargeLoadBytes;
 }
 
 void Load::TurnIntoColumns(Relation table) {
@@ -80,8 +99,9 @@ void Load::AddToColumns(std::span<TupleTableSlot*> rows) {
 
 void Load::Write(Relation table, bool more_follows, uint32_t speculative_token) {
   if (!empty()) {
+    if (!is_half_written_) is_large_ = IsLarge(table);
     is_half_written_ = true;
-    if (has_columns_) {
+    if (is_large_) {
       WriteSegments(table);
     } else {
       WriteToTail(table, speculative_token);
@@ -99,11 +119,26 @@ void Load::Write(Relation table, bool more_follows, uint32_t speculative_token) 
   if (has_columns_ && !more_follows) {
     batch_ = {};
     has_columns_ = false;
+    is_large_ = false;
+  }
+}
+
+void Load::FreeMemory() {
+  COLUMNAR_ASSERT(empty());
+  batch_.ids = {};
+  for (Column& column : batch_.columns) {
+    const ValueKind kind = column.kind;
+    column = {};
+    column.kind = kind;
   }
 }
 
 void Load::WriteToTail(Relation table, uint32_t speculative_token) {
   const TailStamps stamps = {stamp_, {InvalidTransactionId, speculative_token}};
+  for (uint32_t row = record_ends_.size(); row < batch_.rows(); ++row) {
+    AppendRecord(batch_.columns, types_, row, records_);
+    record_ends_.push_back(records_.size());
+  }
   std::vector<TailRow> rows(batch_.rows());
   for (size_t i = 0; i < rows.size(); ++i) rows[i] = {batch_.ids[i], stamps, RecordAt(i)};
   const auto by_id = [](const TailRow& a, const TailRow& b) { return a.id < b.id; };

@@ -11,8 +11,8 @@
 
 namespace columnar {
 
-// Rows that one command inserts, in memory. A small load is kept as records and goes to the tail; a
-// large one is turned into columns and becomes segments.
+// Rows that one command inserts, in memory. A small load goes to the tail, and a large one becomes
+// segments. The first few slots are kept as records, which is cheaper than starting columns.
 class Load {
  public:
   enum class Target { kBySize, kTail, kSegments };
@@ -31,12 +31,16 @@ class Load {
 
   // The rows get the ids from `first_id` on. After an error the load can only be discarded.
   void Add(Relation table, std::span<TupleTableSlot*> rows, RowId first_id);
+  void Add(Relation table, const RowBatch& rows);
 
   // Empties the load into the table. With `more_follows`, a large load stays large and keeps its
   // memory.
   void Write(Relation table, bool more_follows = false, uint32_t speculative_token = 0);
+  // Of an empty load.
+  void FreeMemory();
 
  private:
+  bool IsLarge(Relation table) const;
   void TurnIntoColumns(Relation table);
   void AddToColumns(std::span<TupleTableSlot*> rows);
   void WriteToTail(Relation table, uint32_t speculative_token);
@@ -46,6 +50,7 @@ class Load {
   Stamp stamp_;
   Target target_;
   bool has_columns_ = false;
+  bool is_large_ = false;  // decided when it is written
   bool is_half_written_ = false;
   RowBatch batch_;
   std::vector<ColumnType> types_;

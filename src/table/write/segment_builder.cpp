@@ -1,9 +1,11 @@
 #include "table/write/segment_builder.h"
 
 #include "pg/fault_point.h"
+#include "segment/block_encoder.h"
 #include "segment/segment_reader.h"
 #include "table/read/segment_cache.h"
 #include "table/table_reader.h"
+#include "table/write/load_limits.h"
 
 namespace columnar {
 namespace {
@@ -100,6 +102,14 @@ void SegmentBuilder::Append(const RowBatch& block) {
   pg::CheckForInterrupts();
   writer_.Append(block);
   if (companion_) companion_->Append(block);
+}
+
+void SegmentBuilder::Append(const RowBatch& batch, std::span<const uint32_t> rows) {
+  Team team(rows.size() > kBlockRows ? LoadLanes() : 1);
+  EncodeBlocks(writer_.spec(), batch, rows, team, [&](const EncodedBlock& block) {
+    writer_.Append(block.values.ids, block.encoded);
+    if (companion_) companion_->Append(block.values);
+  });
 }
 
 SegmentEntry SegmentBuilder::Finish() {

@@ -31,6 +31,8 @@ class SegmentBuilder {
   SegmentBuilder(Relation table, const TableOptions& options, Role role);
 
   void Append(const RowBatch& block);
+  // Cuts those rows of `batch` into blocks, and encodes them on threads if they are many.
+  void Append(const RowBatch& batch, std::span<const uint32_t> rows);
   bool CanCopyBlocksOf(const SegmentReader& source) const {
     return writer_.CanCopyBlocksOf(source);
   }

@@ -52,13 +52,7 @@ SortedBatch::SortedBatch(Relation table, const TableOptions& options, const RowB
 SegmentEntry SortedBatch::Write(Relation table, const RowBatch& batch, const Run& run,
                                 SegmentBuilder::Role role) const {
   SegmentBuilder builder(table, options_, role);
-  RowBatch block;
-  for (std::span rows(order_.data() + run.begin, run.end - run.begin); !rows.empty();) {
-    const uint32_t count = RowsInNextBlock(batch, rows);
-    GatherRows(batch, rows.first(count), block);
-    builder.Append(block);
-    rows = rows.subspan(count);
-  }
+  builder.Append(batch, {order_.data() + run.begin, run.end - run.begin});
   return builder.Finish();
 }
 

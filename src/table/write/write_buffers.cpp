@@ -22,6 +22,7 @@ struct WriteBuffer {
   Stamp command;
   SubTransactionId subtransaction = InvalidSubTransactionId;
   bool writes_through = false;
+  bool is_indexed_later = false;
   bool is_being_written = false;
   IdRange reserved = {};
   uint64_t ids_used = 0;
@@ -51,6 +52,9 @@ void WriteOut(Relation table, WriteBuffer& buffer, bool more_follows = false,
   }
   buffer.is_being_written = false;
   Recount(buffer);
+  if (more_follows && IsLoadMemoryFair()) return;
+  if (more_follows) buffer.load.FreeMemory();
+  ReleaseLoadMemory(buffered_bytes);
 }
 
 void WriteOutByOid(Oid oid, WriteBuffer& buffer) {
@@ -70,6 +74,7 @@ void FlushAndForget(Filter&& wanted) {
     WriteOutByOid(item->first, item->second);
     buffered_bytes -= item->second.counted_bytes;
     item = write_buffers.erase(item);
+    ReleaseLoadMemory(buffered_bytes);
   }
 }
 
@@ -78,15 +83,16 @@ WriteBuffer* FindWriteBuffer(Relation table) {
   return found == write_buffers.end() ? nullptr : &found->second;
 }
 
-WriteBuffer MakeWriteBuffer(Relation table, Stamp command, Stamp stored) {
+WriteBuffer MakeWriteBuffer(Relation table, Stamp command, Stamp stored, bool is_indexed_later) {
   const TableOptions::GroupCommit mode = OptionsOf(table).group_commit_mode;
   if (mode == TableOptions::GroupCommit::kAsync) NoteAsynchronousTable(RelationGetRelid(table));
   // Another backend's uniqueness check must find each row as soon as it has an index entry.
-  const bool writes_through = HasTidIndex(table);
+  const bool writes_through = !is_indexed_later && HasTidIndex(table);
   const Load::Target target = writes_through                            ? Load::Target::kTail
                               : mode == TableOptions::GroupCommit::kOff ? Load::Target::kSegments
                                                                         : Load::Target::kBySize;
-  return {Load(stored, target), command, GetCurrentSubTransactionId(), writes_through};
+  return {Load(stored, target), command, GetCurrentSubTransactionId(), writes_through,
+          is_indexed_later};
 }
 
 WriteBuffer& WriteBufferFor(Relation table, const Insertion& insertion) {
@@ -98,12 +104,14 @@ WriteBuffer& WriteBufferFor(Relation table, const Insertion& insertion) {
                   Format("cannot insert into table \"%s\" while its rows are being indexed",
                          RelationGetRelationName(table)));
     }
-    const bool is_same = buffer->command == command && buffer->load.stamp() == stored;
+    const bool is_same = buffer->command == command && buffer->load.stamp() == stored &&
+                         buffer->is_indexed_later == insertion.is_indexed_later;
     if (!is_same || buffer->load.IsHalfWritten()) WriteOut(table, *buffer);
     if (is_same) return *buffer;
   }
   return write_buffers
-      .insert_or_assign(RelationGetRelid(table), MakeWriteBuffer(table, command, stored))
+      .insert_or_assign(RelationGetRelid(table),
+                        MakeWriteBuffer(table, command, stored, insertion.is_indexed_later))
       .first->second;
 }
 
@@ -119,7 +127,7 @@ size_t ReserveIdsFor(Relation table, WriteBuffer& buffer, size_t wanted) {
 }
 
 void KeepWithinBudget(Relation table, WriteBuffer& current) {
-  while (buffered_bytes > static_cast<size_t>(write_buffer_kilobytes) * 1024) {
+  while (!ClaimLoadMemory(buffered_bytes) || !IsLoadMemoryFair()) {
     auto& [oid, largest] = *std::max_element(
         write_buffers.begin(), write_buffers.end(),
         [](auto& a, auto& b) { return a.second.counted_bytes < b.second.counted_bytes; });
@@ -130,6 +138,14 @@ void KeepWithinBudget(Relation table, WriteBuffer& current) {
       WriteOutByOid(oid, largest);
     }
   }
+}
+
+void WriteIfDue(Relation table, WriteBuffer& buffer, uint32_t speculative_token) {
+  if (buffer.writes_through || buffers_are_closed) {
+    return WriteOut(table, buffer, false, speculative_token);
+  }
+  Recount(buffer);
+  KeepWithinBudget(table, buffer);
 }
 
 }  // namespace
@@ -145,17 +161,32 @@ void InsertRows(Relation table, std::span<TupleTableSlot*> rows, const Insertion
     buffer.ids_used += taken.size();
     rows = rows.subspan(taken.size());
   }
-  if (buffer.writes_through || buffers_are_closed) {
-    return WriteOut(table, buffer, false, insertion.speculative_token);
+  WriteIfDue(table, buffer, insertion.speculative_token);
+}
+
+bool InsertColumns(Relation table, RowBatch& rows, uint32_t count, const Insertion& insertion) {
+  WriteBuffer& buffer = WriteBufferFor(table, insertion);
+  rows.ids.resize(count);
+  for (std::span<RowId> ids = rows.ids; !ids.empty();) {
+    const size_t taken = ReserveIdsFor(table, buffer, ids.size());
+    for (RowId& id : ids.first(taken)) id = buffer.reserved.begin++;
+    ids = ids.subspan(taken);
   }
-  Recount(buffer);
-  KeepWithinBudget(table, buffer);
+  buffer.ids_used += count;
+  buffer.load.Add(table, rows);
+  pg::Call([&] { pgstat_count_heap_insert(table, count); });
+  WriteIfDue(table, buffer, 0);
+  return buffer.load.empty();
 }
 
 RowId NextRowIdFor(Relation table, CommandId cid) {
   WriteBuffer& buffer = WriteBufferFor(table, {cid});
   ReserveIdsFor(table, buffer, 1);
   return buffer.reserved.begin;
+}
+
+void WriteBufferedRows(Relation table) {
+  if (WriteBuffer* buffer = FindWriteBuffer(table)) WriteOut(table, *buffer, true);
 }
 
 void FlushTable(Relation table) {
@@ -197,11 +228,13 @@ void DiscardSubtransactionWrites(SubTransactionId aborted) {
     buffered_bytes -= item.second.counted_bytes;
     return true;
   });
+  ReleaseLoadMemory(buffered_bytes);
 }
 
 [[gnu::hot]] void ResetWriteBuffers() {
   write_buffers.clear();
   buffered_bytes = 0;
+  ReleaseLoadMemory(0);
   buffers_are_closed = false;
 }
 

@@ -7,23 +7,28 @@
 
 #include "base/column.h"
 #include "pg/postgres.h"
+#include "table/write/load_limits.h"
 
 namespace columnar {
-
-// The setting columnar.write_buffer_size.
-inline int write_buffer_kilobytes = 128 * 1024;
 
 struct Insertion {
   CommandId cid = 0;
   bool is_frozen = false;
   uint32_t speculative_token = 0;
+  // The caller makes the rows' index entries only after they have been written.
+  bool is_indexed_later = false;
 };
 
 // Gives the slots their TIDs.
 void InsertRows(Relation table, std::span<TupleTableSlot*> rows, const Insertion& insertion);
+// The same for `count` rows as columns, one for each attribute, flat or dictionaries. Sets the
+// batch's ids, counts the rows in the statistics, and returns whether they are written already.
+bool InsertColumns(Relation table, RowBatch& rows, uint32_t count, const Insertion& insertion);
 // The id that the command's next row will get.
 RowId NextRowIdFor(Relation table, CommandId cid);
 
+// In the middle of a load.
+void WriteBufferedRows(Relation table);
 void FlushTable(Relation table);
 // Unless the snapshot could not see the rows anyway.
 void FlushForReading(Relation table, Snapshot snapshot);

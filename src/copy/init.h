@@ -1,0 +1,7 @@
+#pragma once
+
+namespace columnar {
+
+void InitCopy();
+
+}  // namespace columnar

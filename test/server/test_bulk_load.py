@@ -1,0 +1,132 @@
+"""What surrounds the rows of a bulk load: rights, indexes, progress, memory and WAL."""
+
+import psycopg
+import pytest
+from table_checks import EVENT_COLUMNS, assert_sound, events, fingerprint
+
+from scripts.cluster import rows, value, wait_until
+
+
+def copy_in(connection, statement, data):
+    with connection.cursor().copy(statement) as copy:
+        copy.write(data)
+
+
+def text_of(connection, query):
+    with connection.cursor().copy(f"COPY ({query}) TO STDOUT") as copy:
+        return b"".join(copy)
+
+
+def figure(connection, expression):
+    return value(connection, f"SELECT {expression} FROM columnar.tables WHERE relation = 't'::regclass")
+
+
+@pytest.fixture
+def table(db):
+    db.execute(f"CREATE TABLE t ({EVENT_COLUMNS}) USING columnar "
+               "WITH (group_commit_interval = '1 h', autovacuum_enabled = off)")
+    db.execute(f"CREATE TABLE twin ({EVENT_COLUMNS}) USING heap")
+
+
+@pytest.mark.parametrize("how", ["copy", "insert"])
+def test_a_table_with_btrees_gets_segments(db, table, how):
+    db.execute("CREATE INDEX ON t (k); CREATE INDEX ON t (lower(body)) WHERE v = 3;"
+               "SET columnar.write_buffer_size = '1MB'")
+    db.execute(f"INSERT INTO twin {events(1, 40000)}")
+    if how == "copy":
+        copy_in(db, "COPY t FROM STDIN", text_of(db, "TABLE twin"))
+    else:
+        db.execute("INSERT INTO t TABLE twin")
+    assert figure(db, "tail_rows") == 0
+    db.execute("SET enable_seqscan = off; SET enable_sort = off; SET enable_bitmapscan = off")
+    for query in ["SELECT * FROM {} ORDER BY k", "SELECT * FROM {} WHERE v = 3 ORDER BY lower(body)"]:
+        assert "Index Scan" in str(rows(db, "EXPLAIN " + query.format("t")))
+        assert rows(db, query.format("t")) == rows(db, query.format("twin"))
+    assert_sound(db, "t")
+
+
+def test_an_index_reports_the_line_of_its_row(db, table):
+    db.execute("CREATE INDEX ON t ((1 / k))")
+    with pytest.raises(psycopg.errors.DivisionByZero) as raised:
+        copy_in(db, "COPY t (k) FROM STDIN", b"1\n2\n0\n4\n")
+    assert raised.value.diag.context == "COPY t, line 3"
+
+
+def test_a_volatile_function_sees_the_rows_before_its_own(db, table):
+    db.execute("CREATE INDEX ON t (k);"
+               "CREATE FUNCTION seen() RETURNS int VOLATILE LANGUAGE plpgsql AS "
+               "'BEGIN RETURN (SELECT count(*) FROM t WHERE k > 0); END'")
+    db.execute("INSERT INTO t (k, v) SELECT g, seen() FROM generate_series(1, 5) g")
+    assert rows(db, "SELECT k - v FROM t") == [(1,)] * 5
+
+
+def test_rights_are_checked(db, connect, table):
+    user = f"loader_{db.info.dbname}"
+    db.execute(f"CREATE ROLE {user} LOGIN; GRANT INSERT (k) ON t TO {user}")
+    loader = connect(user=user)
+    copy_in(loader, "COPY t (k) FROM STDIN", b"1\n")
+    for statement in ["COPY t (k, v) FROM STDIN", "COPY t (k) FROM '/dev/null'",
+                      "COPY t (k) FROM PROGRAM 'true'"]:
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            copy_in(loader, statement, b"")
+    db.execute("ALTER TABLE t ENABLE ROW LEVEL SECURITY")
+    with pytest.raises(psycopg.errors.FeatureNotSupported):
+        copy_in(loader, "COPY t (k) FROM STDIN", b"1\n")
+    db.execute("SET default_transaction_read_only = on")
+    with pytest.raises(psycopg.errors.ReadOnlySqlTransaction):
+        copy_in(db, "COPY t (k) FROM STDIN", b"1\n")
+    assert value(db, "SELECT count(*) FROM t") == 1
+
+
+def test_files_and_programs(db, database, table):
+    db.execute(f"INSERT INTO twin {events(1, 50000)}")
+    path = database.cluster.write_file(f"{database.name}.txt", text_of(db, "TABLE twin"))
+    for source in [f"'{path}'", f"PROGRAM 'cat {path}'"]:
+        assert db.execute(f"COPY t FROM {source}").rowcount == 50000
+        assert fingerprint(db, "t") == fingerprint(db, "twin")
+        db.execute("TRUNCATE t")
+    with pytest.raises(psycopg.errors.ExternalRoutineException):
+        db.execute(f"COPY t FROM PROGRAM 'cat {path}; false'")
+    assert value(db, "SELECT count(*) FROM t") == 0
+
+
+def test_a_slow_client_shows_progress_and_can_give_up(db, connect, table):
+    watcher = connect()
+    with pytest.raises(psycopg.errors.QueryCanceled, match="COPY from stdin failed") as raised:
+        db.pgconn.exec_(b"COPY t (k) FROM STDIN")
+        db.pgconn.put_copy_data(b"1\n2\n3")
+        db.pgconn.flush()
+        wait_until(lambda: rows(watcher, "SELECT tuples_processed, bytes_processed "
+                                         "FROM pg_stat_progress_copy WHERE datname = current_database()")
+                   == [(2, 5)], "the rows are counted")
+        db.pgconn.put_copy_end(b"no more")
+        result = db.pgconn.get_result()
+        db.pgconn.get_result()
+        raise psycopg.errors.error_from_result(result)
+    assert raised.value.diag.context == "COPY t, line 3"
+    assert value(db, "SELECT count(*) FROM t") == 0
+
+
+def test_loads_share_their_memory(db, connect, table):
+    data = text_of(db, "SELECT repeat('x', 1000) FROM generate_series(1, 1000)")
+
+    def largest_segment(others):
+        db.execute("TRUNCATE t")
+        loaders = [connect() for _ in range(others + 1)]
+        for loader, megabytes in zip(loaders, [10] * others + [30]):
+            loader.execute("SET columnar.write_buffer_size = '32MB'")
+            loader.pgconn.nonblocking = 0
+            loader.pgconn.exec_(b"COPY t (body) FROM STDIN")
+            loader.pgconn.put_copy_data(data * megabytes)
+            loader.pgconn.flush()
+            wait_until(lambda: value(db, "SELECT tuples_processed FROM pg_stat_progress_copy "
+                                         "WHERE pid = %s", loader.info.backend_pid)
+                       == megabytes * 1000, "the rows are read")
+        for loader in loaders:
+            loader.pgconn.put_copy_end()
+            while loader.pgconn.get_result():
+                pass
+        return value(db, "SELECT max(rows) FROM columnar.segments WHERE relation = 't'::regclass")
+
+    assert largest_segment(others=4) < 20000
+    assert largest_segment(others=0) == 30000
