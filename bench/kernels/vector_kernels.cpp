@@ -11,6 +11,7 @@
 #include "vector/kernels/compare.h"
 #include "vector/kernels/leaves.h"
 #include "vector/kernels/like.h"
+#include "vector/kernels/row_function.h"
 #include "vector/ranking.h"
 #include "vector/reductions.h"
 
@@ -82,8 +83,12 @@ void LikeSubstring(benchmark::State& state) {
 }
 
 void MultiplyIntegers(benchmark::State& state) {
-  const ExpressionPtr product = MakeArithmetic(MakeColumnInput(kDurations), Operation::kMultiply,
-                                               MakeColumnInput(kSortedTags), NumberType::kInt64);
+  std::vector<ExpressionPtr> factors;
+  factors.push_back(MakeColumnInput(kDurations));
+  factors.push_back(MakeColumnInput(kSortedTags));
+  const ExpressionPtr product = MakeCall(
+      Operands(std::move(factors)),
+      FunctionCaller(ValueKind::kInteger, MakeRowFunction<arithmetic::Multiply<int64_t>>(), nullptr));
   TimeOnBlock(state, [&](Batch& batch, Selection& rows) { product->Evaluate(batch, rows); });
 }
 

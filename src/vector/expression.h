@@ -25,6 +25,13 @@ struct Zone {
   JsonForm json_form = JsonForm::kJsonb;  // of a jsonb key
 };
 
+// Text that a value must hold to be of interest.
+struct Needle {
+  std::string_view text;
+  // The value's lower or upper case may hold it instead. Any value that is not ASCII might.
+  bool in_any_case = false;
+};
+
 // A block, or a whole segment, as far as its statistics describe it.
 class ZoneSource {
  public:
@@ -61,8 +68,7 @@ class Expression {
   virtual const Column& Evaluate(Batch& batch, Rows rows) = 0;
   // The same for text, but it may first drop rows that are NULL or do not contain `needle`. The
   // result may be null if none is left.
-  virtual const Column* EvaluateContaining(Batch& batch, std::string_view /*needle*/,
-                                           Selection& rows) {
+  virtual const Column* EvaluateContaining(Batch& batch, Needle /*needle*/, Selection& rows) {
     return &Evaluate(batch, rows);
   }
 

@@ -204,20 +204,32 @@ size_t FindSubstringKernel(std::string_view text, size_t from, std::string_view 
   return std::string_view::npos;
 }
 
-bool LowerAsciiKernel(const char* text, size_t size, char* out) {
+bool SwapAsciiCaseKernel(std::string_view text, char first_letter, char* out) {
   const Tag<int8_t> d;
+  const auto* from = reinterpret_cast<const int8_t*>(text.data());
   auto seen = hn::Zero(d);
-  for (size_t i = 0; i < size; i += hn::Lanes(d)) {
-    const auto bytes =
-        hn::IfThenElseZero(hn::FirstN(d, std::min(size - i, hn::Lanes(d))),
-                           LoadPastEnd(d, reinterpret_cast<const int8_t*>(text) + i));
-    const auto is_upper =
-        hn::And(hn::Gt(bytes, hn::Set(d, 'A' - 1)), hn::Lt(bytes, hn::Set(d, 'Z' + 1)));
-    StorePastEnd(hn::Or(bytes, hn::IfThenElseZero(is_upper, hn::Set(d, 'a' - 'A'))), d,
+  for (size_t i = 0; i < text.size(); i += hn::Lanes(d)) {
+    const auto bytes = hn::IfThenElseZero(hn::FirstN(d, std::min(text.size() - i, hn::Lanes(d))),
+                                          LoadPastEnd(d, from + i));
+    const auto changes = hn::And(hn::Gt(bytes, hn::Set(d, first_letter - 1)),
+                                 hn::Lt(bytes, hn::Set(d, first_letter + 26)));
+    StorePastEnd(hn::Xor(bytes, hn::IfThenElseZero(changes, hn::Set(d, 'a' - 'A'))), d,
                  reinterpret_cast<int8_t*>(out) + i);
     seen = hn::Or(seen, bytes);
   }
   return hn::AllFalse(d, hn::Lt(seen, hn::Zero(d)));
+}
+
+size_t CountUtf8CharactersKernel(std::string_view text) {
+  const Tag<int8_t> d;
+  const auto* bytes = reinterpret_cast<const int8_t*>(text.data());
+  size_t count = text.size();
+  for (size_t i = 0; i < text.size(); i += hn::Lanes(d)) {
+    const auto follows = hn::Lt(LoadPastEnd(d, bytes + i), hn::Set(d, static_cast<int8_t>(0xC0)));
+    count -=
+        hn::CountTrue(d, hn::And(follows, hn::FirstN(d, std::min(text.size() - i, hn::Lanes(d)))));
+  }
+  return count;
 }
 
 int64_t CompiledTarget() { return HWY_TARGET; }
@@ -240,7 +252,8 @@ HWY_EXPORT(AddWeightedKernel);
 HWY_EXPORT(SummarizeIntegersKernel);
 HWY_EXPORT(SummarizeFloatsKernel);
 HWY_EXPORT(FindSubstringKernel);
-HWY_EXPORT(LowerAsciiKernel);
+HWY_EXPORT(SwapAsciiCaseKernel);
+HWY_EXPORT(CountUtf8CharactersKernel);
 HWY_EXPORT(CompiledTarget);
 
 void CapLevel(Level level) {
@@ -306,8 +319,12 @@ size_t FindSubstring(std::string_view text, size_t from, std::string_view needle
   return HWY_DYNAMIC_DISPATCH(FindSubstringKernel)(text, from, needle);
 }
 
-bool LowerAscii(const char* text, size_t size, char* out) {
-  return HWY_DYNAMIC_DISPATCH(LowerAsciiKernel)(text, size, out);
+bool SwapAsciiCase(std::string_view text, char first_letter, char* out) {
+  return HWY_DYNAMIC_DISPATCH(SwapAsciiCaseKernel)(text, first_letter, out);
+}
+
+size_t CountUtf8Characters(std::string_view text) {
+  return HWY_DYNAMIC_DISPATCH(CountUtf8CharactersKernel)(text);
 }
 
 }  // namespace columnar::simd

@@ -63,7 +63,10 @@ FloatSummary SummarizeFloats(const double* values, const uint8_t* nulls, size_t 
 // The first place at or after `from` where `needle`, which is not empty, occurs; or npos.
 size_t FindSubstring(std::string_view text, size_t from, std::string_view needle);
 
-// Copies with ASCII letters in lower case. Returns whether every byte was ASCII.
-bool LowerAscii(const char* text, size_t size, char* out);
+// Copies, and changes the case of the letters from `first_letter`, which is 'A' or 'a'. It writes
+// into the slack of `out`, and returns whether every byte was ASCII.
+bool SwapAsciiCase(std::string_view text, char first_letter, char* out);
+
+size_t CountUtf8Characters(std::string_view text);
 
 }  // namespace columnar::simd

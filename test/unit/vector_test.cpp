@@ -11,7 +11,7 @@
 #include "vector/kernels/compare.h"
 #include "vector/kernels/leaves.h"
 #include "vector/kernels/like.h"
-#include "vector/kernels/regex_literal.h"
+#include "vector/kernels/regex/required_literal.h"
 #include "vector/kernels/step_function.h"
 #include "vector/ranking.h"
 #include "vector/reductions.h"
@@ -159,7 +159,7 @@ TEST_P(VectorKernels, LikeFindsNoMatchAcrossValues) {
     while (text.rows < 100) text.AppendBytes(RandomText(random_, "ab", random_() % 8));
     ColumnBatch batch({MaybeRepeated(text)});
     const std::string pattern = RandomText(random_, "aab%%_", random_() % 7);
-    const std::optional<LikePattern> parsed = LikePattern::Parse(pattern, true);
+    const std::optional<LikePattern> parsed = LikePattern::Parse(pattern, {});
     if (!parsed) FAIL() << pattern;
     const bool wanted = random_() % 2 == 0;
     Selection rows = SomeRows(text.rows);

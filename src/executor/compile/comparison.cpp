@@ -1,21 +1,38 @@
 #include <optional>
 #include <utility>
 
+#include "executor/compile/calls.h"
 #include "executor/compile/kernels.h"
+#include "executor/compile/time_zones.h"
 #include "executor/expression_shapes.h"
 #include "functions/bucket_mapper.h"
 #include "functions/calendar.h"
 #include "pg/compat_executor.h"
 #include "pg/guard.h"
 #include "vector/kernels/compare.h"
+#include "vector/kernels/decimal_math.h"
 #include "vector/kernels/leaves.h"
 #include "vector/kernels/logic.h"
+#include "vector/kernels/time_math.h"
 
 namespace columnar {
 namespace {
 
-// Types whose values can be compared with each other physically.
-enum class TypeFamily : uint8_t { kNone, kInteger, kFloat, kMoment, kText, kItself };
+// Types whose values can be compared with each other.
+enum class TypeFamily : uint8_t {
+  kNone,
+  // Physically.
+  kInteger,
+  kFloat,
+  kMoment,
+  kText,
+  kItself,
+  kIdentifier,  // only for equality
+  // By a function.
+  kNumeric,
+  kInterval,
+  kPaddedText,
+};
 
 TypeFamily FamilyOf(Oid type) {
   switch (type) {
@@ -31,7 +48,18 @@ TypeFamily FamilyOf(Oid type) {
     case TIMESTAMPTZOID:
       return TypeFamily::kMoment;
     case TEXTOID:
+    case NAMEOID:
       return TypeFamily::kText;
+    case BPCHAROID:
+      return TypeFamily::kPaddedText;
+    case NUMERICOID:
+      return TypeFamily::kNumeric;
+    case INTERVALOID:
+      return TypeFamily::kInterval;
+    case OIDOID:
+    case CHAROID:
+    case ANYENUMOID:
+      return TypeFamily::kIdentifier;
     case BOOLOID:
     case TIMEOID:
     case UUIDOID:
@@ -42,7 +70,7 @@ TypeFamily FamilyOf(Oid type) {
   }
 }
 
-struct PhysicalOperator {
+struct ComparisonOperator {
   Comparison comparison = Comparison::kEqual;
   Oid left_type = InvalidOid;
   Oid right_type = InvalidOid;
@@ -51,13 +79,17 @@ struct PhysicalOperator {
   bool MixesMoments() const {
     return left_type != right_type && FamilyOf(left_type) == TypeFamily::kMoment;
   }
+  bool NeedsFunction() const {
+    return FamilyOf(left_type) >= TypeFamily::kNumeric || left_type == NAMEOID ||
+           right_type == NAMEOID;
+  }
 };
 
 // Jumps.
-std::optional<PhysicalOperator> RecognizeOperator(Oid id, Oid collation) {
+std::optional<ComparisonOperator> RecognizeOperator(Oid id, Oid collation) {
   using enum Comparison;
   if (id >= FirstGenbkiObjectId) return std::nullopt;
-  PhysicalOperator result;
+  ComparisonOperator result;
   op_input_types(id, &result.left_type, &result.right_type);
   const TypeFamily family = FamilyOf(result.left_type);
   if (family == TypeFamily::kNone || family != FamilyOf(result.right_type)) return std::nullopt;
@@ -69,8 +101,9 @@ std::optional<PhysicalOperator> RecognizeOperator(Oid id, Oid collation) {
       get_op_opfamily_strategy(get_negator(id), btree) != BTEqualStrategyNumber) {
     return std::nullopt;
   }
-  if (family != TypeFamily::kText) return result;
   const bool is_equality = result.comparison == kEqual || result.comparison == kNotEqual;
+  if (family == TypeFamily::kIdentifier && !is_equality) return std::nullopt;
+  if (family != TypeFamily::kText && family != TypeFamily::kPaddedText) return result;
   const bool is_physical = is_equality
                                ? OidIsValid(collation) && get_collation_isdeterministic(collation)
                                : CollatesAsBytes(collation);
@@ -79,7 +112,7 @@ std::optional<PhysicalOperator> RecognizeOperator(Oid id, Oid collation) {
 
 // Restates a comparison with a moment of another type in the terms of the left one. That is exact
 // only away from the ends of time and from changes of the session's UTC offset.
-bool ConvertMoment(PhysicalOperator& test, int64_t& moment) {
+bool ConvertMoment(ComparisonOperator& test, int64_t& moment) {
   constexpr int64_t kMargin = 2 * USECS_PER_DAY;
   if (test.right_type == DATEOID && __builtin_mul_overflow(moment, USECS_PER_DAY, &moment)) {
     return false;
@@ -102,10 +135,59 @@ bool ConvertMoment(PhysicalOperator& test, int64_t& moment) {
   return true;
 }
 
-PredicatePtr CompileOperator(Compiler& compiler, const OpExpr* call) {
+// The text that counts in a comparison.
+std::string_view WithoutPadding(std::string_view text, Oid type) {
+  if (type == NAMEOID) return text.substr(0, text.find('\0'));
+  return type == BPCHAROID ? text.substr(0, text.find_last_not_of(' ') + 1) : text;
+}
+
+// Compares as PostgreSQL does: as timestamptz if either is one, and otherwise as timestamp.
+FunctionPtr MixedMomentTest(ComparisonOperator test) {
+  const bool has_zone = test.left_type == TIMESTAMPTZOID || test.right_type == TIMESTAMPTZOID;
+  LocalTime clock = has_zone ? ClockOf(session_timezone) : LocalTime();
+  return MakeRowFunction([=](int64_t left, int64_t right) mutable -> std::optional<bool> {
+    const auto convert = [&](int64_t value, Oid type) -> time_math::Answer {
+      if (type == TIMESTAMPTZOID) return value;
+      if (type == TIMESTAMPOID) return clock.ToUtc(value);
+      return time_math::IsOrdinaryDay(value) ? clock.ToUtc(value * USECS_PER_DAY) : std::nullopt;
+    };
+    const time_math::Answer a = convert(left, test.left_type);
+    const time_math::Answer b = convert(right, test.right_type);
+    if (!a || !b) return std::nullopt;
+    return HoldsFor(test.comparison, CompareValues(*a, *b));
+  });
+}
+
+FunctionPtr ComparisonFunction(ComparisonOperator test) {
+  switch (FamilyOf(test.left_type)) {
+    case TypeFamily::kMoment:
+      return MixedMomentTest(test);
+    case TypeFamily::kNumeric:
+      return MakeRowFunction([test](const NumericView& left, const NumericView& right) {
+        return HoldsFor(test.comparison, decimal_math::Compare(left, right));
+      });
+    case TypeFamily::kInterval:
+      return MakeRowFunction([test](TimeSpan left, TimeSpan right) {
+        return HoldsFor(test.comparison, time_math::CompareSpans(left, right));
+      });
+    default:
+      return MakeRowFunction([test](std::string_view left, std::string_view right) {
+        return HoldsFor(
+            test.comparison,
+            WithoutPadding(left, test.left_type).compare(WithoutPadding(right, test.right_type)));
+      });
+  }
+}
+
+PredicatePtr CompileOperator(Compiler& compiler, OpExpr* call) {
   if (list_length(call->args) != 2) return nullptr;
   auto test = pg::Call([&] { return RecognizeOperator(call->opno, call->inputcollid); });
   if (!test) return nullptr;
+  const auto by_function = [&, as_written = *test] {
+    return AsPredicate(
+        CompileCall(compiler, &call->xpr, call->args, ComparisonFunction(as_written)));
+  };
+  if (test->NeedsFunction()) return by_function();
   Expr* left = ExprAt(call->args, 0);
   Expr* right = ExprAt(call->args, 1);
   if (!pg::Call([&] { return DependsOnRow(left); })) {
@@ -113,12 +195,12 @@ PredicatePtr CompileOperator(Compiler& compiler, const OpExpr* call) {
     test = {Commute(test->comparison), test->right_type, test->left_type};
   }
   if (pg::Call([&] { return DependsOnRow(right); })) {
-    if (test->MixesMoments()) return nullptr;
+    if (test->MixesMoments()) return by_function();
     return MakeComparison(compiler.Value(left), test->comparison, compiler.Value(right));
   }
   Column constant = compiler.EvaluateToColumn(right);
   if (constant.IsNull(0)) return MakeConstantPredicate(std::nullopt);
-  if (test->MixesMoments() && !ConvertMoment(*test, constant.integers[0])) return nullptr;
+  if (test->MixesMoments() && !ConvertMoment(*test, constant.integers[0])) return by_function();
   return MakeConstantComparison(compiler.Value(left), test->comparison, constant);
 }
 
@@ -127,7 +209,7 @@ PredicatePtr CompileInList(Compiler& compiler, const ScalarArrayOpExpr* call) {
   const auto test = pg::Call([&] {
     return DependsOnRow(array) ? std::nullopt : RecognizeOperator(call->opno, call->inputcollid);
   });
-  if (!test || test->MixesMoments() ||
+  if (!test || test->MixesMoments() || test->NeedsFunction() ||
       test->comparison != (call->useOr ? Comparison::kEqual : Comparison::kNotEqual)) {
     return nullptr;
   }

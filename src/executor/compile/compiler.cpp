@@ -3,12 +3,12 @@
 #include <utility>
 #include <vector>
 
+#include "base/host_thread.h"
 #include "executor/compile/kernels.h"
 #include "executor/compile/known_inputs.h"
 #include "executor/expression_shapes.h"
 #include "pg/memory.h"
 #include "vector/kernels/blinders.h"
-#include "vector/kernels/conditional.h"
 #include "vector/kernels/leaves.h"
 #include "vector/kernels/logic.h"
 
@@ -20,15 +20,10 @@ bool IsLogic(Expr* expression) {
          (IsA(expression, NullTest) && !castNode(NullTest, expression)->argisrow);
 }
 
-// "CASE subject WHEN x" holds each test as "placeholder = x". Returns "subject = x", or null if the
-// test has another shape. Jumps.
-Expr* TestWithSubject(Expr* test, Expr* subject) {
-  if (!IsA(test, OpExpr)) return IsA(test, Const) ? test : nullptr;
-  auto* comparison = static_cast<OpExpr*>(copyObjectImpl(test));
-  if (!IsA(WithoutRelabel(ExprAt(comparison->args, 0)), CaseTestExpr)) return nullptr;
-  linitial(comparison->args) = subject;
-  return &comparison->xpr;
-}
+class StandIns final : public InputMap {
+ public:
+  InputId InputOf(const Var* column) override { return column->varattno - 1; }
+};
 
 }  // namespace
 
@@ -58,10 +53,7 @@ class Compiler::DeferredCondition final : public Predicate {
   }
 
   void Select(Batch& batch, bool wanted, Selection& rows) override {
-    if (!compiled_) {
-      const pg::ContextScope scope(compiler_.memory());
-      compiled_ = compiler_.Within(scope_, [&] { return compiler_.SimpleCondition(expression_); });
-    }
+    if (!compiled_) RunOnHost([&] { Compile(); });
     compiled_->Select(batch, wanted, rows);
   }
   Outcomes Judge(ZoneSource& source) override {
@@ -69,6 +61,11 @@ class Compiler::DeferredCondition final : public Predicate {
   }
 
  private:
+  void Compile() {
+    const pg::ContextScope scope(compiler_.memory());
+    compiled_ = compiler_.Within(scope_, [&] { return compiler_.SimpleCondition(expression_); });
+  }
+
   Compiler& compiler_;
   Expr* expression_;
   KnownInputs inputs_;
@@ -82,7 +79,7 @@ class Compiler::DeferredConstant final : public Expression {
       : compiler_(compiler), expression_(expression) {}
 
   const Column& Evaluate(Batch& batch, Rows rows) override {
-    if (!value_) value_ = MakeConstant(compiler_.EvaluateToColumn(expression_));
+    if (!value_) RunOnHost([&] { value_ = MakeConstant(compiler_.EvaluateToColumn(expression_)); });
     return value_->Evaluate(batch, rows);
   }
 
@@ -121,6 +118,12 @@ NullableDatum Compiler::Evaluate(Expr* constant) {
   });
 }
 
+std::optional<Datum> Compiler::KnownValue(Expr* operand) {
+  if (!CannotFail(operand)) return std::nullopt;
+  const NullableDatum datum = Evaluate(operand);
+  return datum.isnull ? std::nullopt : std::optional(datum.value);
+}
+
 Column Compiler::EvaluateToColumn(Expr* constant) {
   const pg::ContextScope scope(memory_);
   const ColumnType type = ColumnTypeOf(constant);
@@ -139,6 +142,7 @@ ExpressionPtr Compiler::Value(Expr* expression) {
   const pg::ContextScope scope(memory_);
   expression = WithoutRelabel(expression);
   if (IsA(expression, Var)) return MakeColumnInput(InputOf(castNode(Var, expression)));
+  if (IsA(expression, Const)) return MakeConstant(EvaluateToColumn(expression));
   if (NeedsBlinders(expression)) {
     return WithBlinders(Within(Blindered(), [&] { return Value(expression); }));
   }
@@ -151,32 +155,16 @@ ExpressionPtr Compiler::Value(Expr* expression) {
 }
 
 ExpressionPtr Compiler::ValueKernel(Expr* expression) {
-  if (IsA(expression, CaseExpr)) return CaseKernel(castNode(CaseExpr, expression));
-  if (IsA(expression, CoalesceExpr)) {
-    const List* arguments = castNode(CoalesceExpr, expression)->args;
-    std::vector<ExpressionPtr> operands(list_length(arguments));
-    for (size_t i = 0; i < operands.size(); ++i) operands[i] = BranchValue(ExprAt(arguments, i));
-    return MakeCoalesce(ColumnTypeOf(expression).kind, std::move(operands));
-  }
   for (const auto compile : kValueCompilers) {
     if (ExpressionPtr kernel = compile(*this, expression)) return kernel;
   }
   return nullptr;
 }
 
-ExpressionPtr Compiler::CaseKernel(CaseExpr* expression) {
-  std::vector<CaseBranch> branches;
-  for (int place = 0; place < list_length(expression->args); ++place) {
-    const CaseWhen* branch = list_nth_node(CaseWhen, expression->args, place);
-    Expr* test = branch->expr;
-    if (expression->arg != nullptr) {
-      test = pg::Call([&] { return TestWithSubject(test, expression->arg); });
-      if (test == nullptr) return nullptr;
-    }
-    branches.push_back({BranchCondition(test), BranchValue(branch->result)});
-  }
-  branches.push_back({nullptr, BranchValue(expression->defresult)});
-  return MakeCase(ColumnTypeOf(expression->casetype).kind, std::move(branches));
+ExpressionPtr Compiler::ValueOfStandIns(Expr* expression) {
+  StandIns inputs;
+  return Within({.inputs = &inputs, .in_branch = scope_.in_branch},
+                [&] { return Value(expression); });
 }
 
 ExpressionPtr Compiler::BranchValue(Expr* expression) {
@@ -263,9 +251,18 @@ Compiler::Scope Compiler::InBranch() const {
   return scope;
 }
 
+bool Compiler::CannotFail(Expr* operand) const {
+  operand = WithoutRelabel(operand);
+  if (!IsA(operand, Param)) return IsA(operand, Const);
+  // PL/pgSQL fetches its parameters on demand, from records that may not be assigned yet.
+  const ParamListInfoData* given = context_->ecxt_param_list_info;
+  return castNode(Param, operand)->paramkind == PARAM_EXTERN && given != nullptr &&
+         given->paramFetch == nullptr;
+}
+
 bool Compiler::MayEvaluateEarly(Expr* constant) const {
   constant = WithoutRelabel(constant);
-  if (IsA(constant, Const)) return true;
+  if (CannotFail(constant)) return true;
   if (scope_.in_branch) return false;
   if (IsA(constant, Param)) {
     const Param* parameter = castNode(Param, constant);

@@ -9,7 +9,8 @@ namespace columnar {
 
 // Turns planned expressions that CanRunOnBatches into kernels. What has no kernel goes to
 // PostgreSQL's evaluator. Parameters and stable functions are evaluated once, so the results are
-// good for one pass over the table. It throws rather than jumps.
+// good for one pass over the table. It throws rather than jumps, and is used on the host thread;
+// what it makes may run on any one thread.
 class Compiler {
  public:
   Compiler(PlanState* node, InputMap& inputs);
@@ -43,6 +44,10 @@ class Compiler {
   NullableDatum Evaluate(Expr* constant);
   // The same, as a column of one row.
   Column EvaluateToColumn(Expr* constant);
+  // The value of a constant or a parameter, unless it is NULL or evaluating it might fail.
+  std::optional<Datum> KnownValue(Expr* operand);
+  // For a batch whose inputs are the arguments that the expression has stand-ins for.
+  ExpressionPtr ValueOfStandIns(Expr* expression);
 
  private:
   class DeferredCondition;
@@ -63,10 +68,10 @@ class Compiler {
   Scope InBranch() const;
 
   ExpressionPtr ValueKernel(Expr* expression);
-  ExpressionPtr CaseKernel(CaseExpr* expression);
   PredicatePtr LogicKernel(Expr* expression);
   // For a condition that is not built of other conditions. Evaluates its constant operands.
   PredicatePtr SimpleCondition(Expr* expression);
+  bool CannotFail(Expr* operand) const;
   bool MayEvaluateEarly(Expr* constant) const;
   bool MustDefer(Expr* condition) const;
 

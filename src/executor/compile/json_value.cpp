@@ -2,78 +2,59 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 
+#include "executor/compile/calls.h"
 #include "executor/compile/json_input.h"
 #include "executor/compile/kernels.h"
 #include "executor/expression_shapes.h"
-#include "pg/memory.h"
-#include "vector/column_access.h"
+#include "pg/guard.h"
+#include "pg/nodes.h"
+#include "vector/kernels/decimal_math.h"
+#include "vector/kernels/json_scalars.h"
 #include "vector/kernels/leaves.h"
-#include "vector/kernels/representatives.h"
 
 namespace columnar {
 namespace {
 
-constexpr ColumnType kJsonbColumn{ValueKind::kJsonb, -1};
+constexpr FunctionKernel kJsonCasts[] = {
+    {F_BOOL_JSONB, MakeRowFunction<json_scalars::ToBoolean>},
+    {F_NUMERIC_JSONB, MakeRowFunction<json_scalars::ToDecimal>},
+    {F_INT2_JSONB, MakeRowFunction<json_scalars::ToNumber<decimal_math::ToInteger<int16_t>>>},
+    {F_INT4_JSONB, MakeRowFunction<json_scalars::ToNumber<decimal_math::ToInteger<int32_t>>>},
+    {F_INT8_JSONB, MakeRowFunction<json_scalars::ToNumber<decimal_math::ToInteger<int64_t>>>},
+    {F_FLOAT4_JSONB, MakeRowFunction<json_scalars::ToNumber<number_text::DecimalToFloat<float>>>},
+    {F_FLOAT8_JSONB, MakeRowFunction<json_scalars::ToNumber<number_text::DecimalToFloat<double>>>},
+};
 
-// As ->> does. Jumps.
-void AppendJsonAsText(const JsonValues& values, uint32_t row, Column& out) {
-  if (values.form == JsonForm::kIntegers) {
-    std::array<char, MAXINT8LEN> digits{};
-    const auto end = std::to_chars(digits.begin(), digits.end(), values.column.IntegerAt(row));
-    return out.AppendBytes({digits.data(), end.ptr});
-  }
-  Jsonb* json = DatumGetJsonbP(BytesToDatum(values.column.BytesAt(row), kJsonbColumn));
-  JsonbValue scalar;
-  if (JsonbExtractScalar(&json->root, &scalar)) {
-    if (scalar.type == jbvNull) return out.AppendNull();
-    if (scalar.type == jbvString) {
-      return out.AppendBytes({scalar.val.string.val, static_cast<size_t>(scalar.val.string.len)});
-    }
-  }
-  CheckRoomFor(out, MaxAllocSize);
-  out.AppendBytes(JsonbToCString(nullptr, &json->root, VARSIZE(json)));
-}
-
-// As -> does. Jumps.
-void AppendJsonAsJsonb(const JsonValues& values, uint32_t row, Column& out) {
-  JsonbValue scalar;
-  if (values.form == JsonForm::kIntegers) {
-    scalar.type = jbvNumeric;
-    scalar.val.numeric = int64_to_numeric(values.column.IntegerAt(row));
-  } else {
-    const std::string_view text = values.column.BytesAt(row);
-    scalar.type = jbvString;
-    scalar.val.string.val = const_cast<char*>(text.data());
-    scalar.val.string.len = static_cast<int>(text.size());
-  }
-  AppendDatum(out, kJsonbColumn, PointerGetDatum(JsonbValueToJsonb(&scalar)));
+// Computes value #>> '{}'.
+FallbackPtr JsonTextFallback(Compiler& compiler) {
+  Expr* text = pg::Call([] {
+    return MakeCall(F_JSONB_EXTRACT_PATH_TEXT,
+                    {makeNullConst(JSONBOID, -1, InvalidOid),
+                     MakeValue(TEXTARRAYOID, PointerGetDatum(construct_empty_array(TEXTOID)))});
+  });
+  return CompileFallback(compiler, text, OnlyOperand(FunctionCall(text).argument(0)));
 }
 
 class JsonKeyValue final : public Expression {
  public:
-  JsonKeyValue(std::unique_ptr<JsonKey> key, bool as_text, ExprContext* context)
-      : key_(std::move(key)), as_text_(as_text), context_(context) {}
+  JsonKeyValue(std::unique_ptr<JsonKey> key, bool as_text, Compiler& compiler)
+      : key_(std::move(key)),
+        as_text_(as_text),
+        of_integers_(kind(),
+                     as_text ? MakeRowFunction(number_text::IntegerPrinter())
+                             : MakeRowFunction(json_scalars::FromInteger()),
+                     nullptr),
+        of_others_(kind(),
+                   as_text ? MakeRowFunction(json_scalars::ToText())
+                           : MakeRowFunction(json_scalars::FromText()),
+                   as_text ? JsonTextFallback(compiler) : nullptr) {}
 
   const Column& Evaluate(Batch& batch, Rows rows) override {
     const JsonValues& values = key_->Read(batch, rows);
     if (values.form == native_form()) return values.column;
-    result_.Reset(as_text_ ? ValueKind::kBytes : ValueKind::kJsonb);
-    const Rows chosen = representatives_.Choose(std::array{&values.column}, rows, batch.rows());
-    const pg::ContextScope scope(context_->ecxt_per_tuple_memory);
-    pg::Call([&] {
-      for (const uint16_t row : chosen) {
-        if (values.column.IsNull(row)) {
-          result_.AppendNull();
-        } else {
-          (as_text_ ? AppendJsonAsText : AppendJsonAsJsonb)(values, row, result_);
-        }
-      }
-      ResetExprContext(context_);
-    });
-    representatives_.Spread(result_);
-    return result_;
+    FunctionCaller& convert = values.form == JsonForm::kIntegers ? of_integers_ : of_others_;
+    return convert.Apply(std::array{&values.column}, rows, batch.rows());
   }
 
   std::optional<Zone> ZoneOf(ZoneSource& source) override {
@@ -86,13 +67,13 @@ class JsonKeyValue final : public Expression {
   }
 
  private:
+  ValueKind kind() const { return KindOfForm(native_form()); }
   JsonForm native_form() const { return as_text_ ? JsonForm::kStrings : JsonForm::kJsonb; }
 
   std::unique_ptr<JsonKey> key_;
   bool as_text_;
-  ExprContext* context_;
-  Representatives representatives_;
-  Column result_;
+  FunctionCaller of_integers_;
+  FunctionCaller of_others_;
 };
 
 // A cast of a key to an integer, which is no work where the key is stored as integers that fit.
@@ -141,18 +122,22 @@ ExpressionPtr CompileJsonInteger(Compiler& compiler, Expr* cast) {
   std::unique_ptr<JsonKey> key = JsonKeyOf(compiler, operand);
   if (!key) return nullptr;
   const int64_t greatest = type == INT8OID ? INT64_MAX : type == INT4OID ? INT32_MAX : INT16_MAX;
-  return std::make_unique<JsonInteger>(std::move(key), greatest, CompileGeneral(compiler, cast));
+  ExpressionPtr general = IsA(cast, CoerceViaIO) ? CompileTextCast(compiler, cast)
+                                                 : CompileByTable(compiler, cast, kJsonCasts);
+  if (!general) return nullptr;
+  return std::make_unique<JsonInteger>(std::move(key), greatest, std::move(general));
 }
 
 }  // namespace
 
 ExpressionPtr CompileJsonValue(Compiler& compiler, Expr* expression) {
   if (!pg::Call([&] { return IsJsonAccess(expression); })) {
-    return CompileJsonInteger(compiler, expression);
+    ExpressionPtr integer = CompileJsonInteger(compiler, expression);
+    return integer ? std::move(integer) : CompileByTable(compiler, expression, kJsonCasts);
   }
   if (std::unique_ptr<JsonKey> key = JsonKeyOf(compiler, expression)) {
     return std::make_unique<JsonKeyValue>(std::move(key), exprType(AsNode(expression)) == TEXTOID,
-                                          compiler.context());
+                                          compiler);
   }
   Column null;
   null.Reset(ColumnTypeOf(expression).kind);

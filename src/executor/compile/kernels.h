@@ -9,19 +9,31 @@
 
 namespace columnar {
 
-ExpressionPtr CompileArithmetic(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileBucket(Compiler& compiler, Expr* expression);
+ExpressionPtr CompileCaseChange(Compiler& compiler, Expr* expression);
+ExpressionPtr CompileChoice(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileJsonValue(Compiler& compiler, Expr* expression);
+ExpressionPtr CompileNumberFunction(Compiler& compiler, Expr* expression);
+ExpressionPtr CompileRegexFunction(Compiler& compiler, Expr* expression);
+ExpressionPtr CompileTextCast(Compiler& compiler, Expr* expression);
+ExpressionPtr CompileTextFunction(Compiler& compiler, Expr* expression);
+ExpressionPtr CompileTimeField(Compiler& compiler, Expr* expression);
+ExpressionPtr CompileTimeFunction(Compiler& compiler, Expr* expression);
 
 PredicatePtr CompileComparison(Compiler& compiler, Expr* expression);
+PredicatePtr CompileDistinctTest(Compiler& compiler, Expr* expression);
 PredicatePtr CompileJsonCondition(Compiler& compiler, Expr* expression);
 PredicatePtr CompileLike(Compiler& compiler, Expr* expression);
-PredicatePtr CompileRegex(Compiler& compiler, Expr* expression);
 PredicatePtr CompileMatch(Compiler& compiler, Expr* expression);
+PredicatePtr CompileRegexTest(Compiler& compiler, Expr* expression);
 
 // They are tried in this order.
-inline constexpr std::array kValueCompilers = {CompileBucket, CompileJsonValue, CompileArithmetic};
-inline constexpr std::array kConditionCompilers = {CompileComparison, CompileLike, CompileRegex,
+inline constexpr std::array kValueCompilers = {
+    CompileChoice,       CompileBucket,       CompileJsonValue,  CompileNumberFunction,
+    CompileTextCast,     CompileTextFunction, CompileCaseChange, CompileRegexFunction,
+    CompileTimeFunction, CompileTimeField};
+inline constexpr std::array kConditionCompilers = {CompileComparison,    CompileDistinctTest,
+                                                   CompileLike,          CompileRegexTest,
                                                    CompileJsonCondition, CompileMatch};
 
 // PostgreSQL's evaluator, which takes any expression.

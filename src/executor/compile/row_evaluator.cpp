@@ -1,11 +1,15 @@
 #include "executor/compile/row_evaluator.h"
 
+#include <utility>
+
+#include "base/host_thread.h"
+#include "executor/compile/calls.h"
 #include "executor/compile/kernels.h"
 #include "executor/expression_shapes.h"
 #include "pg/memory.h"
+#include "pg/nodes.h"
 #include "vector/column_access.h"
 #include "vector/kernels/logic.h"
-#include "vector/kernels/representatives.h"
 
 namespace columnar {
 namespace {
@@ -13,45 +17,55 @@ namespace {
 class GeneralExpression final : public Expression {
  public:
   GeneralExpression(Compiler& compiler, Expr* expression, List* parts)
-      : evaluator_(compiler, expression, parts), arguments_(list_length(parts)) {
-    for (int place = 0; place < list_length(parts); ++place) {
-      parts_.push_back(compiler.Value(ExprAt(parts, place)));
-    }
-  }
+      : evaluator_(compiler, expression, parts), parts_(CompileOperands(compiler, parts)) {}
 
   const Column& Evaluate(Batch& batch, Rows rows) override {
-    for (size_t i = 0; i < parts_.size(); ++i) arguments_[i] = &parts_[i]->Evaluate(batch, rows);
-    evaluator_.Evaluate(arguments_, representatives_.Choose(arguments_, rows, batch.rows()),
-                        result_);
+    const Arguments arguments = parts_.Evaluate(batch, rows);
+    evaluator_.Evaluate(arguments, representatives_.Choose(arguments, rows, batch.rows()), result_);
     representatives_.Spread(result_);
     return result_;
   }
 
  private:
   RowEvaluator evaluator_;
-  std::vector<ExpressionPtr> parts_;
-  std::vector<const Column*> arguments_;
+  Operands parts_;
   Representatives representatives_;
   Column result_;
 };
 
 }  // namespace
 
-RowEvaluator::RowEvaluator(Compiler& compiler, Expr* expression, List* arguments)
-    : context_(compiler.context()),
-      type_(ColumnTypeOf(expression)),
-      // Without a parent it is not compiled to machine code, which each rescan would repeat.
-      state_(pg::Call([&] { return ExecInitExpr(expression, nullptr); })),
-      slot_(pg::Call([&] {
-        return ExecStoreVirtualTuple(
-            MakeTupleTableSlot(ExecTypeFromExprList(arguments), &TTSOpsVirtual));
-      })) {
-  for (int place = 0; place < list_length(arguments); ++place) {
-    readers_.emplace_back(ColumnTypeOf(ExprAt(arguments, place)));
-  }
+Expr* StandInFor(Expr* argument, int place) {
+  Node* node = AsNode(argument);
+  return AsExpr(makeVar(OUTER_VAR, static_cast<AttrNumber>(place + 1), exprType(node),
+                        exprTypmod(node), exprCollation(node), 0));
 }
 
-void RowEvaluator::Evaluate(std::span<const Column* const> arguments, Rows rows, Column& results) {
+RowEvaluator::RowEvaluator(Compiler& compiler, Expr* expression, List* arguments)
+    : memory_(compiler.memory()),
+      context_(compiler.context()),
+      expression_(expression),
+      arguments_(arguments) {}
+
+void RowEvaluator::Prepare() {
+  const pg::ContextScope scope(memory_);
+  type_ = ColumnTypeOf(expression_);
+  for (Expr* argument : Each<Expr*>(arguments_)) readers_.emplace_back(ColumnTypeOf(argument));
+  pg::Call([&] {
+    slot_ =
+        ExecStoreVirtualTuple(MakeTupleTableSlot(ExecTypeFromExprList(arguments_), &TTSOpsVirtual));
+    // Without a parent it is not compiled to machine code, which each rescan would repeat.
+    state_ = ExecInitExpr(expression_, nullptr);
+  });
+}
+
+void RowEvaluator::Evaluate(Arguments arguments, Rows rows, Column& results) {
+  RunOnHost([&] { EvaluateOnHost(arguments, rows, results); });
+}
+
+void RowEvaluator::EvaluateOnHost(Arguments arguments, Rows rows, Column& results) {
+  if (state_ == nullptr) Prepare();
+  COLUMNAR_ASSERT(arguments.size() == readers_.size());
   results.Reset(type_.kind);
   for (size_t i = 0; i < readers_.size(); ++i) readers_[i].Bind(*arguments[i]);
   context_->ecxt_outertuple = slot_;

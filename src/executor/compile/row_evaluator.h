@@ -4,23 +4,33 @@
 
 #include "executor/compile/compiler.h"
 #include "executor/datum_reader.h"
+#include "vector/kernels/function.h"
 
 namespace columnar {
 
-// Runs PostgreSQL's evaluator over columns.
-class RowEvaluator {
+// The Var that stands for an argument, which is at `place` from 0. Jumps.
+Expr* StandInFor(Expr* argument, int place);
+
+// Runs PostgreSQL's evaluator over columns, on the host thread.
+class RowEvaluator final : public Fallback {
  public:
-  // In `expression`, the OUTER_VAR Var numbered i + 1 stands for `arguments`[i].
+  // `expression` has stand-ins for `arguments`.
   RowEvaluator(Compiler& compiler, Expr* expression, List* arguments);
 
-  // Makes `results` a flat column with a row for each of `rows`.
-  void Evaluate(std::span<const Column* const> arguments, Rows rows, Column& results);
+  void Evaluate(Arguments arguments, Rows rows, Column& results) override;
 
  private:
+  // Most are never needed.
+  void Prepare();
+  void EvaluateOnHost(Arguments arguments, Rows rows, Column& results);
+
+  MemoryContext memory_;
   ExprContext* context_;
+  Expr* expression_;
+  List* arguments_;
   ColumnType type_;
-  ExprState* state_;
-  TupleTableSlot* slot_;
+  ExprState* state_ = nullptr;
+  TupleTableSlot* slot_ = nullptr;
   std::vector<DatumReader> readers_;
 };
 

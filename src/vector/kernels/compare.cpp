@@ -219,6 +219,8 @@ Comparison Commute(Comparison comparison) {
                                  static_cast<int>(comparison));
 }
 
+bool HoldsFor(Comparison comparison, int order) { return Accepts(OrdersOf(comparison), order); }
+
 void KeepCompared(const Column& column, Comparison comparison, int64_t constant, Selection& rows) {
   if (column.IsDictionary() || !IsDense(rows)) {
     KeepInOrder(column, comparison, constant, rows);
@@ -254,6 +256,7 @@ void KeepCompared(const Column& column, Comparison comparison, double constant, 
 
 PredicatePtr MakeConstantComparison(ExpressionPtr operand, Comparison comparison,
                                     const Column& constant) {
+  COLUMNAR_ASSERT(constant.rows == 1 && !constant.IsDictionary() && !constant.IsNull(0));
   return MakeForKind<ConstantComparison>(constant.kind, std::move(operand), comparison, constant);
 }
 
@@ -262,6 +265,7 @@ PredicatePtr MakeComparison(ExpressionPtr left, Comparison comparison, Expressio
 }
 
 PredicatePtr MakeInList(ExpressionPtr operand, Column list) {
+  COLUMNAR_ASSERT(list.rows > 0 && !list.IsDictionary());
   const ValueKind kind = list.kind;
   return MakeForKind<InList>(kind, std::move(operand), std::move(list));
 }

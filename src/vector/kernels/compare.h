@@ -14,6 +14,9 @@ enum class Comparison : uint8_t { kLess, kLessEqual, kEqual, kNotEqual, kGreater
 // The comparison that gives the same result with its operands exchanged.
 Comparison Commute(Comparison comparison);
 
+// Whether it holds for the result of a three-way comparison.
+bool HoldsFor(Comparison comparison, int order);
+
 // `constant` is a flat column of one row, not NULL, of the same sort of values as `operand`.
 PredicatePtr MakeConstantComparison(ExpressionPtr operand, Comparison comparison,
                                     const Column& constant);

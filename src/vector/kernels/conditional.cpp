@@ -122,6 +122,7 @@ class FirstPresent final : public Expression {
 }  // namespace
 
 ExpressionPtr MakeCase(ValueKind kind, std::vector<CaseBranch> branches) {
+  COLUMNAR_ASSERT(!branches.empty() && !branches.back().condition);
   return std::make_unique<CaseChoice>(kind, std::move(branches));
 }
 

@@ -12,9 +12,9 @@ class ColumnInput final : public Expression {
   explicit ColumnInput(InputId input) : input_(input) {}
 
   const Column& Evaluate(Batch& batch, Rows /*rows*/) override { return batch.Read(input_); }
-  const Column* EvaluateContaining(Batch& batch, std::string_view needle,
-                                   Selection& rows) override {
-    return batch.ReadContaining(input_, needle, rows);
+  const Column* EvaluateContaining(Batch& batch, Needle needle, Selection& rows) override {
+    if (needle.in_any_case) return &batch.Read(input_);
+    return batch.ReadContaining(input_, needle.text, rows);
   }
   std::optional<Zone> ZoneOf(ZoneSource& source) override { return source.ZoneOf(input_); }
   bool MayContain(ZoneSource& source, std::span<const uint64_t> hashes) override {
@@ -58,6 +58,7 @@ class ConstantPredicate final : public Predicate {
 ExpressionPtr MakeColumnInput(InputId input) { return std::make_unique<ColumnInput>(input); }
 
 ExpressionPtr MakeConstant(Column value) {
+  COLUMNAR_ASSERT(value.rows == 1 && !value.IsDictionary());
   return std::make_unique<ConstantValue>(std::move(value));
 }
 

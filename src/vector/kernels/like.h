@@ -7,43 +7,46 @@
 #include <vector>
 
 #include "vector/expression.h"
+#include "vector/kernels/text_encoding.h"
 
 namespace columnar {
 
-// A LIKE pattern over UTF-8 or a single-byte encoding.
 class LikePattern {
  public:
-  // Declines a pattern that ends in its escape, or is so long that matching could be slow.
-  static std::optional<LikePattern> Parse(std::string_view pattern, bool utf8);
-
-  // The pattern %literal%.
+  // These decline a pattern that ends in its escape, or is so long that matching could be slow.
+  static std::optional<LikePattern> Parse(std::string_view pattern, TextEncoding encoding);
   static std::optional<LikePattern> Containing(std::string_view literal);
+  static std::optional<LikePattern> StartingWith(std::string_view literal);
 
+  // `text` lies in a Buffer.
   bool Matches(std::string_view text) const;
 
   // Bytes that every match holds.
   const std::string& longest_literal() const { return longest_literal_; }
   // Bytes that every match begins with.
-  const std::string& prefix() const { return prefix_; }
+  const std::string& prefix() const { return stretches_[0][0].literal; }
   // Whether holding longest_literal() is enough.
   bool IsSubstringSearch() const;
 
  private:
-  static constexpr int16_t kAnyText = -1;
-  static constexpr int16_t kAnyCharacter = -2;
+  struct Piece {
+    std::string literal;
+    size_t blanks = 0;  // the _ after it
+  };
+  // What lies between two %. It has at least one piece.
+  using Stretch = std::vector<Piece>;
 
-  size_t SkipCharacter(std::string_view text, size_t at) const;
+  // Where a stretch ends that begins at `at`, or kNowhere if it does not match there.
+  size_t MatchAt(const Stretch& stretch, std::string_view text, size_t at) const;
+  // The same for its first match at or after `from`.
+  size_t MatchFrom(const Stretch& stretch, std::string_view text, size_t from) const;
 
-  std::vector<int16_t> tokens_;  // bytes and wildcards
+  std::vector<Stretch> stretches_;
+  size_t last_characters_ = 0;  // in the last stretch
   std::string longest_literal_;
-  std::string prefix_;
-  bool utf8_ = false;
+  TextEncoding encoding_;
 };
 
 PredicatePtr MakeLike(ExpressionPtr operand, LikePattern pattern);
-
-// ILIKE with a pattern of lower-case ASCII. Case depends on the locale beyond ASCII, so values
-// that hold other characters are left to `general`.
-PredicatePtr MakeAsciiIlike(ExpressionPtr operand, LikePattern pattern, PredicatePtr general);
 
 }  // namespace columnar

@@ -2,11 +2,13 @@
 
 #include <utility>
 
+#include "base/assertion.h"
 #include "vector/column_access.h"
 
 namespace columnar {
 
 Rows Representatives::Choose(KeyColumns arguments, Rows rows, uint32_t batch_rows) {
+  COLUMNAR_ASSERT(!rows.empty() && rows.back() < batch_rows);
   constexpr uint16_t kUnseen = UINT16_MAX;
   const uint32_t combinations = combiner_.Combine(arguments, rows);
   const Column* lone_with_nulls =

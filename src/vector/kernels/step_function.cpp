@@ -30,6 +30,7 @@ class Steps final : public Expression {
     AssignCodes(arguments, PresentRows(arguments, rows, present_));
     if (samples_.rows == 0) samples_.AppendNull();
     function_->Compute(samples_, result_);
+    COLUMNAR_ASSERT(result_.rows == samples_.rows && !result_.IsDictionary());
     SpreadEntries(codes_, result_);
     AddNulls(arguments, result_);
     return result_;

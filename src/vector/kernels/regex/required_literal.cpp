@@ -1,4 +1,4 @@
-#include "vector/kernels/regex_literal.h"
+#include "vector/kernels/regex/required_literal.h"
 
 #include <cctype>
 

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+
+#include "functions/bucket_mapper.h"
+#include "vector/kernels/step_function.h"
+
+namespace columnar {
+
+// A function that is constant over each run of a bucket.
+class BucketSteps : public StepFunction {
+ public:
+  explicit BucketSteps(const Bucket& bucket);
+
+  // It cannot fail, because it is also asked about the bounds of rows that are filtered out.
+  Step StepOf(int64_t argument) final;
+
+ protected:
+  bool IsRegular(int64_t value) const { return mapper_.IsRegular(value); }
+  // On any thread, for a regular value.
+  const BucketRun& Locate(int64_t value);
+
+  BucketMapper mapper_;
+
+ private:
+  // Only the host can move a mapper to another UTC offset, so each span keeps its own.
+  struct SpanMapper {
+    int64_t first;
+    BucketMapper mapper;
+  };
+  std::map<int64_t, SpanMapper> by_end_of_span_;
+};
+
+}  // namespace columnar

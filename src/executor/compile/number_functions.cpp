@@ -1,0 +1,151 @@
+// Operators, functions and casts of integers, floats and numeric.
+
+#include <cstring>
+
+#include "executor/compile/calls.h"
+#include "executor/compile/kernels.h"
+#include "executor/expression_shapes.h"
+#include "pg/guard.h"
+#include "pg/nodes.h"
+#include "vector/kernels/arithmetic.h"
+#include "vector/kernels/decimal_math.h"
+#include "vector/kernels/float_math.h"
+#include "vector/kernels/number_text.h"
+#include "vector/kernels/row_function.h"
+
+namespace columnar {
+namespace {
+
+constexpr FunctionKernel kNumberKernels[] = {
+    {F_ABS_INT2, MakeRowFunction<arithmetic::Absolute<int16_t>>},
+    {F_ABS_INT4, MakeRowFunction<arithmetic::Absolute<int32_t>>},
+    {F_ABS_INT8, MakeRowFunction<arithmetic::Absolute<int64_t>>},
+    {F_ABS_FLOAT4, MakeRowFunction<arithmetic::Absolute<double>>},
+    {F_ABS_FLOAT8, MakeRowFunction<arithmetic::Absolute<double>>},
+    {F_MOD_INT2_INT2, MakeRowFunction<arithmetic::Remainder>},
+    {F_MOD_INT4_INT4, MakeRowFunction<arithmetic::Remainder>},
+    {F_MOD_INT8_INT8, MakeRowFunction<arithmetic::Remainder>},
+
+    {F_ROUND_FLOAT8, MakeRowFunction<float_math::Round>},
+    {F_TRUNC_FLOAT8, MakeRowFunction<float_math::Truncate>},
+    {F_FLOOR_FLOAT8, MakeRowFunction<float_math::Floor>},
+    {F_CEIL_FLOAT8, MakeRowFunction<float_math::Ceiling>},
+    {F_CEILING_FLOAT8, MakeRowFunction<float_math::Ceiling>},
+    {F_SIGN_FLOAT8, MakeRowFunction<float_math::Sign>},
+    {F_SQRT_FLOAT8, MakeRowFunction<float_math::SquareRoot>},
+    {F_DSQRT, MakeRowFunction<float_math::SquareRoot>},
+    {F_LN_FLOAT8, MakeRowFunction<float_math::NaturalLogarithm>},
+    {F_LOG_FLOAT8, MakeRowFunction<float_math::CommonLogarithm>},
+    {F_LOG10_FLOAT8, MakeRowFunction<float_math::CommonLogarithm>},
+    {F_EXP_FLOAT8, MakeRowFunction<float_math::Exponential>},
+    {F_POWER_FLOAT8_FLOAT8, MakeRowFunction<float_math::Power>},
+    {F_POW_FLOAT8_FLOAT8, MakeRowFunction<float_math::Power>},
+    {F_DPOW, MakeRowFunction<float_math::Power>},
+    {F_WIDTH_BUCKET_FLOAT8_FLOAT8_FLOAT8_INT4, MakeRowFunction<float_math::WidthBucket>},
+
+    {F_NUMERIC_ADD, MakeRowFunction<decimal_math::Add>},
+    {F_NUMERIC_SUB, MakeRowFunction<decimal_math::Subtract>},
+    {F_NUMERIC_MUL, MakeRowFunction<decimal_math::Multiply>},
+    {F_NUMERIC_DIV, MakeRowFunction<decimal_math::Divide>},
+    {F_NUMERIC_MOD, MakeRowFunction<decimal_math::Remainder>},
+    {F_MOD_NUMERIC_NUMERIC, MakeRowFunction<decimal_math::Remainder>},
+    {F_NUMERIC_UMINUS, MakeRowFunction<decimal_math::Negate>},
+    {F_ABS_NUMERIC, MakeRowFunction<decimal_math::Absolute>},
+    {F_SIGN_NUMERIC, MakeRowFunction<decimal_math::Sign>},
+    {F_ROUND_NUMERIC, MakeRowFunction<decimal_math::Round>},
+    {F_ROUND_NUMERIC_INT4, MakeRowFunction<decimal_math::RoundTo>},
+    {F_TRUNC_NUMERIC, MakeRowFunction<decimal_math::Truncate>},
+    {F_TRUNC_NUMERIC_INT4, MakeRowFunction<decimal_math::TruncateTo>},
+    {F_FLOOR_NUMERIC, MakeRowFunction<decimal_math::Floor>},
+    {F_CEIL_NUMERIC, MakeRowFunction<decimal_math::Ceiling>},
+    {F_CEILING_NUMERIC, MakeRowFunction<decimal_math::Ceiling>},
+    {F_WIDTH_BUCKET_NUMERIC_NUMERIC_NUMERIC_INT4, MakeRowFunction<decimal_math::WidthBucket>},
+
+    {F_NUMERIC_NUMERIC_INT4, MakeRowFunction<decimal_math::Constrain>},
+    {F_NUMERIC_INT2, MakeRowFunction<decimal_math::FromInteger>},
+    {F_NUMERIC_INT4, MakeRowFunction<decimal_math::FromInteger>},
+    {F_NUMERIC_INT8, MakeRowFunction<decimal_math::FromInteger>},
+    {F_NUMERIC_FLOAT4, MakeRowFunction<number_text::FloatToDecimal<float>>},
+    {F_NUMERIC_FLOAT8, MakeRowFunction<number_text::FloatToDecimal<double>>},
+    {F_INT2_NUMERIC, MakeRowFunction<decimal_math::ToInteger<int16_t>>},
+    {F_INT4_NUMERIC, MakeRowFunction<decimal_math::ToInteger<int32_t>>},
+    {F_INT8_NUMERIC, MakeRowFunction<decimal_math::ToInteger<int64_t>>},
+    {F_FLOAT4_NUMERIC, MakeRowFunction<number_text::DecimalToFloat<float>>},
+    {F_FLOAT8_NUMERIC, MakeRowFunction<number_text::DecimalToFloat<double>>},
+};
+
+// From the narrowest to the widest.
+enum class MachineNumber : uint8_t { kInt16, kInt32, kInt64, kFloat32, kFloat64 };
+
+bool IsMachineFloat(MachineNumber type) { return type >= MachineNumber::kFloat32; }
+
+std::optional<MachineNumber> MachineNumberOf(const Expr* expression) {
+  constexpr std::array<Oid, 5> kTypes = {INT2OID, INT4OID, INT8OID, FLOAT4OID, FLOAT8OID};
+  const auto* found = std::ranges::find(kTypes, TypeOf(expression));
+  if (found == kTypes.end()) return std::nullopt;
+  return static_cast<MachineNumber>(found - kTypes.begin());
+}
+
+// What `name` does to operands that are no wider than T. An empty name stands for a cast.
+template <typename T>
+FunctionPtr MachineKernel(std::string_view name, int operands, MachineNumber first) {
+  using namespace arithmetic;
+  if (name.empty()) {
+    return IsMachineFloat(first) ? MakeRowFunction<FromFloat<T>>()
+                                 : MakeRowFunction<FromInteger<T>>();
+  }
+  if (operands == 1) return name == "-" ? MakeRowFunction<Negate<T>>() : nullptr;
+  if (name == "+") return MakeRowFunction<Add<T>>();
+  if (name == "-") return MakeRowFunction<Subtract<T>>();
+  if (name == "*") return MakeRowFunction<Multiply<T>>();
+  if (name == "/") return MakeRowFunction<Divide<T>>();
+  if (name == "%") return MakeRowFunction<Remainder>();
+  if (name == "&") return MakeRowFunction<BitwiseAnd>();
+  return name == "|" ? MakeRowFunction<BitwiseOr>() : nullptr;
+}
+
+// Jumps.
+bool IsCastFunction(const FuncExpr* call) {
+  Oid function = InvalidOid;
+  find_coercion_pathway(call->funcresulttype, TypeOf(linitial(call->args)), COERCION_EXPLICIT,
+                        &function);
+  return function == call->funcid;
+}
+
+// The operators and casts among the five machine types, which are too many to list.
+ExpressionPtr CompileMachineArithmetic(Compiler& compiler, Expr* expression) {
+  const FunctionCall call(expression);
+  const std::optional<MachineNumber> result = MachineNumberOf(expression);
+  if (!result || call.arguments == NIL || call.function >= FirstGenbkiObjectId) return nullptr;
+  const std::optional<MachineNumber> first = MachineNumberOf(call.argument(0));
+  if (!first || !MachineNumberOf(AsExpr(llast(call.arguments)))) return nullptr;
+  const char* name = "";
+  if (IsA(expression, OpExpr)) {
+    const Oid id = castNode(OpExpr, expression)->opno;
+    if (id >= FirstGenbkiObjectId) return nullptr;
+    name = pg::Call([&] { return get_opname(id); });
+  } else if (!pg::Call([&] { return IsCastFunction(castNode(FuncExpr, expression)); })) {
+    return nullptr;
+  } else if (IsMachineFloat(*first) == IsMachineFloat(*result) && *first <= *result) {
+    // Values are held at full width, so widening changes nothing.
+    return compiler.Value(call.argument(0));
+  }
+  constexpr std::array kByResult = {MachineKernel<int16_t>, MachineKernel<int32_t>,
+                                    MachineKernel<int64_t>, MachineKernel<float>,
+                                    MachineKernel<double>};
+  FunctionPtr kernel =
+      kByResult[static_cast<size_t>(*result)](name, list_length(call.arguments), *first);
+  return kernel ? CompileCall(compiler, expression, call.arguments, std::move(kernel)) : nullptr;
+}
+
+}  // namespace
+
+ExpressionPtr CompileNumberFunction(Compiler& compiler, Expr* expression) {
+  if (FunctionCall(expression).function == F_INT4_BOOL) {
+    return compiler.Value(FunctionCall(expression).argument(0));
+  }
+  if (ExpressionPtr kernel = CompileByTable(compiler, expression, kNumberKernels)) return kernel;
+  return CompileMachineArithmetic(compiler, expression);
+}
+
+}  // namespace columnar

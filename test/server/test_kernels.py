@@ -1,0 +1,186 @@
+"""Kernels give PostgreSQL's results and errors, over awkward values."""
+
+import datetime
+
+import psycopg
+import pytest
+from kernel_checks import SEEDS, check, make_twins
+
+COMPARISONS = ["<", "<=", "=", "<>", ">=", ">"]
+
+
+def integers(bits):
+    top = 2 ** (bits - 1)
+    return lambda r: r.choice([0, 1, -1, 2, -top, top - 1, r.randint(-20, 20), r.randint(-999, 999),
+                               r.randrange(-top, top) >> r.randrange(bits)])
+
+
+def floats(exponent):
+    return lambda r: r.choice([
+        r.choice(["0", "-0", "NaN", "Infinity", "-Infinity", "1", "-1", "0.5", "2.5", "1e23"]),
+        r.randint(-50, 1000), r.randint(-9999, 9999) / 100, r.uniform(0, 10),
+        f"{r.uniform(-9, 9)}e{r.randint(-20, 20)}",
+        f"{r.choice([-1, 1]) * r.uniform(1, 3)}e{r.choice([-exponent, exponent])}"])
+
+
+def numerics(r):
+    def digits(most):
+        return "".join(r.choices(r.choice(["0123456789", "09", "05"]), k=r.randint(1, most)))
+    return r.choice([r.choice(["0", "0.000", "NaN", "Infinity", "-Infinity", "1e40", "1e-70"])] + [
+        r.choice(["", "-"]) + digits(whole) + r.choice(["", "." + digits(fraction)])
+        for whole, fraction in [(1, 2), (3, 2), (5, 6), (9, 1), (2, 20), (19, 19), (36, 3)]])
+
+
+def number_texts(r):
+    return r.choice([r.choice(["", " 1", "1 ", "+1", "-", ".", "1.", "-.5", "1e", "1e+-2", "0x1", "nan",
+                               "-inf", "1_0", "1e-400", "1e400", "1e-40", "-0", "007", "1E+3"]),
+                     integers(64)(r), integers(16)(r), floats(300)(r), numerics(r)])
+
+
+def json_values(r):
+    return '{"k": %s}' % r.choice([integers(64)(r), r.randint(0, 999) / 8, "1e50", "1.50", "true",
+                                   "false", "null", '"7"', '"a\\"b"', "[1, {}]", '{"n": 1}'])
+
+
+NUMBERS = {"s int2": integers(16), "i int4": integers(32), "b int8": integers(64),
+           "c int8": integers(64), "r float4": floats(38), "f float8": floats(307),
+           "g float8": floats(307), "n numeric": numerics, "m numeric": numerics,
+           "k int": lambda r: r.randint(-6, 9), "t text": number_texts, "j jsonb": json_values,
+           "ji jsonb": lambda r: '{"k": %s}' % integers(64)(r),
+           "js jsonb": lambda r: '{"k": "%s"}' % r.randint(0, 9)}
+NUMBER_TYPES = ["int2", "int4", "int8", "float4", "float8", "numeric", "text"]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_numbers(db, seed):
+    make_twins(db, seed, NUMBERS)
+    for left, right in ["ss", "si", "ik", "bc", "bi", "rr", "rf", "fg", "nm", "nb", ("n", "100.0")]:
+        for operator in "+-*/":
+            check(db, f"{left} {operator} {right}")
+        check(db, *(f"{left} {operator} {right}" for operator in COMPARISONS),
+              f"greatest({left}, {right}, 1)", f"least({left}, {right})", f"nullif({left}, {right})",
+              f"{left} IS DISTINCT FROM {right}")
+    for column in "sibrfn":
+        check(db, f"-{column}", f"abs({column})")
+    for source in ["s", "b", "r", "f", "n", "t", "(j->'k')", "(j->>'k')", "(ji->>'k')"]:
+        for target in NUMBER_TYPES:
+            check(db, f"{source}::{target}")
+    for function in ["round", "trunc", "floor", "ceil", "ceiling", "sign"]:
+        check(db, f"{function}(f)", f"{function}(n)")
+    for expression in [
+            "b % c", "i % k", "mod(s, s)", "n % m", "b & c", "i | k", "(i > 0)::int", "sqrt(f)",
+            "ln(f)", "ln(b)", "log(f)", "exp(f)", "power(f, g)", "f ^ k", "round(n, k)",
+            "trunc(n, k)", "round(n, 40)", "round(n, -37)", "n::numeric(6, 2)", "n::numeric(3, -2)",
+            "n::numeric(2, 4)", "n::numeric(50, 10)", "round(100.0 * i / b, 2)", "b / (n / 7)",
+            "width_bucket(f, 0, 1000, 100)", "width_bucket(f, g, r, k)", "width_bucket(n, m, 50, k)",
+            "width_bucket(n, -10.5, 1000, 37)", "floor(ln(abs(i::int8) + 1) * 2)", "(j->'k')::bool",
+            "concat(s, '-', n, t, NULL)", "t || b", "j->>'k'", "ji->'k'", "js->'k'",
+            "greatest(f, 0, '-0')", "least(n, 0.0, 0)", "coalesce(nullif(k, 0), 9) * 2"]:
+        check(db, expression)
+
+
+def texts(alphabet, longest=12):
+    def draw(r):
+        letters = r.choice([alphabet, "ab", "aAbB, x"])
+        return "".join(r.choices(letters, k=r.randint(0, r.choice([longest] * 5 + [longest * 9]))))
+    return draw
+
+
+@pytest.fixture(params=[("UTF8", "C.UTF-8", "aAbiIkKsS ,%_éÉßİıſKΣσςǅȺ漢😀"), ("LATIN1", "C", "aAbi ,éÉßÿ"),
+                        ("EUC_JP", "C", "aAb ,あ漢い")], ids=lambda param: param[0])
+def encoded(request, db, database):
+    """A connection to a database in one of three kinds of encoding, and some of its characters."""
+    encoding, locale, alphabet = request.param
+    name = f"{database.name}_encoded"
+    db.execute(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING {encoding} LOCALE '{locale}'")
+    with psycopg.connect(database.conninfo(), dbname=name, client_encoding="UTF8",
+                         autocommit=True) as connection:
+        connection.execute("CREATE EXTENSION columnar")
+        yield connection, alphabet
+    db.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_text(encoded, seed):
+    db, alphabet = encoded
+    db.execute("""CREATE TYPE mood AS ENUM ('sad', 'glad');
+                  CREATE COLLATION loose (provider = icu, locale = 'und-u-ks-level1',
+                                          deterministic = false)""")
+    make_twins(db, seed, {
+        "t text": texts(alphabet), "u varchar": texts(alphabet, 2), "v text": texts(alphabet, 1),
+        "few text": lambda r: r.choice(["", "ab,Ab", alphabet]), "e name": texts("ab ", 2),
+        "p char(9)": texts("a ", 1), "q bpchar": texts("a ", 3),
+        "k int": lambda r: r.randint(-5, 12), "i int": integers(32),
+        "mood mood": lambda r: r.choice(["sad", "glad"])})
+    last = alphabet[-1]
+    for text in ["t", "few"]:
+        check(db, *(form.replace("$", text) for form in [
+            "length($)", "char_length($)", "octet_length($)", "substr($, k)", "substring($ from i)",
+            "substr($, k, 3)", "substr($, i, 2147483647)", "left($, k)", "right($, k)", "left($, i)",
+            "right($, i)", "trim($)", "ltrim($)", "rtrim($)", "btrim($, u)", "ltrim($, 'ab')",
+            "rtrim($, v)", "$ || u || '.'", "split_part($, ',', 2)", "split_part($, u, -2)"]))
+        check(db, f"substr({text}, 2, k)", f"split_part({text}, v, k)")
+    check(db, "p::text", "p = q", "p <> 'a'", 'p < q COLLATE "C"', "e = u", "e <> 'a'", "e < u",
+          "mood = 'sad'", "mood > 'sad'", "mood IN ('sad', NULL)", "t = u", "t < u", "nullif(u, v)",
+          "greatest(t, u)", 'least(t COLLATE "C", u, v)', "u IS NOT DISTINCT FROM v")
+    for collation in ["default", "C", "und-x-icu", "tr-x-icu", "lt-x-icu", "loose"]:
+        text = f'(t COLLATE "{collation}")'
+        check(db, f"lower({text})", f"upper({text})", f"{text} = u")
+        forms = ["strpos($, u)", "position(v IN $)", "replace($, u, v)", "split_part($, v, 2)",
+                 "starts_with($, u)", "starts_with($, 'a')", "$ ~* 'k|i+s'", "$ ~* 'sk'", "$ !~* 'I'",
+                 "$ ~ '\\w\\W'", f"substring($ from '([[:upper:]{last}]+).')"]
+        for pattern in ["%s%", "%K%", "%I_", "_", "a%b%", "%a_b%_", f"%{last}_%", "%\\%%", "__%,", ""]:
+            forms += [f"$ LIKE '{pattern}'", f"$ NOT ILIKE '{pattern}'",
+                      f"upper($) LIKE upper('{pattern}')"]
+        check(db, *(form.replace("$", text) for form in forms[:3 if collation == "loose" else None]))
+
+
+def moments(r):
+    start = r.choice([datetime.datetime(2025, 3, 29), datetime.datetime(2025, 10, 25),
+                      datetime.datetime(2024, 1, 29), datetime.datetime(2020, 12, 30),
+                      datetime.datetime(r.randint(1890, 2210), r.randint(1, 12), 28)])
+    near = start + datetime.timedelta(minutes=30 * r.randrange(150),
+                                      microseconds=r.choice([0, r.randrange(10 ** 9)]))
+    return r.choice([near] * 12 + [r.choice(["infinity", "-infinity", "0044-03-15 BC",
+                                             "294276-12-30"])])
+
+
+def spans(r):
+    return r.choice([f"{r.randint(-14, 14)} months {r.randint(-2, 2)} days", "1 day", "24 h", "0",
+                     f"{r.randint(-3, 3)} days {r.uniform(-9000, 9000):.6f} s", "30 days", "1 month",
+                     f"{r.uniform(-99, 99):.6f} s", "178000000 years", "2000000000 days"])
+
+
+FIELDS = ["epoch", "microseconds", "milliseconds", "second", "minute", "hour", "day", "dow",
+          "isodow", "doy", "week", "month", "quarter", "year", "isoyear", "century"]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin", "Australia/Lord_Howe"])
+def test_times(db, zone, seed):
+    make_twins(db, seed, {"z timestamptz": moments, "y timestamptz": moments, "l timestamp": moments,
+                          "d date": moments, "e date": moments, "v interval": spans,
+                          "w interval": spans, "i int": integers(32), "f float8": floats(307)})
+    db.execute(f"SET TimeZone = '{zone}'")
+    for source in "zl":
+        check(db, *(f"extract({field} from {source})" for field in FIELDS),
+              *(f"date_part('{field.upper()}', {source})" for field in FIELDS))
+    for left, right in ["zl", "zd", "dl", "lz", "vw", ("d", "timestamptz '2025-03-30 02:30Z'")]:
+        check(db, *(f"{left} {operator} {right}" for operator in COMPARISONS))
+    for expression in [
+            "z + v", "z - v", "z + interval '1 day'", "d::timestamptz", "l::timestamptz",
+            "z::timestamp", "z::time", "z::date", "date_trunc('day', z)", "date_trunc('hour', z)",
+            "floor(extract(epoch from z) / 300) * 300", "floor(extract(epoch from z) / 2.0) * 2.0"]:
+        check(db, expression)
+    if zone != "UTC":
+        return
+    for name in ["Europe/Berlin", "America/Havana", "UTC", "CEST", "MSK", "UTC+3"]:
+        check(db, f"z AT TIME ZONE '{name}'", f"l AT TIME ZONE '{name}'")
+    check(db, *(f"extract({field} from d)" for field in FIELDS[6:]))
+    check(db, *(f"extract({field} from v)" for field in FIELDS[:7]),
+          *(f"date_part('{field}', v)" for field in FIELDS[:7]))
+    for expression in [
+            "l + v", "l - v", "d + v", "d - v", "d + i", "d - i", "d - e", "z - y", "v + w", "v - w",
+            "v * f", "i * v", "to_timestamp(f)", "d::timestamp", "l::time", "extract(hour from d)",
+            "extract(epoch from z - y)", "extract(dow from v)", "date_part('nonsense', z)"]:
+        check(db, expression)
