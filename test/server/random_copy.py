@@ -40,7 +40,8 @@ def document(random, depth=0):
 
 
 def day(random):
-    return f"{random.choice([1999, 2000, 2026])}-{random.randint(1, 12):02}-{random.randint(1, 28):02}"
+    year = random.choice([1999, 2000, 2026])
+    return f"{year}-{random.randint(1, 12):02}-{random.randint(1, 28):02}"
 
 
 def moment(random):
@@ -67,7 +68,7 @@ def floats(random):
 
 # For each type: a maker of good values, and values that are odd or bad.
 TYPES = {
-    "bool": (lambda random: random.choice(["t", "f", "true", "false", "0", "1"]), ["yes", "T", "2"]),
+    "bool": (lambda random: random.choice(["t", "f", "true", "false", "0", "1"]), ["on", "T", "2"]),
     "int2": (integers(15), ODD_NUMBERS),
     "int4": (integers(31), ODD_NUMBERS),
     "int8": (integers(63), ODD_NUMBERS + NUMBERS),
@@ -161,7 +162,8 @@ def damage(random, data):
     at = random.choice([random.randint(0, len(data)), data.rfind(b"\n", 0, len(data) // 2) + 1,
                         len(data), max(len(data) - 1, 0)])
     insert = random.choice([
-        b"", b"\n", b"\r", b"\r\n", b'"', b"'", b",", b"\t", b"\\", b"\\\n", b"\\.", b"\\.\n", b"\0",
-        b"\\.\r\n", b"\xff", b"\xc3", b"\xed\xa0\x80", b"\\xff", b"\\0", struct.pack(">i", -2)])
+        b"", b"\n", b"\r", b"\r\n", b'"', b"'", b",", b"\t", b"\\", b"\\\n", b"\\.", b"\\.\n",
+        b"\0", b"\\.\r\n", b"\xff", b"\xc3", b"\xed\xa0\x80", b"\\xff", b"\\0",
+        struct.pack(">i", -2)])
     rest = random.choice([at, at, at + 1, len(data)])
     return data[:at] + insert + data[rest:]

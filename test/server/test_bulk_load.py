@@ -18,7 +18,8 @@ def text_of(connection, query):
 
 
 def figure(connection, expression):
-    return value(connection, f"SELECT {expression} FROM columnar.tables WHERE relation = 't'::regclass")
+    return value(connection,
+                 f"SELECT {expression} FROM columnar.tables WHERE relation = 't'::regclass")
 
 
 @pytest.fixture
@@ -39,7 +40,8 @@ def test_a_table_with_btrees_gets_segments(db, table, how):
         db.execute("INSERT INTO t TABLE twin")
     assert figure(db, "tail_rows") == 0
     db.execute("SET enable_seqscan = off; SET enable_sort = off; SET enable_bitmapscan = off")
-    for query in ["SELECT * FROM {} ORDER BY k", "SELECT * FROM {} WHERE v = 3 ORDER BY lower(body)"]:
+    for query in ["SELECT * FROM {} ORDER BY k",
+                  "SELECT * FROM {} WHERE v = 3 ORDER BY lower(body)"]:
         assert "Index Scan" in str(rows(db, "EXPLAIN " + query.format("t")))
         assert rows(db, query.format("t")) == rows(db, query.format("twin"))
     assert_sound(db, "t")
@@ -96,8 +98,8 @@ def test_a_slow_client_shows_progress_and_can_give_up(db, connect, table):
         db.pgconn.exec_(b"COPY t (k) FROM STDIN")
         db.pgconn.put_copy_data(b"1\n2\n3")
         db.pgconn.flush()
-        wait_until(lambda: rows(watcher, "SELECT tuples_processed, bytes_processed "
-                                         "FROM pg_stat_progress_copy WHERE datname = current_database()")
+        progress = "SELECT tuples_processed, bytes_processed FROM pg_stat_progress_copy"
+        wait_until(lambda: rows(watcher, f"{progress} WHERE pid = {db.info.backend_pid}")
                    == [(2, 5)], "the rows are counted")
         db.pgconn.put_copy_end(b"no more")
         result = db.pgconn.get_result()
