@@ -25,8 +25,8 @@ CREATE TABLE bills (day date, user_id int, name text, downloads bigint, gb numer
 INSERT INTO prices VALUES (1, 0.10), (2, 0.20);
 INSERT INTO users VALUES (1, 'one'), (2, 'two'), (3, 'three');
 \set daily 'SELECT day, user_id, name, sum(n)::bigint AS downloads, round(sum(gb), 1) AS gb, round(sum(gb * per_gb), 2) AS cost FROM (SELECT at::date AS day, user_id, count(*) AS n, sum(bytes) / 1e9 AS gb FROM downloads GROUP BY 1, 2) AS d LEFT JOIN prices USING (user_id) LEFT JOIN users USING (user_id) GROUP BY 1, 2, 3'
-CREATE VIEW daily WITH (CONTINUOUS) AS :daily;
-CREATE VIEW daily_followed WITH (CONTINUOUS, follow_joins) AS :daily;
+CREATE VIEW daily WITH (CONTINUOUS, follow_joins = false) AS :daily;
+CREATE VIEW daily_followed WITH (CONTINUOUS) AS :daily;
 CREATE VIEW daily_bills WITH (CONTINUOUS, target = bills) AS :daily;
 CREATE VIEW known WITH (CONTINUOUS) AS
 SELECT name, count(*) FROM downloads JOIN users USING (user_id) GROUP BY 1;
@@ -85,7 +85,7 @@ CREATE VIEW v WITH (CONTINUOUS, colour = red) AS SELECT count(*) FROM t;
 CREATE VIEW v WITH (CONTINUOUS, retention = '1 day') AS SELECT count(*) FROM t;
 CREATE VIEW v WITH (CONTINUOUS, retention = '-1 day') AS SELECT at::date FROM t GROUP BY 1;
 CREATE VIEW v WITH (CONTINUOUS, refresh_interval = '1 min') AS SELECT count(*) FROM t;
-CREATE VIEW v WITH (CONTINUOUS, security_invoker) AS SELECT count(*) FROM t;
+CREATE VIEW v WITH (CONTINUOUS, retention = '1 day', time_column = k) AS SELECT at, k FROM t;
 CREATE VIEW v WITH (CONTINUOUS, target = t) AS SELECT * FROM t;
 CREATE VIEW v WITH (CONTINUOUS, target = users) AS SELECT k AS user_id, v, at FROM t;
 CREATE MATERIALIZED VIEW v (day, n) WITH (CONTINUOUS) AS SELECT at::date, count(*) FROM t GROUP BY 1;
@@ -99,7 +99,6 @@ CREATE OR REPLACE VIEW v AS SELECT current_date AS day, 1::bigint AS n;
 
 -- DDL on the table and on the view's own relations.
 ALTER TABLE t DROP COLUMN at;
-ALTER TABLE t SET UNLOGGED;
 CREATE TABLE heir () INHERITS (t);
 DROP VIEW plain;
 DROP FUNCTION looked_up;

@@ -22,6 +22,7 @@ extern "C" {
 #include <rewrite/rewriteDefine.h>
 #include <rewrite/rewriteSupport.h>
 #include <rewrite/rowsecurity.h>
+#include <tcop/pquery.h>
 #include <utils/expandeddatum.h>
 #include <utils/queryenvironment.h>
 }
@@ -91,6 +92,14 @@ inline bool CurrentUserOwnsSchema(Oid schema) {
   return object_ownercheck(NamespaceRelationId, schema, GetUserId());
 #else
   return pg_namespace_ownercheck(schema, GetUserId());
+#endif
+}
+
+inline bool MayCreateInSchema(Oid schema, Oid role) {
+#if PG_VERSION_NUM >= 160000
+  return object_aclcheck(NamespaceRelationId, schema, role, ACL_CREATE) == ACLCHECK_OK;
+#else
+  return pg_namespace_aclcheck(schema, role, ACL_CREATE) == ACLCHECK_OK;
 #endif
 }
 

@@ -53,7 +53,7 @@ const char* Assess(const GroupedQuery& query, const ContinuousView& view, const 
   if (Mismatch mismatch; !MatchView(query, view, &candidate->match, &mismatch)) {
     return WantsVerdicts() ? SpellOut(mismatch, query) : mismatch.words;
   }
-  if (RecoveryInProgress() && get_rel_persistence(view.state) != RELPERSISTENCE_PERMANENT) {
+  if (IsUnloggedOnStandby(view)) {
     return "the view is unlogged, so a standby cannot read it";
   }
   // A query on the table must not wait for work on a view.

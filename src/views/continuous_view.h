@@ -15,6 +15,7 @@ enum class StateKind : int16_t {
   kLive = 0,     // rows that are in the table
   kHistory = 1,  // rows that expired
   kReserve = 2,  // expired rows that a live state still counts; history from the next rebuild on
+  kLoaded = 3,  // rows from a dump: live, unless the dump turns out to have the view's own data too
 };
 
 // The columns of a state table: the kind, then the keys, then the parts.
@@ -27,7 +28,7 @@ struct StateLayout {
   // Aggrefs (see aggregate_parts.h). The first is count(*).
   List* parts;
   bool groups;  // false if the query does not aggregate: a state is then one row of the result
-  // The first key that is a time or a bucket of time, or -1.
+  // The key that marks, scans and retention go by: a time or a bucket of time. -1 if there is none.
   int time_key;
 
   AttrNumber KeyColumn(int key) const { return static_cast<AttrNumber>(2 + key); }

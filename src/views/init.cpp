@@ -3,14 +3,20 @@
 #include "pg/hooks.h"
 #include "pg/nodes.h"
 #include "views/catalog/view_catalog.h"
+#include "views/ddl/changed_code.h"
+#include "views/ddl/create_storage.h"
 #include "views/ddl/create_view.h"
+#include "views/ddl/materialized_syntax.h"
 #include "views/ddl/refresh_interval.h"
+#include "views/ddl/restored_storage.h"
 #include "views/ddl/source_ddl.h"
 #include "views/ddl/view_ddl.h"
 #include "views/read/marks.h"
 #include "views/read/state_scan.h"
 #include "views/upkeep/activity.h"
+#include "views/upkeep/restore.h"
 #include "views/write/pending.h"
+#include "views/write/row_moves.h"
 
 namespace columnar {
 
@@ -25,6 +31,7 @@ void ProcessAlterTable(const pg::UtilityCall& call) {
   if (get_rel_relkind(relation) == RELKIND_MATVIEW) return AlterMaterializedViewOptions(call);
   if (const Marker* marker = FindMarker(relation)) {
     if (marker->view == relation) return AlterContinuousView(call, *marker);
+    if (IsChangingStorage()) return call.Run();
     CheckAlterStorage(statement, *marker);
   }
   BeforeAlteringTable(statement, relation);
@@ -41,38 +48,54 @@ void ProcessDrop(const pg::UtilityCall& call) {
   call.Run();
 }
 
-bool MayConcernViews(const Node* statement) {
-  return IsA(statement, ViewStmt) || IsA(statement, CreateTableAsStmt) ||
-         IsA(statement, AlterTableStmt) || IsA(statement, DropStmt) ||
-         IsA(statement, CreateTrigStmt) || IsA(statement, IndexStmt) ||
-         IsA(statement, TruncateStmt) || IsA(statement, RuleStmt) || IsA(statement, AlterEnumStmt);
+void ProcessTruncate(const pg::UtilityCall& call) {
+  for (auto* table : Each<RangeVar*>(castNode(TruncateStmt, call.statement())->relations))
+    CheckNotStorage(table);
+  call.Run();
+  AfterTruncating();
 }
 
 void ProcessViewStatement(const pg::UtilityCall& call) {
   Node* statement = call.statement();
-  // In a read-only transaction, PostgreSQL's own refusal comes first.
-  if (!MayConcernViews(statement) || XactReadOnly || IsInParallelMode() || !IsInstalled()) {
-    return call.Run();
-  }
-  if (IsA(statement, ViewStmt)) return CreateView(call);
-  if (IsA(statement, AlterTableStmt)) return ProcessAlterTable(call);
-  if (IsA(statement, DropStmt)) return ProcessDrop(call);
-  if (IsA(statement, CreateTrigStmt)) return CreateTriggerOrMarker(call);
-  if (IsA(statement, CreateTableAsStmt) &&
-      castNode(CreateTableAsStmt, statement)->objtype == OBJECT_MATVIEW) {
-    return CreateContinuousOrMaterializedView(call);
+  if (Node* respelled = RespellForView(statement)) {
+    pg::UtilityCall other = call;
+    other.planned = PallocCopy(*call.planned);
+    other.planned->utilityStmt = respelled;
+    return ProcessViewStatement(other);
   }
   if (IsA(statement, IndexStmt)) CheckCreateIndex(*castNode(IndexStmt, statement));
-  if (IsA(statement, RuleStmt)) CheckCreateRule(*castNode(RuleStmt, statement));
-  if (IsA(statement, TruncateStmt)) {
-    for (auto* table : Each<RangeVar*>(castNode(TruncateStmt, statement)->relations)) {
-      CheckNotStorage(table);
-    }
+  if (IsRestoreSession() && RunRestoringStatement(call)) return;
+  switch (nodeTag(statement)) {
+    case T_ViewStmt:
+      return CreateView(call);
+    case T_CreateTableAsStmt:
+      if (castNode(CreateTableAsStmt, statement)->objtype != OBJECT_MATVIEW) return call.Run();
+      return CreateContinuousOrMaterializedView(call);
+    case T_RefreshMatViewStmt:
+      return RefreshContinuousOrMaterializedView(call);
+    case T_AlterTableStmt:
+      return ProcessAlterTable(call);
+    case T_DropStmt:
+      return ProcessDrop(call);
+    case T_DropOwnedStmt:
+      BeforeDroppingOwned(*castNode(DropOwnedStmt, statement));
+      return call.Run();
+    case T_TruncateStmt:
+      return ProcessTruncate(call);
+    case T_CreateTrigStmt:
+      return CreateTriggerOrMarker(call);
+    case T_RuleStmt:
+      CheckCreateRule(*castNode(RuleStmt, statement));
+      return call.Run();
+    default:
+      return RunAndNoteChangedCode(call);
   }
-  call.Run();
-  if (IsA(statement, AlterEnumStmt) && castNode(AlterEnumStmt, statement)->oldVal != nullptr) {
-    AfterRenamingEnumValue();
-  }
+}
+
+// In a read-only transaction, PostgreSQL's own refusal comes first. A statement that controls the
+// transaction may come when the catalogs cannot be read.
+bool MayConcernViews(const Node* statement) {
+  return !IsA(statement, TransactionStmt) && !XactReadOnly && !IsInParallelMode() && IsInstalled();
 }
 
 void ProcessViewUtility(const pg::UtilityCall& call) {
@@ -80,7 +103,11 @@ void ProcessViewUtility(const pg::UtilityCall& call) {
   const bool is_load = IsA(statement, CopyStmt) && castNode(CopyStmt, call.statement())->is_from;
   const bool is_transaction_control = IsA(statement, TransactionStmt);
   const CommandId first_command = is_load ? GetCurrentCommandId(false) : InvalidCommandId;
-  ProcessViewStatement(call);
+  if (MayConcernViews(statement)) {
+    ProcessViewStatement(call);
+  } else {
+    call.Run();
+  }
   if (is_load) ApplyPending(first_command);
   if (!is_transaction_control) FinishSourceChanges();
 }
@@ -95,6 +122,8 @@ void InitViews() {
   InitPending();
   InitStatePath();
   InitSourceDdl();
+  InitRowMoves();
+  InitRestoredStorage();
   pg::AroundUtility(pg::Phase::kViews, ProcessViewUtility);
 }
 

@@ -84,7 +84,7 @@ def test_a_week_of_rows_and_a_year_of_hours(db, views):
     queries = [*BOTH_KINDS, "SELECT date_trunc('month', at), max(v), count(*) FROM t GROUP BY 1",
                "SELECT k, count(*) FROM t JOIN names USING (k) GROUP BY k"]
     for query in queries:
-        views.create(query, "retention = '1 year'" if "trunc" in query else "")
+        views.create(query, "retention = '1 year'" if "trunc" in query else "follow_joins = off")
     views.create(queries[3], "follow_joins")
     forgetful = views.create(BOTH_KINDS[0], "keep_history = false")
     db.execute(RECENT.format("t") + "; INSERT INTO everything TABLE t")
@@ -167,3 +167,31 @@ def test_a_full_vacuum_gives_space_back(db, views):
     assert scan_counts(db, "v0") == (2, 0)
     db.execute("SELECT columnar.analyze_continuous_view('v0')")
     assert value(db, "SELECT reltuples FROM pg_class WHERE relname = 'v0_states'") == 2
+
+
+def test_an_outer_view_takes_over_what_the_inner_one_removes(db, views):
+    db.execute("CREATE TABLE t (at timestamptz, k int, v int)")
+    views.create(BOTH_KINDS[0], "retention = '2 days'")
+    views.create("SELECT k, sum(n) AS n FROM v0 GROUP BY k")
+    old_states = "SELECT count(*) FROM columnar_views.v0_states WHERE key_1 < now() - '3d'::interval"
+    for loads in (1, 2):
+        db.execute(RECENT.format("t"))
+        db.execute("SELECT columnar.vacuum_continuous_view('v0')")
+        assert value(db, old_states) == 0
+        assert value(db, "SELECT sum(n) FROM v1") == 721 * loads
+    with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="cannot follow"):
+        db.execute("UPDATE t SET k = 7 WHERE v = 720")
+    db.execute("UPDATE t SET k = 7 WHERE v = 0; DELETE FROM t WHERE v > 600")
+    assert value(db, "SELECT sum(n) FROM v1") == 1442
+
+
+def test_history_is_deleted_by_its_keys(db, views, partitioned):
+    db.execute("DROP TABLE p0 CASCADE; CREATE TABLE leaving AS SELECT 0 AS k")
+    views.create("SELECT k, sum(n) FROM v0 GROUP BY k")
+    recent = "k IN (TABLE leaving) AND hour > now() - interval '30 days'"
+    assert value(db, "SELECT columnar.delete_history('v0', %s)", recent) == 361
+    assert value(db, "SELECT columnar.delete_history('v1', 'k >= 0')") == 361
+    views.check()
+    for wrong in ["n > 1", "true FROM t", "true, true", "true; DROP TABLE t", "k"]:
+        with pytest.raises(psycopg.DatabaseError):
+            db.execute("SELECT columnar.delete_history('v0', %s)", [wrong])

@@ -139,6 +139,19 @@ def test_dump_and_restore(server, database, db, views, dumped, form):
     copy.drop()
 
 
+def test_a_view_of_version_1_goes_on_following_inserts_only(server, database, db):
+    db.execute(f"""{TABLE}; {FILL.format(1, 3)}; CREATE TABLE u AS SELECT 1 AS k;
+        CREATE VIEW v WITH (CONTINUOUS, follow_joins = false) AS
+            SELECT count(*) FROM t JOIN u USING (k)""")
+    copy = server.create_database(extension=False)
+    copy.psql(server.run("pg_dump", database.name).replace("format=2", "format=1"))
+    with copy.connect() as restored:
+        restored.execute(f"{FILL.format(4, 6)}; DELETE FROM u")
+        assert rows(restored, "SELECT count, options FROM v, columnar.continuous_views") == [
+            (2, "continuous, follow_joins = false")]
+    copy.drop()
+
+
 def test_half_restored_views_never_answer_wrongly(server, database, db, views):
     db.execute(f"{TABLE}; {FILL.format(1, 20)}")
     views.create(COUNTS)
@@ -241,8 +254,11 @@ def test_crashes_and_a_standby(new_cluster, new_standby):
             CREATE TABLE mixed (k int) PARTITION BY LIST (k);
             CREATE TABLE lasting PARTITION OF mixed FOR VALUES IN (1);
             CREATE UNLOGGED TABLE passing PARTITION OF mixed FOR VALUES IN (2);
+            CREATE TABLE dropped PARTITION OF mixed FOR VALUES IN (3);
             INSERT INTO mixed SELECT 1 FROM generate_series(1, 5000);
-            CREATE VIEW emptied WITH (CONTINUOUS) AS SELECT count(*) FROM mixed""")
+            INSERT INTO mixed VALUES (2), (3);
+            CREATE VIEW emptied WITH (CONTINUOUS) AS SELECT count(*) FROM mixed;
+            DROP TABLE dropped""")
         own.create(COUNTS)
         own.create(HIGHEST)
         db.execute("CREATE VIEW lost WITH (CONTINUOUS) AS SELECT count(*) FROM fleeting")
@@ -255,7 +271,7 @@ def test_crashes_and_a_standby(new_cluster, new_standby):
         own.check(db)
         assert value(db, "TABLE lost") == 0
         db.execute("ALTER TABLE mixed DETACH PARTITION passing; ANALYZE mixed")
-        assert value(db, "TABLE emptied") == 5000
+        assert value(db, "TABLE emptied") == 5001
     with database.on(new_standby(cluster)).connect() as standby:
         assert value(standby, "SELECT count(*) FROM mixed") == 5000
         own.check(standby)
@@ -266,7 +282,14 @@ def test_crashes_and_a_standby(new_cluster, new_standby):
 def test_rows_from_logical_replication(server, database, db, new_cluster):
     db.execute(f"{TABLE.replace('columnar', 'heap')}; {FILL.format(1, 20)}")
     db.execute("CREATE TABLE notes (id int PRIMARY KEY, note text)")
-    db.execute("CREATE PUBLICATION changes FOR TABLE t, notes")
+    parts = """CREATE TABLE parts (k int PRIMARY KEY) PARTITION BY LIST (k);
+               CREATE TABLE p0 PARTITION OF parts FOR VALUES IN (0);
+               CREATE TABLE p1 PARTITION OF parts DEFAULT;
+               CREATE VIEW arrived WITH (CONTINUOUS, populate = false) AS
+                   SELECT count(*) FROM parts"""
+    db.execute(parts.replace("(0)", "(0, 1)") + "; INSERT INTO parts VALUES (0)")
+    db.execute("CREATE PUBLICATION changes FOR TABLE t, notes, parts, columnar_views.arrived_states"
+               " WITH (publish_via_partition_root)")
     subscriber = new_cluster({"wal_retrieve_retry_interval": "20ms"})
     with subscriber.create_database().connect() as copy:
         own = Views(copy)
@@ -275,6 +298,7 @@ def test_rows_from_logical_replication(server, database, db, new_cluster):
         own.create(HIGHEST)
         copy.execute("CREATE TABLE notes (id int PRIMARY KEY, note text)")
         own.create("SELECT max(length(note)) FROM notes")
+        copy.execute(parts)
         copy.execute(f"CREATE VIEW inserted WITH (CONTINUOUS, target = sums) AS {COUNTS}")
         copy.execute(f"CREATE SUBSCRIPTION changes CONNECTION '{database.conninfo()}'"
                      " PUBLICATION changes")
@@ -292,8 +316,10 @@ def test_rows_from_logical_replication(server, database, db, new_cluster):
             wait_until(lambda: rows(copy, "SELECT id FROM notes") == [(1,)], "it arrives")
             wait_until(lambda: value(copy, "SELECT bool_and(srsubstate = 'r')"
                                            " FROM pg_subscription_rel"), "the copying is over")
+            db.execute("UPDATE parts SET k = 1")
             db.execute("DELETE FROM notes; TRUNCATE notes; INSERT INTO notes VALUES (2, 'short')")
             wait_until(lambda: rows(copy, "SELECT id FROM notes") == [(2,)], "it arrives", 4)
             own.check()
+            assert rows(copy, "SELECT count, k FROM arrived, parts") == [(1, 1)]
         finally:
             copy.execute("DROP SUBSCRIPTION changes")

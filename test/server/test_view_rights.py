@@ -122,3 +122,39 @@ def test_capture_is_refused_from_another_table(db, roles):
             EXECUTE FUNCTION columnar.follow_table()""")
     refused(writer, "INSERT INTO mine VALUES (7)")
     assert value(db, "SELECT count(*) FROM totals") == 2
+
+
+def test_a_tenant_sees_only_its_own_groups(db, roles):
+    _, writer, reader = roles
+    db.execute("""
+        CREATE TABLE hits (at timestamptz, tenant text, page int) USING columnar
+            WITH (retention = '7 days');
+        CREATE TABLE members AS SELECT 'view_reader' AS login, 'a' AS tenant;
+        CREATE VIEW totals WITH (CONTINUOUS, security_invoker) AS
+            SELECT tenant, count(*) FROM hits GROUP BY tenant;
+        INSERT INTO hits SELECT now() - d * interval '1 day', t, d % 2
+            FROM generate_series(0, 29) d, unnest('{a, b}'::text[]) t;
+        ALTER TABLE hits ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY own ON hits USING (EXISTS (
+            SELECT FROM members WHERE login = current_user AND tenant = hits.tenant));
+        GRANT SELECT ON totals TO PUBLIC; GRANT SELECT ON hits, members TO view_reader;
+        CREATE POLICY odd ON hits AS RESTRICTIVE USING (page = 1)""")
+    assert rows(reader, "TABLE totals") == [("a", 15)]
+    db.execute("SELECT columnar.expire('hits')")
+    refused(reader, "TABLE totals")  # The policy on pages cannot be applied to history.
+    db.execute("DROP POLICY odd ON hits")
+    assert rows(reader, "SELECT * FROM totals WHERE 1 / (ascii(tenant) - 98) < 0") == [("a", 30)]
+    assert sorted(rows(db, "TABLE totals")) == [("a", 30), ("b", 30)]
+    refused(writer, "TABLE totals")
+    db.execute("ALTER VIEW totals RESET (security_invoker)")
+    assert value(writer, "SELECT count(*) FROM totals") == 2
+
+
+def test_the_right_to_restore_is_only_lent(db, roles):
+    _, writer, _ = roles
+    writer.execute("SET check_function_bodies = off; SET row_security = off;"
+                   " SELECT set_config('search_path', '', false)")
+    refused(writer, "CREATE TABLE columnar_views.mine (kind int)",
+            "CREATE VIEW columnar_views.mine_query AS SELECT k FROM public.t")
+    writer.execute("CREATE TABLE columnar_views.mine_marks (kind smallint)")
+    assert not value(db, "SELECT has_schema_privilege('view_writer', 'columnar_views', 'CREATE')")

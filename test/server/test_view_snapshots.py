@@ -81,7 +81,7 @@ def test_a_cursor_outlives_a_truncation(db, connect, views):
     assert sorted(rows(db, "FETCH ALL early")) == [(0, 6), (1, 5)]
 
 
-@pytest.mark.parametrize("options", ["", "follow_joins"])
+@pytest.mark.parametrize("options", ["", "follow_joins = false"])
 @pytest.mark.parametrize("change", [RELOAD_NAMES, "ALTER TABLE names ALTER unused TYPE bigint"])
 def test_a_writer_that_waits_for_a_joined_table(views, overtaken, options, change):
     views.create(NAMED, options)
@@ -107,7 +107,7 @@ def test_history_that_waits_for_a_joined_table(db, views, overtaken, statement):
 def test_an_old_snapshot_cannot_rebuild_a_view_of_inserts(db, connect, views):
     old = connect()
     old.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
-    views.create(NAMED)
+    views.create(NAMED, "follow_joins = false")
     with pytest.raises(psycopg.errors.InvalidTransactionState):
         old.execute("SELECT columnar.rebuild_continuous_view('v0')")
     views.check()

@@ -6,6 +6,8 @@
 #include "pg/nodes.h"
 #include "views/catalog/trigger_catalog.h"
 #include "views/catalog/view_catalog.h"
+#include "views/definition/program.h"
+#include "views/read/live_states.h"
 #include "views/read/marks.h"
 #include "views/upkeep/activity.h"
 
@@ -23,10 +25,7 @@ int64_t BytesOf(Oid table) {
 }
 
 void ListView(const ContinuousView& view, ReturnSetInfo* result) {
-  // A standby cannot read unlogged tables.
-  const bool is_readable =
-      !RecoveryInProgress() || get_rel_persistence(view.marks) == RELPERSISTENCE_PERMANENT;
-  const Marks marks = is_readable ? ReadMarks(view, GetActiveSnapshot()) : Marks{};
+  const Marks marks = IsUnloggedOnStandby(view) ? Marks{} : ReadMarks(view, GetActiveSnapshot());
   // An error can quote the table's values.
   const bool shows_failure = marks.failure != nullptr &&
                              pg_class_aclcheck(view.view, GetUserId(), ACL_SELECT) == ACLCHECK_OK;
@@ -63,7 +62,12 @@ char* DefinitionText(const ContinuousView& view) {
 char* OptionsText(const ContinuousView& view) {
   ViewOptions options = view.options;
   if (OidIsValid(view.target)) options.target = QualifiedName(view.target);
-  return FormatViewOptions(options, view.settings != SettingUse::kNone);
+  if (options.time_column != nullptr && view.program->time_output != InvalidAttrNumber) {
+    options.time_column = get_attname(view.view, view.program->time_output, false);
+  }
+  const bool may_follow_joins = view.sources.joined != NIL && !OidIsValid(view.target) &&
+                                options.populate != ViewOptions::Populate::kNever;
+  return FormatViewOptions(options, view.settings != SettingUse::kNone, may_follow_joins);
 }
 
 COLUMNAR_SQL_FUNCTION(columnar_list_continuous_views) {

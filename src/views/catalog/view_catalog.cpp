@@ -166,6 +166,13 @@ List* FollowersOf(Oid table) {
   return followers;
 }
 
+bool IsFollowedBy(Oid table, Follower wanted) {
+  for (auto* follower : Each<Follower*>(FollowersOf(table))) {
+    if (follower->state == wanted.state && follower->source == wanted.source) return true;
+  }
+  return false;
+}
+
 List* ViewsOnTable(Oid table) {
   List* found = NIL;
   for (auto* follower : Each<Follower*>(FollowersOf(table))) {
@@ -200,6 +207,12 @@ bool IsViewStorage(Oid relation) {
   return marker != nullptr && marker->view != relation;
 }
 
+Oid ContinuousViewNamed(const RangeVar* name) {
+  const Oid relation = RangeVarGetRelid(name, NoLock, true);
+  const Marker* marker = OidIsValid(relation) ? FindMarker(relation) : nullptr;
+  return marker != nullptr && marker->view == relation ? relation : InvalidOid;
+}
+
 List* AllViewStates() {
   List* states = NIL;
   for (auto* marker : Each<Marker*>(AllMarkers())) states = lappend_oid(states, marker->state);
@@ -207,6 +220,14 @@ List* AllViewStates() {
 }
 
 List* ViewsOnView(const ContinuousView& view) { return ViewsOnTable(view.state); }
+
+List* KeepersOf(const ContinuousView& view) {
+  List* keepers = NIL;
+  for (auto* outer : Each<ContinuousView*>(ViewsOnView(view))) {
+    if (outer->options.keep_history) keepers = lappend(keepers, outer);
+  }
+  return keepers;
+}
 
 const ContinuousView* InnerView(const ContinuousView& view) {
   return FindViewByState(StatesReadBy(view.sources.driver));

@@ -17,11 +17,17 @@ const ContinuousView* FindView(Oid view);
 // Whether `relation` is where some view keeps its query, states or marks. Reads the catalogs.
 bool IsViewStorage(Oid relation);
 
+// InvalidOid if it names anything else. Takes no lock.
+Oid ContinuousViewNamed(const RangeVar* name);
+
 // The state tables of all the continuous views in the database.
 List* AllViewStates();
 
 // The continuous views (ContinuousView*) whose left-most relation is `view`.
 List* ViewsOnView(const ContinuousView& view);
+
+// Those of them that keep history, and so count the buckets that its retention hides.
+List* KeepersOf(const ContinuousView& view);
 
 // The view that is the left-most relation of `view`. Null until a restore has come to it.
 const ContinuousView* InnerView(const ContinuousView& view);
@@ -34,6 +40,7 @@ struct Follower {
 
 // The Followers of `table`, those of its ancestors included.
 List* FollowersOf(Oid table);
+bool IsFollowedBy(Oid table, Follower wanted);
 
 void InitViewCatalog();
 

@@ -1,6 +1,9 @@
 #include "views/compute/compute.h"
 
+#include "base/assertion.h"
 #include "pg/nodes.h"
+#include "views/catalog/own_functions.h"
+#include "views/catalog/view_catalog.h"
 #include "views/compute/identity.h"
 #include "views/compute/single_row.h"
 #include "views/definition/definition.h"
@@ -25,6 +28,29 @@ Query* RewriteStatesQuery(Query* query) {
   return linitial_node(Query, QueryRewrite(query));
 }
 
+// Calls `visit` for the part of a rewritten query that reads the states of the inner view.
+template <typename Visit>
+void WithInnerStates(const ContinuousView& view, Query* rewritten, Visit visit) {
+  const Oid states = StatesReadBy(view.sources.driver);
+  ForEachQuery(rewritten, [&](Query* level) {
+    if (IsCallOf(level->jointree->quals, OwnFunction::kReadStates) &&
+        linitial_node(RangeTblEntry, level->rtable)->relid == states) {
+      visit(level);
+    }
+  });
+}
+
+// A view that keeps history also counts what the inner view's retention hides.
+Query* RewriteOverSources(const ContinuousView& view, Query* query) {
+  Query* rewritten = RewriteStatesQuery(query);
+  if (view.sources.driver_is_view && view.options.keep_history) {
+    WithInnerStates(view, rewritten, [](Query* level) {
+      lsecond(castNode(FuncExpr, level->jointree->quals)->args) = makeBoolConst(false, true);
+    });
+  }
+  return rewritten;
+}
+
 PlannedStmt* PlanStatesQuery(Query* rewritten, bool may_be_parallel) {
   const bool was_planning = is_planning_states;
   const int options = may_be_parallel && !IsInParallelMode() ? CURSOR_OPT_PARALLEL_OK : 0;
@@ -38,15 +64,17 @@ PlannedStmt* PlanStatesQuery(Query* rewritten, bool may_be_parallel) {
   return plan;
 }
 
-// `plan` is called as the right user, in memory that is freed afterwards.
+// `become` takes on the right identity. `plan` is called after it, in memory that is freed
+// afterwards.
 template <typename Plan>
-ComputedStates RunStatesQuery(const ContinuousView& view, TupleDesc result_type, bool as_plain_view,
+ComputedStates RunStatesQuery(const ContinuousView& view, TupleDesc result_type,
+                              SavedIdentity (*become)(const ContinuousView&),
                               QueryEnvironment* environment, Plan plan) {
+  COLUMNAR_ASSERT(ActiveSnapshotSet());
   const ComputedStates states =
       ComputedStates::Over(view, tuplestore_begin_heap(false, false, work_mem), result_type);
   MemoryContext outer = MemoryContextSwitchTo(states.row_memory);
-  const SavedIdentity saved = as_plain_view ? UseViewSettings(view) : BecomeOwner(view);
-
+  const SavedIdentity saved = become(view);
   DestReceiver* receiver = CreateDestReceiver(DestTuplestore);
   SetTuplestoreDestReceiverParams(receiver, states.rows, outer, false, nullptr, nullptr);
   PlannedStmt* statement = plan();
@@ -57,10 +85,19 @@ ComputedStates RunStatesQuery(const ContinuousView& view, TupleDesc result_type,
   ExecutorFinish(query);
   ExecutorEnd(query);
   FreeQueryDesc(query);
-
   RestoreIdentity(saved);
   MemoryContextSwitchTo(outer);
   return states;
+}
+
+QueryEnvironment* OfferRows(Tuplestorestate* rows, TupleDesc type) {
+  auto* named = Allocate<EphemeralNamedRelationData>();
+  named->md = {pstrdup(kCapturedRowsName), InvalidOid, type, ENR_NAMED_TUPLESTORE,
+               static_cast<double>(tuplestore_tuple_count(rows))};
+  named->reldata = rows;
+  QueryEnvironment* environment = create_queryEnv();
+  register_ENR(environment, named);
+  return environment;
 }
 
 void ReadCapturedRows(RangeTblEntry* driver, TupleDesc type, double count) {
@@ -113,9 +150,9 @@ PlannedStmt* PlanOverFewRows(const ContinuousView& view) {
 // A partition may number its columns differently.
 void ReadTable(const ContinuousView& view, RangeTblEntry* driver, Oid table, AttrNumber time_column,
                TimeSpan span) {
-  Query* part = SelectFromRelation(table);
+  Query* rows = SelectFromRelation(table);
   for (int column = 1; column <= list_length(driver->eref->colnames); ++column) {
-    AddOutput(part, list_member_int(view.sources.driver_columns, column)
+    AddOutput(rows, list_member_int(view.sources.driver_columns, column)
                         ? MakeTableColumn(table, get_attnum(table, get_attname(view.sources.driver,
                                                                                column, false)))
                         : AsExpr(makeBoolConst(false, true)));
@@ -125,15 +162,9 @@ void ReadTable(const ContinuousView& view, RangeTblEntry* driver, Oid table, Att
     if (const Oid base = getBaseType(TypeOf(time)); base != TypeOf(time)) {
       time = AsExpr(makeRelabelType(time, base, -1, InvalidOid, COERCE_IMPLICIT_CAST));
     }
-    AddCondition(part, MakeConjunction(SpanConditions(time, span)));
-    // An open end must not take in the rows that have no time.
-    if (span.from < MIN_TIMESTAMP && TypeOf(time) != NUMERICOID) {
-      const Datum earliest = TypeOf(time) == DATEOID ? DateADTGetDatum(DATEVAL_NOBEGIN)
-                                                     : TimestampGetDatum(DT_NOBEGIN);
-      AddCondition(part, MakeComparison(time, BTGreaterStrategyNumber, earliest));
-    }
+    AddCondition(rows, MakeConjunction(ExactSpanConditions(time, span)));
   }
-  *driver = *MakeSubqueryEntry(part, driver->eref);
+  *driver = *MakeSubqueryEntry(rows, driver->eref);
 }
 
 }  // namespace
@@ -196,38 +227,72 @@ ComputedStates ComputeFromRows(const ContinuousView& view, Tuplestorestate* rows
     ComputeSingleRow(view, rows, states.rows);
     return states;
   }
-  auto* named = Allocate<EphemeralNamedRelationData>();
-  named->md = {pstrdup(kCapturedRowsName), InvalidOid, view.program->row_type, ENR_NAMED_TUPLESTORE,
-               static_cast<double>(count)};
-  named->reldata = rows;
-  QueryEnvironment* environment = create_queryEnv();
-  register_ENR(environment, named);
-  return RunStatesQuery(view, view.program->result_type, false, environment, [&] {
-    return count <= kFewRows ? PlanOverFewRows(view)
-                             : PlanOverRows(view, static_cast<double>(count));
-  });
+  return RunStatesQuery(view, view.program->result_type, BecomeOwner,
+                        OfferRows(rows, view.program->row_type), [&] {
+                          return count <= kFewRows ? PlanOverFewRows(view)
+                                                   : PlanOverRows(view, static_cast<double>(count));
+                        });
 }
 
 ComputedStates ComputeFromTable(const ContinuousView& view, Oid table, AttrNumber time_column,
                                 TimeSpan span) {
-  return RunStatesQuery(view, view.program->result_type, false, nullptr, [&] {
+  COLUMNAR_ASSERT(!view.sources.driver_is_view);
+  return RunStatesQuery(view, view.program->result_type, BecomeOwner, nullptr, [&] {
     Query* query = StatesQuery(view);
     OrderByTime(view.layout, query);
-    // A view must be there for the rewriter to expand. A partition must not, because its own
-    // policies do not apply to those who read it through its parent.
-    if (!view.sources.driver_is_view) query = RewriteStatesQuery(query);
+    // A partition's own policies do not apply to those who read it through its parent.
+    query = RewriteStatesQuery(query);
     ReadTable(view, FindDriver(query), table, time_column, span);
-    if (view.sources.driver_is_view) query = RewriteStatesQuery(query);
     return PlanStatesQuery(query, true);
   });
+}
+
+ComputedStates ComputeFromInnerStates(const ContinuousView& view, TimeSpan span,
+                                      bool history_only) {
+  const ContinuousView& inner = *InnerView(view);
+  return RunStatesQuery(view, view.program->result_type, BecomeOwner, nullptr, [&] {
+    Query* query = RewriteOverSources(view, StatesQuery(view));
+    const Expr* time = MakeTableColumn(inner.state, inner.layout.KeyColumn(inner.layout.time_key));
+    List* conditions = ExactSpanConditions(time, span);
+    if (history_only) {
+      conditions = lappend(
+          conditions, MakeComparison(MakeTableColumn(inner.state, StateLayout::kKindColumn),
+                                     BTEqualStrategyNumber,
+                                     Int16GetDatum(static_cast<int16_t>(StateKind::kHistory))));
+    }
+    WithInnerStates(view, query,
+                    [&](Query* level) { AddCondition(level, MakeConjunction(conditions)); });
+    return PlanStatesQuery(query, false);
+  });
+}
+
+ComputedStates FilterStates(const ContinuousView& view, Tuplestorestate* states,
+                            const Node* condition) {
+  TupleDesc type = view.program->result_type;
+  const auto stay = [](const ContinuousView&) { return SaveIdentity(); };
+  const ComputedStates passed = RunStatesQuery(view, type, stay, OfferRows(states, type), [&] {
+    Query* query = SelectFromQuery(SelectStates(view, true, ACL_NO_RIGHTS));
+    ReadCapturedRows(linitial_node(RangeTblEntry, query->rtable), type,
+                     static_cast<double>(tuplestore_tuple_count(states)));
+    for (auto* column : Each<Expr*>(StateExpressions(view.layout))) {
+      AddOutput(query, MakeColumnLike(list_length(query->targetList) + 1, column));
+    }
+    AddCondition(query, Copy(condition));
+    query->hasSubLinks = checkExprHasSubLink(query->jointree->quals);
+    return PlanStatesQuery(RewriteStatesQuery(query), false);
+  });
+  tuplestore_end(states);
+  return passed;
 }
 
 ComputedStates ComputeRegion(const ContinuousView& view, const Region& region, bool as_plain_view) {
   // A transaction that holds its locks already may not have heard of a new partition.
   AcceptInvalidationMessages();
-  ComputedStates states =
-      RunStatesQuery(view, view.program->result_type, as_plain_view, nullptr, [&] {
+  ComputedStates states = RunStatesQuery(
+      view, view.program->result_type, as_plain_view ? UseViewSettings : BecomeOwner, nullptr, [&] {
         Query* query = StatesQuery(view);
+        if (as_plain_view && view.options.security_invoker)
+          setRuleCheckAsUser(AsNode(query), InvalidOid);
         OrderByTime(view.layout, query);
         // Only bare columns are tested: a key's expression may fail on rows that WHERE keeps out.
         List* conditions = KeyConditions(view, region, false);
@@ -236,15 +301,16 @@ ComputedStates ComputeRegion(const ContinuousView& view, const Region& region, b
           conditions = list_concat(conditions, SpanConditions(AsExpr(axis.source), times));
         }
         AddCondition(query, MakeConjunction(conditions));
-        return PlanStatesQuery(RewriteStatesQuery(query), true);
+        return PlanStatesQuery(RewriteOverSources(view, query), true);
       });
   states.span = region.span;
   return states;
 }
 
 ComputedStates ComputeFromStates(const ContinuousView& view, Query* query) {
-  return RunStatesQuery(view, ExecCleanTypeFromTL(query->targetList), false, nullptr,
-                        [&] { return PlanStatesQuery(query, false); });
+  return RunStatesQuery(view, ExecCleanTypeFromTL(query->targetList), BecomeOwner, nullptr, [&] {
+    return PlanStatesQuery(query->hasSubLinks ? RewriteStatesQuery(query) : query, false);
+  });
 }
 
 }  // namespace views

@@ -48,10 +48,18 @@ ComputedStates ComputeFromRows(const ContinuousView& view, Tuplestorestate* rows
 ComputedStates ComputeFromTable(const ContinuousView& view, Oid table,
                                 AttrNumber time_column = InvalidAttrNumber, TimeSpan span = {});
 
+// For a view on a view: from only those states of the inner one that are in `span`.
+ComputedStates ComputeFromInnerStates(const ContinuousView& view, TimeSpan span, bool history_only);
+
 // The true live states of a region. With `as_plain_view`, they are what the current user would
-// get from an ordinary view of the same owner.
+// get from an ordinary view of the same owner and options.
 ComputedStates ComputeRegion(const ContinuousView& view, const Region& region,
                              bool as_plain_view = false);
+
+// Those of `states`, which are of the program's result_type, that meet `condition` for the current
+// user. It frees `states`.
+ComputedStates FilterStates(const ContinuousView& view, Tuplestorestate* states,
+                            const Node* condition);
 
 // Runs a query on the state table.
 ComputedStates ComputeFromStates(const ContinuousView& view, Query* query);

@@ -8,12 +8,6 @@
 namespace columnar::views {
 namespace {
 
-SavedIdentity SaveIdentity() {
-  SavedIdentity saved{};
-  GetUserIdAndSecContext(&saved.user, &saved.security);
-  return saved;
-}
-
 void SwitchUser(const SavedIdentity& saved, Oid user) {
   SetUserIdAndSecContext(
       user, saved.security | SECURITY_LOCAL_USERID_CHANGE | SECURITY_RESTRICTED_OPERATION);
@@ -21,15 +15,13 @@ void SwitchUser(const SavedIdentity& saved, Oid user) {
 
 void PinSearchPath() { PinSetting("search_path", "pg_catalog, pg_temp"); }
 
-void PinFormats() {
-  PinSetting("DateStyle", "ISO, MDY");
-  PinSetting("IntervalStyle", "postgres");
-  PinSetting("extra_float_digits", "1");
-  PinSetting("bytea_output", "hex");
-  for (const char* locale : {"lc_monetary", "lc_numeric", "lc_time"}) PinSetting(locale, "C");
-}
-
 }  // namespace
+
+SavedIdentity SaveIdentity() {
+  SavedIdentity saved{};
+  GetUserIdAndSecContext(&saved.user, &saved.security);
+  return saved;
+}
 
 SavedIdentity Become(Oid user) {
   SavedIdentity saved = SaveIdentity();
@@ -69,32 +61,19 @@ void PinSetting(const char* name, const char* value) {
   set_config_option(name, value, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
 }
 
+void PinFormats() {
+  PinSetting("DateStyle", "ISO, MDY");
+  PinSetting("IntervalStyle", "postgres");
+  PinSetting("extra_float_digits", "1");
+  PinSetting("bytea_output", "hex");
+  for (const char* locale : {"lc_monetary", "lc_numeric", "lc_time"}) PinSetting(locale, "C");
+}
+
 void RunStatement(const char* sql) {
   SPI_connect();
   const int result = SPI_execute(sql, false, 0);
   if (result < 0) elog(ERROR, "could not run \"%s\": %s", sql, SPI_result_code_string(result));
   SPI_finish();
-}
-
-bool OwnerMayRead(const ContinuousView& view, Oid source) {
-  if (pg_class_aclcheck(source, view.owner, ACL_SELECT) == ACLCHECK_OK) return true;
-  for (const int column : Each<int>(ColumnsUsed(view.query, source))) {
-    if (pg_attribute_aclcheck(source, column, view.owner, ACL_SELECT) != ACLCHECK_OK) return false;
-  }
-  return pg_attribute_aclcheck_all(source, view.owner, ACL_SELECT, ACLMASK_ANY) == ACLCHECK_OK;
-}
-
-bool OwnerSeesAllRows(const ContinuousView& view) {
-  const auto sees = [&](Oid source) {
-    return OwnerMayRead(view, source) && check_enable_rls(source, view.owner, true) != RLS_ENABLED;
-  };
-  for (const Oid joined : Each<Oid>(view.sources.joined)) {
-    if (!sees(joined)) return false;
-  }
-  if (!sees(view.sources.driver)) return false;
-  if (!view.sources.driver_is_view) return true;
-  const ContinuousView* inner = InnerView(view);
-  return inner != nullptr && OwnerSeesAllRows(*inner);
 }
 
 }  // namespace columnar::views

@@ -12,6 +12,9 @@ struct SavedIdentity {
   int settings_level;  // 0 if no setting was changed
 };
 
+// Changes nothing.
+SavedIdentity SaveIdentity();
+
 // Becomes `user`, security-restricted, with a search_path of pg_catalog alone.
 SavedIdentity Become(Oid user);
 
@@ -25,16 +28,10 @@ void RestoreIdentity(const SavedIdentity& saved);
 
 // For the rest of the current identity.
 void PinSetting(const char* name, const char* value);
+// Those that decide how values are turned into text and back.
+void PinFormats();
 
 // Runs a statement that returns nothing.
 void RunStatement(const char* sql);
-
-// Whether the owner may read the view's columns of `source`.
-bool OwnerMayRead(const ContinuousView& view, Oid source);
-
-// False if the owner has lost the right to read a source, or is subject to its row-level security,
-// or if that is so for the view that this one is on. States are then neither written nor read,
-// since they would show the owner too much.
-bool OwnerSeesAllRows(const ContinuousView& view);
 
 }  // namespace columnar::views

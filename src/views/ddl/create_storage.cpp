@@ -2,23 +2,41 @@
 
 #include "pg/nodes.h"
 #include "views/catalog/own_functions.h"
+#include "views/catalog/trigger_catalog.h"
+#include "views/catalog/view_catalog.h"
 #include "views/compute/identity.h"
 #include "views/definition/layout.h"
 #include "views/definition/program.h"
 #include "views/definition/storage_layout.h"
+#include "views/write/state_writer.h"
 
 namespace columnar::views {
 namespace {
 
-// A crash empties an unlogged table, and must then empty the view too.
-char PersistenceFor(const ContinuousView& view) {
+bool is_changing_storage = false;
+
+char MarkPersistenceFor(const ContinuousView& view) {
   if (view.inserts_only) return RELPERSISTENCE_PERMANENT;
+  List* tables = NIL;
   for (const Oid source : Each<Oid>(FollowedSources(view))) {
-    for (const Oid table : Each<Oid>(find_all_inheritors(source, AccessShareLock, nullptr))) {
-      if (get_rel_persistence(table) == RELPERSISTENCE_UNLOGGED) return RELPERSISTENCE_UNLOGGED;
-    }
+    const Marker* inner = FindMarker(source);
+    tables = list_concat(
+        tables, find_all_inheritors(inner != nullptr ? inner->marks : source, NoLock, nullptr));
+  }
+  for (const Oid table : Each<Oid>(tables)) {
+    if (get_rel_relkind(table) == RELKIND_RELATION &&
+        get_rel_persistence(table) == RELPERSISTENCE_UNLOGGED)
+      return RELPERSISTENCE_UNLOGGED;
   }
   return RELPERSISTENCE_PERMANENT;
+}
+
+// Returns whether it was different.
+bool SetPersistence(const ContinuousView& view, Oid table, char persistence) {
+  if (get_rel_persistence(table) == persistence) return false;
+  ChangeStorage(view, psprintf("ALTER TABLE %s SET %s", QualifiedName(table),
+                               persistence == RELPERSISTENCE_UNLOGGED ? "UNLOGGED" : "LOGGED"));
+  return true;
 }
 
 void RevokeDefaultPrivileges(Oid relation, Oid owner) {
@@ -34,17 +52,16 @@ void RevokeDefaultPrivileges(Oid relation, Oid owner) {
   RunStatement(psprintf("REVOKE ALL ON %s FROM %s", QualifiedName(relation), grantees));
 }
 
-Oid CreateHiddenRelation(const ContinuousView& view, const char* label, char kind, List* columns) {
+Oid CreateHiddenRelation(const ContinuousView& view, const char* label, char kind, List* columns,
+                         char persistence = RELPERSISTENCE_PERMANENT) {
   const Oid schema = get_namespace_oid(kStorageSchema, false);
   CreateStmt* statement = makeNode(CreateStmt);
   statement->relation =
       makeRangeVar(pstrdup(kStorageSchema),
                    ChooseRelationName(get_rel_name(view.view), nullptr, label, schema, false), -1);
   statement->tableElts = columns;
-  if (kind == RELKIND_RELATION) {
-    statement->relation->relpersistence = PersistenceFor(view);
-    statement->accessMethod = pstrdup("heap");
-  }
+  statement->relation->relpersistence = persistence;
+  if (kind == RELKIND_RELATION) statement->accessMethod = pstrdup("heap");
   const Oid relation = DefineRelation(statement, kind, view.owner, nullptr, nullptr).objectId;
   CommandCounterIncrement();
   if (kind == RELKIND_RELATION) NewRelationCreateToastTable(relation, 0);
@@ -71,7 +88,8 @@ void CreateViewStorage(ContinuousView* view, Query* definition) {
   view->definition = CreateHiddenRelation(*view, "query", RELKIND_VIEW, OutputColumns(definition));
   StoreViewQuery(view->definition, definition, false);
   view->state = CreateHiddenRelation(*view, "states", RELKIND_RELATION, StateColumns(*view));
-  view->marks = CreateHiddenRelation(*view, "marks", RELKIND_RELATION, MarkColumns(*view));
+  view->marks = CreateHiddenRelation(*view, "marks", RELKIND_RELATION, MarkColumns(*view),
+                                     MarkPersistenceFor(*view));
   CommandCounterIncrement();
   if (view->layout.time_key >= 0) {
     RunStatement(psprintf("CREATE INDEX ON %s (%s)", QualifiedName(view->state),
@@ -81,6 +99,56 @@ void CreateViewStorage(ContinuousView* view, Query* definition) {
     RevokeDefaultPrivileges(relation, view->owner);
   }
   RestoreIdentity(saved);
+}
+
+void MatchPersistence(const ContinuousView& view) {
+  check_stack_depth();
+  const bool has_new_states = SetPersistence(view, view.state, RELPERSISTENCE_PERMANENT);
+  const bool has_new_marks = SetPersistence(view, view.marks, MarkPersistenceFor(view));
+  // Older snapshots do not see the rows of a rewritten table.
+  if (has_new_states || has_new_marks) MarkWholeView(view, Barrier::kPlain);
+  for (auto* outer : Each<ContinuousView*>(ViewsOnView(view))) MatchPersistence(*outer);
+}
+
+void MoveStorage(const ContinuousView& view, const char* tablespace) {
+  Relation states = table_open(view.state, AccessExclusiveLock);
+  const List* indexes = RelationGetIndexList(states);
+  table_close(states, NoLock);
+  for (const Oid relation :
+       Each<Oid>(lappend_oid(lappend_oid(list_copy(indexes), view.state), view.marks))) {
+    ChangeStorage(view, psprintf("ALTER TABLE %s SET TABLESPACE %s", QualifiedName(relation),
+                                 quote_identifier(tablespace)));
+  }
+}
+
+void ChangeStorage(const ContinuousView& view, const char* sql) {
+  const SavedIdentity saved = Become(view.owner);
+  is_changing_storage = true;
+  PG_TRY();
+  { RunStatement(sql); }
+  PG_FINALLY();
+  { is_changing_storage = false; }
+  PG_END_TRY();
+  RestoreIdentity(saved);
+  CommandCounterIncrement();
+}
+
+bool IsChangingStorage() { return is_changing_storage; }
+
+void RetypeColumn(Oid relation, AttrNumber column, const FormData_pg_attribute& model) {
+  Relation catalog = table_open(AttributeRelationId, RowExclusiveLock);
+  HeapTuple row = SearchSysCacheCopyAttNum(relation, column);
+  auto* stored = reinterpret_cast<Form_pg_attribute>(GETSTRUCT(row));
+  stored->atttypid = model.atttypid;
+  stored->atttypmod = model.atttypmod;
+  stored->attcollation = model.attcollation;
+  stored->attlen = model.attlen;
+  stored->attbyval = model.attbyval;
+  stored->attalign = model.attalign;
+  stored->attstorage = model.attstorage;
+  CatalogTupleUpdate(catalog, &row->t_self, row);
+  table_close(catalog, RowExclusiveLock);
+  CommandCounterIncrement();
 }
 
 void AnalyzeStates(const ContinuousView& view) {

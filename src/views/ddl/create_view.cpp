@@ -4,20 +4,27 @@
 #include "views/ddl/create_view.h"
 
 #include "index/binding.h"
+#include "options/table_options.h"
 #include "pg/guard.h"
 #include "pg/nodes.h"
+#include "table/access_method.h"
 #include "views/catalog/view_catalog.h"
 #include "views/compute/compute.h"
 #include "views/compute/identity.h"
+#include "views/compute/row_rights.h"
 #include "views/ddl/create_storage.h"
 #include "views/ddl/refresh_interval.h"
 #include "views/ddl/triggers.h"
 #include "views/definition/definition.h"
 #include "views/definition/layout.h"
 #include "views/definition/program.h"
+#include "views/definition/time_key.h"
 #include "views/upkeep/fold.h"
 #include "views/upkeep/repair.h"
+#include "views/upkeep/retention.h"
+#include "views/write/changes.h"
 #include "views/write/pending.h"
+#include "views/write/state_writer.h"
 #include "views/write/target.h"
 
 namespace columnar::views {
@@ -41,15 +48,17 @@ ViewOptions TakeViewOptions(List** list) {
               errmsg("a continuous view takes no refresh_interval"),
               errdetail("It is always up to date."));
     }
-    if (strcmp(name, "security_invoker") == 0 && defGetBoolean(option)) {
-      RefuseToMaintain("security_invoker");
-    }
+
     if (IsViewOption(name)) {
       SetViewOption(&options, option, false);
     } else {
       others = lappend(others, option);
     }
   }
+  const bool is_for_inserts =
+      options.target != nullptr || options.populate == ViewOptions::Populate::kNever;
+  if (is_for_inserts && !list_member(seen, makeString(pstrdup("follow_joins"))))
+    options.follow_joins = false;
   *list = others;
   return options;
 }
@@ -74,13 +83,7 @@ Oid OpenTarget(const ViewOptions& options) {
 }
 
 void CheckOwnerRights(const ContinuousView& view) {
-  for (const Oid source :
-       Each<Oid>(lappend_oid(list_copy(view.sources.joined), view.sources.driver))) {
-    if (!OwnerMayRead(view, source)) {
-      aclcheck_error(ACLCHECK_NO_PRIV, get_relkind_objtype(get_rel_relkind(source)),
-                     get_rel_name(source));
-    }
-  }
+  CheckMayReadSources(view, view.owner);
   if (OwnerSeesAllRows(view)) return;
   if (view.inserts_only) RefuseToMaintain("row-level security that applies to its owner");
   ereport(
@@ -90,44 +93,53 @@ void CheckOwnerRights(const ContinuousView& view) {
       errdetail("Row-level security applies to its owner, or to that of a view that it reads."));
 }
 
+bool HasExpiringRows(Oid root) {
+  for (const Oid oid : Each<Oid>(find_all_inheritors(root, AccessShareLock, nullptr))) {
+    Relation table = relation_open(oid, NoLock);
+    const bool expires =
+        IsColumnar(table) && pg::Entry([&] { return OptionsOf(table).retention.has_value(); });
+    relation_close(table, NoLock);
+    if (expires) return true;
+  }
+  return false;
+}
+
+// Otherwise the table's retention would wait for good.
+void CheckMayKeepHistory(const ContinuousView& view) {
+  const Oid driver = view.sources.driver;
+  if (view.inserts_only || !view.options.keep_history || FollowsRowsOf(view, driver) ||
+      !HasExpiringRows(driver))
+    return;
+  ereport(
+      ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+      errmsg("continuous view \"%s\" cannot keep the history of \"%s\", which has a retention",
+             get_rel_name(view.view), get_rel_name(driver)),
+      errdetail("Its FROM clause aggregates, has a right or full join, or reads that table twice."),
+      errhint("Set keep_history to false, or make the subquery a continuous view of its own."));
+}
+
 void DescribeUpkeep(const ContinuousView& view) {
   const char* name = get_rel_name(view.view);
   const char* driver = get_rel_name(view.sources.driver);
   if (view.sources.joined != NIL && view.inserts_only) {
     ereport(NOTICE, errmsg("only inserts into \"%s\" update continuous view \"%s\"", driver, name),
-            errdetail("Joined tables are read as they are at that moment."),
-            OidIsValid(view.target) || view.options.follow_joins
-                ? 0
-                : errhint("Use follow_joins to reflect every change to every table."));
+            errdetail("Joined tables are read as they are at that moment."));
   } else if (!view.inserts_only && !FollowsRowsOf(view, view.sources.driver)) {
     ereport(NOTICE,
             errmsg("continuous view \"%s\" is recomputed after each write to \"%s\"", name, driver),
             errdetail("Its FROM clause aggregates, has a right or full join, or reads that table "
                       "twice."));
   }
+  if (view.sources.driver_is_view) ReportHeldBuckets(*InnerView(view));
 }
 
 // A view with a target shows the target's columns, whose types are not the query's.
 void RetypeColumns(Oid view, const Query* query) {
-  Relation catalog = table_open(AttributeRelationId, RowExclusiveLock);
   deleteDependencyRecordsForClass(RelationRelationId, view, TypeRelationId, DEPENDENCY_NORMAL);
   deleteDependencyRecordsForClass(RelationRelationId, view, CollationRelationId, DEPENDENCY_NORMAL);
   TupleDesc type = ExecTypeFromTL(query->targetList);
-  for (int i = 0; i < type->natts; ++i) {
-    const auto* wanted = TupleDescAttr(type, i);
-    HeapTuple row = SearchSysCacheCopyAttNum(view, static_cast<int16>(i + 1));
-    auto* column = reinterpret_cast<Form_pg_attribute>(GETSTRUCT(row));
-    column->atttypid = wanted->atttypid;
-    column->atttypmod = wanted->atttypmod;
-    column->attcollation = wanted->attcollation;
-    column->attlen = wanted->attlen;
-    column->attbyval = wanted->attbyval;
-    column->attalign = wanted->attalign;
-    column->attstorage = wanted->attstorage;
-    CatalogTupleUpdate(catalog, &row->t_self, row);
-  }
-  table_close(catalog, RowExclusiveLock);
-  CommandCounterIncrement();
+  for (int i = 0; i < type->natts; ++i)
+    RetypeColumn(view, static_cast<AttrNumber>(i + 1), *TupleDescAttr(type, i));
 }
 
 void ReplaceRule(const ContinuousView& view, bool is_new) {
@@ -150,7 +162,10 @@ void TryWithoutRows(const ContinuousView& view) {
   if (view.sources.is_linear && !view.sources.driver_is_view && OwnerSeesAllRows(view)) {
     ComputeFromRows(view, no_rows).Free();
   }
-  if (OidIsValid(view.target)) WriteToTarget(view, no_rows);
+  if (OidIsValid(view.target)) {
+    CheckTarget(view);
+    WriteToTarget(view, no_rows);
+  }
   tuplestore_end(no_rows);
 }
 
@@ -168,15 +183,25 @@ void MakeContinuous(Oid relation, const ViewOptions& options, bool is_new) {
   // An index that is created later must not change which rows match.
   pg::Entry([&] { BindMatchPredicates(definition, true); });
   AnalyzeView(draft, Copy(definition), OidIsValid(draft->target));
+  draft->options.time_key = ChooseTimeKey(*draft);
+  AnalyzeView(draft, Copy(definition), OidIsValid(draft->target));
   CheckRetention(*draft, options);
   CheckSources(*draft);
+  CheckMayKeepHistory(*draft);
   CheckOwnerRights(*draft);
 
   CreateViewStorage(draft, definition);
   ReplaceRule(*draft, is_new);
   CreateMarker(*draft);
   const ContinuousView& view = *FindViewByState(draft->state);
+  if (options.security_invoker) PrepareForInvokers(view);
   TryWithoutRows(view);
+  if (view.inserts_only) {
+    // So that a dump of its data is never empty.
+    StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kUpkeep);
+    writer.Mark(MarkKind::kBarrier, {});
+    writer.Close();
+  }
   // Arming has built the others.
   if (view.inserts_only && options.populate != ViewOptions::Populate::kNever) StartBuilding(view);
   if (options.retention != nullptr) ExpireStates(view);
@@ -230,20 +255,26 @@ void CreateContinuousOrMaterializedView(const pg::UtilityCall& call) {
   statement->aliases = Copy(into->colNames);
   statement->query = linitial_node(RawStmt, parsed)->stmt;
   statement->options = Copy(into->options);
-  if (into->skipData) {
+  bool has_populate = false;
+  for (auto* option : Each<DefElem*>(into->options))
+    has_populate |= strcmp(option->defname, "populate") == 0;
+  if (into->skipData && !has_populate) {
     statement->options =
         lappend(statement->options,
-                makeDefElem(pstrdup("populate"), AsNode(makeString(pstrdup("false"))), -1));
+                makeDefElem(pstrdup("populate"), AsNode(makeString(pstrdup("background"))), -1));
   }
   RunCreateContinuousView(call, statement);
+  if (into->tableSpaceName != nullptr)
+    MoveStorage(*FindView(ExistingRelation(into->rel)), into->tableSpaceName);
 }
 
-void CheckRetention(const ContinuousView& view, const ViewOptions& options) {
-  if (options.retention == nullptr || view.layout.time_key >= 0) return;
-  ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-          errmsg("continuous view \"%s\" has no time bucket for retention to go by",
-                 get_rel_name(view.view)),
-          errhint("Group by a timestamp, a date or a bucket of time."));
+void PrepareForInvokers(const ContinuousView& view) {
+  if (OidIsValid(view.target) || ViewsOnView(view) != NIL) {
+    RefuseToMaintain("security_invoker with a target, or below another continuous view");
+  }
+  // The planner's statistics are of every tenant's states, and a reader's operator would be shown
+  // them.
+  RunStatement(psprintf("ALTER VIEW %s SET (security_barrier)", QualifiedName(view.view)));
 }
 
 }  // namespace columnar::views

@@ -9,8 +9,8 @@ namespace columnar::views {
 void CreateView(const pg::UtilityCall& call);
 void CreateContinuousOrMaterializedView(const pg::UtilityCall& call);
 
-// Raises an error if the view has a retention and no time to apply it to.
-void CheckRetention(const ContinuousView& view, const ViewOptions& options);
+// Raises an error if the view cannot have security_invoker.
+void PrepareForInvokers(const ContinuousView& view);
 
 // Raises an error if `relation` is a continuous view or a part of one.
 void CheckNotReplaced(Oid relation);

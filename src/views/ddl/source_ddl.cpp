@@ -6,6 +6,8 @@
 #include "table/expiry_observer.h"
 #include "views/aggregates/aggregate_parts.h"
 #include "views/catalog/view_catalog.h"
+#include "views/ddl/changed_code.h"
+#include "views/ddl/create_storage.h"
 #include "views/ddl/triggers.h"
 #include "views/upkeep/activity.h"
 #include "views/upkeep/restore.h"
@@ -18,15 +20,23 @@ namespace {
 // Only a hint of where to look: the catalogs say what there is to do, so one that a rolled-back
 // subtransaction has left behind is harmless.
 struct SourceChange {
-  enum class Kind : uint8_t { kInheritance, kTriggerAltered, kPartitionLost, kRewrite };
+  enum class Kind : uint8_t {
+    kInheritance,
+    kTriggerAltered,
+    kPartitionLost,
+    kRewrite,
+    kFunctionReplaced
+  };
 
   Kind kind;
-  Oid object;  // the child, the trigger, the state table or the rewritten table
+  Oid object;  // the child, the trigger, the state table, the rewritten table or the function
   Oid parent;
 };
 
 // In TopTransactionContext.
 List* source_changes = NIL;
+
+bool is_truncating = false;
 
 void NoteSourceChange(SourceChange change) {
   MemoryContext outer = MemoryContextSwitchTo(TopTransactionContext);
@@ -54,7 +64,9 @@ void NoteIfRewrite(Oid relation) {
 }
 
 [[gnu::hot]] void ForgetSourceChanges(XactEvent event) {
-  if (pg::EndsTransaction(event)) source_changes = NIL;
+  if (!pg::EndsTransaction(event)) return;
+  source_changes = NIL;
+  is_truncating = false;
 }
 
 [[gnu::hot]] void OnObjectAccess(ObjectAccessType access, Oid catalog, Oid object, int /*column*/,
@@ -70,16 +82,15 @@ void NoteIfRewrite(Oid relation) {
     NoteIfRewrite(object);
   } else if (access == OAT_DROP && catalog == TriggerRelationId && !IsUnfollowing()) {
     NoteDroppedTrigger(object);
+  } else if (access == OAT_TRUNCATE) {
+    is_truncating = true;
+  } else if (access == OAT_POST_CREATE && catalog == ProcedureRelationId &&
+             SearchSysCacheExists1(PROCOID, ObjectIdGetDatum(object))) {
+    // A new function would not be visible yet.
+    NoteSourceChange({SourceChange::Kind::kFunctionReplaced, object, InvalidOid});
   } else if (access == OAT_DROP && catalog == DatabaseRelationId) {
     ForgetActivity(object, NIL);
   }
-}
-
-bool Follows(const Follower& wanted, Oid table) {
-  for (auto* follower : Each<Follower*>(FollowersOf(table))) {
-    if (follower->state == wanted.state && follower->source == wanted.source) return true;
-  }
-  return false;
 }
 
 // For `root` and its own partitions.
@@ -88,7 +99,7 @@ void ChangePartitions(const Follower& follower, Oid root, PartitionChange change
   if (view == nullptr) return;
   const bool is_joining = change == PartitionChange::kAttached;
   for (const Oid table : Each<Oid>(find_all_inheritors(root, AccessExclusiveLock, nullptr))) {
-    if (Follows(follower, table) == is_joining) continue;
+    if (IsFollowedBy(table, follower) == is_joining) continue;
     if (is_joining) FollowTable(*view, follower.source, table);
     if (get_rel_relkind(table) == RELKIND_RELATION) {
       ApplyPartitionChange(*view, follower.source, table, change);
@@ -106,11 +117,12 @@ void FollowInheritance(Oid child, Oid parent) {
     const bool is_attached =
         get_rel_relispartition(child) && get_partition_parent(child, true) == parent;
     // A view that was created in the middle of DETACH CONCURRENTLY never knew the partition.
-    if (!is_attached && !Follows(*follower, child)) MarkWholeView(*view, Barrier::kPlain);
+    if (!is_attached && !IsFollowedBy(child, *follower)) MarkWholeView(*view, Barrier::kPlain);
     const PartitionChange removal = HoldsExclusiveLock(parent)
-                                        ? PartitionChange::kRemoved
+                                        ? PartitionChange::kDetached
                                         : PartitionChange::kDetachedConcurrently;
     ChangePartitions(*follower, child, is_attached ? PartitionChange::kAttached : removal);
+    if (is_attached) MatchPersistence(*view);
   }
 }
 
@@ -145,14 +157,14 @@ bool IsFollowedPartition(Oid table) {
   return OidIsValid(table) && get_rel_relispartition(table) && FollowersOf(table) != NIL;
 }
 
-void DropPartitionsInSchemas(const List* schemas) {
+// Those partitions for which `is_dropped` holds, unless it does for their whole table.
+template <typename Test>
+void DropPartitionsIf(Test is_dropped) {
   for (auto* marker : Each<Marker*>(AllMarkers())) {
     for (auto* trigger : Each<TriggerRow*>(
              TriggersDependingOn(TriggerRelationId, marker->trigger, OwnFunction::kFollowTable))) {
-      if (TRIGGER_FOR_TRUNCATE(trigger->type) &&
-          list_member_oid(schemas, get_rel_namespace(trigger->table)) &&
-          !list_member_oid(schemas, get_rel_namespace(atooid(trigger->arguments[1]))) &&
-          IsFollowedPartition(trigger->table)) {
+      if (TRIGGER_FOR_TRUNCATE(trigger->type) && is_dropped(trigger->table) &&
+          !is_dropped(atooid(trigger->arguments[1])) && IsFollowedPartition(trigger->table)) {
         DropPartition(trigger->table);
       }
     }
@@ -161,7 +173,11 @@ void DropPartitionsInSchemas(const List* schemas) {
 
 void ObserveExpiry(Relation table, AttrNumber time_column, TimeWindow window, Snapshot snapshot) {
   pg::Call([&] {
-    CheckMayExpire(RelationGetRelid(table));
+    if (const char* reason = WhyRestoreHoldsExpiry(RelationGetRelid(table))) {
+      ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+              errmsg("cannot expire rows of \"%s\" now", RelationGetRelationName(table)),
+              errdetail("%s", reason));
+    }
     PushActiveSnapshot(snapshot);
     for (auto* follower : Each<Follower*>(FollowersOf(RelationGetRelid(table)))) {
       if (const ContinuousView* view = FindViewByState(follower->state)) {
@@ -181,16 +197,6 @@ void MarkViewsOfChangedTable(Oid root) {
         MarkWholeView(*view, Barrier::kPlain);
     }
   }
-}
-
-// An enum's label gets into a state by a cast to text, or inside an aggregate such as last().
-bool MayStoreEnumLabels(const ContinuousView& view) {
-  for (auto* part : Each<Aggref*>(view.layout.parts)) {
-    for (const Oid type : Each<Oid>(part->aggargtypes)) {
-      if (IsPartialState(part) && type >= FirstNormalObjectId) return true;
-    }
-  }
-  return view.settings == SettingUse::kFormats;
 }
 
 bool HasCommand(const AlterTableStmt& statement, AlterTableType type) {
@@ -220,7 +226,27 @@ void BeforeDroppingTables(const DropStmt& statement) {
       DropPartition(table);
     }
   }
-  if (schemas != NIL && statement.behavior == DROP_CASCADE) DropPartitionsInSchemas(schemas);
+  if (schemas != NIL && statement.behavior == DROP_CASCADE) {
+    DropPartitionsIf([&](Oid table) { return list_member_oid(schemas, get_rel_namespace(table)); });
+  }
+}
+
+void BeforeDroppingOwned(const DropOwnedStmt& statement) {
+  List* roles = NIL;
+  for (auto* name : Each<RoleSpec*>(statement.roles)) {
+    const Oid role = get_rolespec_oid(name, false);
+    if (has_privs_of_role(GetUserId(), role)) roles = lappend_oid(roles, role);
+  }
+  DropPartitionsIf([&](Oid table) { return list_member_oid(roles, RelationOwner(table)); });
+}
+
+bool IsInTableChange() {
+  return source_changes != NIL ||
+         (is_truncating && DatumGetInt32(OidFunctionCall0(F_PG_TRIGGER_DEPTH)) > 0);
+}
+
+void AfterTruncating() {
+  if (DatumGetInt32(OidFunctionCall0(F_PG_TRIGGER_DEPTH)) == 0) is_truncating = false;
 }
 
 // Queries leave the partition out from the first of DETACH CONCURRENTLY's two commits on.
@@ -236,22 +262,14 @@ void BeforeAlteringTable(const AlterTableStmt& statement, Oid table) {
   }
 }
 
-void AfterRenamingEnumValue() {
-  for (const Oid state : Each<Oid>(AllViewStates())) {
-    const ContinuousView* view = FindViewByState(state);
-    if (view != nullptr && MayStoreEnumLabels(*view)) MarkWholeView(*view, Barrier::kPlain);
-  }
-}
-
 void AfterAlteringTable(const AlterTableStmt& statement, Oid table) {
   for (auto* command : Each<AlterTableCmd*>(statement.cmds)) {
     if (pg::SetsGenerationExpression(*command)) MarkViewsOfChangedTable(table);
   }
-  if (!HasCommand(statement, AT_SetUnLogged)) return;
+  if (!HasCommand(statement, AT_SetUnLogged) && !HasCommand(statement, AT_SetLogged)) return;
   CommandCounterIncrement();
   for (auto* follower : Each<Follower*>(FollowersOf(table))) {
-    if (const ContinuousView* view = FindViewByState(follower->state))
-      CheckFollowable(*view, table);
+    if (const ContinuousView* view = FindViewByState(follower->state)) MatchPersistence(*view);
   }
 }
 
@@ -267,6 +285,8 @@ void FinishSourceChanges() {
       FollowInheritance(change->object, change->parent);
     } else if (change->kind == SourceChange::Kind::kTriggerAltered) {
       KeepTriggerFiring(change->object);
+    } else if (change->kind == SourceChange::Kind::kFunctionReplaced) {
+      AfterChangingFunction(change->object);
     } else if (change->kind == SourceChange::Kind::kRewrite) {
       FollowRewrite(change->object);
     } else if (const ContinuousView* view = FindViewByState(change->object)) {

@@ -11,7 +11,12 @@ void BeforeDroppingTables(const DropStmt& statement);
 
 void BeforeAlteringTable(const AlterTableStmt& statement, Oid table);
 void AfterAlteringTable(const AlterTableStmt& statement, Oid table);
-void AfterRenamingEnumValue();
+void BeforeDroppingOwned(const DropOwnedStmt& statement);
+
+// Whether a trigger or an event trigger may be running between a change to a table and the moment
+// at which its views hear of it.
+bool IsInTableChange();
+void AfterTruncating();
 
 // Acts on what the object access hook has noted. Call it after each utility statement.
 void FinishSourceChanges();

@@ -4,6 +4,7 @@
 #include "pg/nodes.h"
 #include "views/catalog/view_catalog.h"
 #include "views/upkeep/repair.h"
+#include "views/upkeep/restore.h"
 #include "views/write/changes.h"
 #include "views/write/pending.h"
 #include "views/write/state_writer.h"
@@ -31,7 +32,7 @@ void BeforeTruncatingPartition(const ContinuousView& view, Oid source, Oid parti
   if (get_rel_relkind(partition) != RELKIND_RELATION) return;
   // Most likely the whole table is going, and then there is no need to read it.
   if (HoldsExclusiveLock(source)) return MarkWholeView(view, Barrier::kRemoval);
-  ApplyPartitionChange(view, source, partition, PartitionChange::kRemoved);
+  ApplyPartitionChange(view, source, partition, PartitionChange::kTruncated);
   NoteTruncation(partition);
 }
 
@@ -40,8 +41,13 @@ void BeforeTruncatingPartition(const ContinuousView& view, Oid source, Oid parti
 COLUMNAR_SQL_FUNCTION(columnar_follow_table) {
   const TriggerData& fired = FiredTrigger(fcinfo);
   const Trigger& trigger = *fired.tg_trigger;
-  if (!trigger.tgisinternal || !TRIGGER_FIRED_BY_TRUNCATE(fired.tg_event))
+  if (!trigger.tgisinternal) PG_RETURN_POINTER(nullptr);
+  if (!TRIGGER_FIRED_BY_TRUNCATE(fired.tg_event)) {
+    // That of the mark table, which a dump has rows for even if it has no states.
+    if (const ContinuousView* view = FindViewByState(atooid(trigger.tgargs[0])))
+      NoteRestoredStorage(*view);
     PG_RETURN_POINTER(nullptr);
+  }
   ApplyPending();
   const ContinuousView* view = FindViewByState(atooid(trigger.tgargs[0]));
   if (view == nullptr || view->inserts_only) PG_RETURN_POINTER(nullptr);
@@ -57,7 +63,7 @@ COLUMNAR_SQL_FUNCTION(columnar_follow_table) {
 // Somebody has written the states with SQL, as a restore of data alone does.
 COLUMNAR_SQL_FUNCTION(columnar_continuous_view) {
   const Oid state = RelationGetRelid(FiredTrigger(fcinfo).tg_relation);
-  if (const ContinuousView* view = FindViewByState(state)) MarkWholeView(*view, Barrier::kNone);
+  if (const ContinuousView* view = FindViewByState(state)) NoteRestoredStorage(*view);
   PG_RETURN_POINTER(nullptr);
 }
 

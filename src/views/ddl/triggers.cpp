@@ -4,9 +4,11 @@
 #include "pg/nodes.h"
 #include "views/catalog/view_catalog.h"
 #include "views/compute/identity.h"
+#include "views/ddl/create_storage.h"
 #include "views/definition/definition.h"
 #include "views/definition/program.h"
 #include "views/upkeep/repair.h"
+#include "views/upkeep/restore.h"
 #include "views/write/capture.h"
 
 namespace columnar::views {
@@ -47,14 +49,14 @@ ObjectAddress AddInternalTrigger(const Marker& marker, Oid source, Oid table, Tr
 }
 
 // Dropping the view drops its other relations, and the query's dependencies are the view's. The
-// states hang from a trigger that never acts, because the view's rule depends on them: pg_dump
+// states hang from a trigger, because the view's rule depends on them: pg_dump
 // would see a loop, but it does not see internal triggers.
 void TieRelations(const Marker& marker) {
   const ObjectAddress view = AddressOf(RelationRelationId, marker.view);
   AddDependency(AddressOf(RelationRelationId, marker.definition), view, DEPENDENCY_INTERNAL);
   AddDependency(AddressOf(RelationRelationId, marker.marks), view, DEPENDENCY_AUTO);
   const ObjectAddress anchor = AddInternalTrigger(
-      marker, InvalidOid, marker.marks, {TRIGGER_TYPE_AFTER, TRIGGER_TYPE_UPDATE, nullptr});
+      marker, InvalidOid, marker.marks, {TRIGGER_TYPE_AFTER, TRIGGER_TYPE_INSERT, nullptr});
   AddDependency(AddressOf(RelationRelationId, marker.state), anchor, DEPENDENCY_AUTO);
   // pg_dump puts off a query that relies on a primary key, and the marker must come after it.
   AddDependency(
@@ -82,10 +84,14 @@ void CheckSource(const ContinuousView& view, Oid source) {
     RefuseSource(source, "is an ordinary view or has a target",
                  "Define it on a table, or on a continuous view without a target.");
   }
+  if (const ContinuousView* inner = InnerView(view);
+      inner != nullptr && inner->options.security_invoker) {
+    RefuseSource(source, "has security_invoker");
+  }
   if (view.inserts_only) {
-    RefuseSource(source, "is a view, for inserts only",
-                 "A view on a view takes neither target nor populate = false, and its joins need "
-                 "follow_joins.");
+    RefuseSource(
+        source, "is a view, for inserts only",
+        "A view on a view takes neither target, populate = false nor follow_joins = false.");
   }
 }
 
@@ -111,7 +117,16 @@ void CheckOwnership(const ContinuousView& view) {
 void CheckSources(const ContinuousView& view) {
   CheckSource(view, view.sources.driver);
   if (view.inserts_only) return;
+  ErrorContextCallback context = {error_context_stack,
+                                  [](void*) {
+                                    errcontext(
+                                        "following a joined relation, which follow_joins = false "
+                                        "would only read at each insert");
+                                  },
+                                  nullptr};
+  error_context_stack = &context;
   for (const Oid joined : Each<Oid>(view.sources.joined)) CheckSource(view, joined);
+  error_context_stack = context.previous;
 }
 
 void CheckFollowable(const ContinuousView& view, Oid table) {
@@ -127,13 +142,7 @@ void CheckFollowable(const ContinuousView& view, Oid table) {
     RefuseSource(table, "has inheritance children", "Use partitions.");
   }
   if (table == view.target) RefuseSource(table, "is also its target");
-  const char persistence = get_rel_persistence(table);
-  if (persistence == RELPERSISTENCE_TEMP) RefuseSource(table, "is temporary");
-  if (persistence == RELPERSISTENCE_UNLOGGED && kind == RELKIND_RELATION && !view.inserts_only &&
-      OidIsValid(view.state) && get_rel_persistence(view.state) != RELPERSISTENCE_UNLOGGED) {
-    RefuseSource(table, "is unlogged while the view is logged",
-                 "Drop the view, and create it again after this change.");
-  }
+  if (get_rel_persistence(table) == RELPERSISTENCE_TEMP) RefuseSource(table, "is temporary");
 }
 
 void CreateMarker(const ContinuousView& view) {
@@ -175,8 +184,11 @@ void ArmView(Oid state) {
       FollowTable(view, source, table);
     }
   }
+  if (IsBinaryUpgrade) return;
+  if (IsRestoreSession()) NoteRestoredMarker(view);
+  MatchPersistence(view);
   // Restored live states are not trusted, since the table's rows may have been left out.
-  if (!view.inserts_only && !IsBinaryUpgrade) StartBuilding(view);
+  if (!view.inserts_only) StartBuilding(view);
 }
 
 void DisarmView(const Marker& marker) {
@@ -202,7 +214,9 @@ void FollowTable(const ContinuousView& view, Oid source, Oid table) {
       source != view.sources.driver && !list_member_oid(view.sources.joined, source);
   if (is_inner_view || get_rel_relkind(table) != RELKIND_RELATION) return;
   for (const int event : {TRIGGER_TYPE_INSERT, TRIGGER_TYPE_UPDATE, TRIGGER_TYPE_DELETE}) {
-    if (view.inserts_only && event != TRIGGER_TYPE_INSERT) continue;
+    // A delete from a partition may be the first half of a move.
+    const bool tells_of_moves = event == TRIGGER_TYPE_DELETE && table != source;
+    if (view.inserts_only && event != TRIGGER_TYPE_INSERT && !tells_of_moves) continue;
     AddInternalTrigger(marker, source, table,
                        {TRIGGER_TYPE_AFTER, event, CaptureCondition(view, source, table, event)});
   }

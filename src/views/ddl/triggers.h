@@ -10,8 +10,7 @@ namespace columnar::views {
 // Raises an error unless the current user may have the view follow its tables.
 void CheckSources(const ContinuousView& view);
 
-// Raises an error if writes to `table` could escape the view's triggers, or a crash could empty it
-// and not the view.
+// Raises an error if writes to `table` could escape the view's triggers.
 void CheckFollowable(const ContinuousView& view, Oid table);
 
 // Creates the marker, which arms the view.

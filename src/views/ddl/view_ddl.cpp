@@ -2,12 +2,18 @@
 
 #include "pg/nodes.h"
 #include "views/catalog/view_catalog.h"
+#include "views/compute/identity.h"
+#include "views/ddl/create_storage.h"
 #include "views/ddl/create_view.h"
 #include "views/ddl/triggers.h"
 #include "views/definition/definition.h"
+#include "views/definition/time_key.h"
 #include "views/upkeep/activity.h"
 #include "views/upkeep/fold.h"
+#include "views/upkeep/history.h"
 #include "views/upkeep/maintenance.h"
+#include "views/upkeep/retention.h"
+#include "views/write/state_writer.h"
 
 namespace columnar::views {
 namespace {
@@ -31,14 +37,14 @@ bool TakeChangedOptions(AlterTableCmd* command, ViewOptions* options) {
   List* others = NIL;
   for (auto* option : Each<DefElem*>(castNode(List, command->def))) {
     const char* name = option->defname;
-    if (strcmp(name, "retention") == 0 || strcmp(name, "keep_history") == 0) {
+    if (strcmp(name, "retention") == 0 || strcmp(name, "keep_history") == 0 ||
+        strcmp(name, "time_column") == 0 || strcmp(name, "security_invoker") == 0) {
       SetViewOption(options, option, is_reset);
     } else if (IsViewOption(name)) {
       ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
               errmsg("cannot change option \"%s\" of a continuous view", name),
-              errhint("Only retention and keep_history can be changed."));
-    } else if (!is_reset && strcmp(name, "security_invoker") == 0 && defGetBoolean(option)) {
-      RefuseToMaintain("security_invoker");
+              errhint("Only retention, keep_history and security_invoker can be changed."));
+
     } else {
       others = lappend(others, option);
     }
@@ -51,9 +57,14 @@ bool TakeChangedOptions(AlterTableCmd* command, ViewOptions* options) {
 void ChangeOptions(const Marker& marker, const ViewOptions& options) {
   const ContinuousView& view = *LockView(marker.view, true);
   CheckRetention(view, options);
+  if (options.security_invoker) PrepareForInvokers(view);
   SetTriggerArguments(marker.trigger, EncodeViewOptions(options));
   // Retention may have been adding some while it was switched off.
   if (!options.keep_history || !marker.options.keep_history) DeleteHistory(view);
+  // It decides whether the buckets that the inner view hides are counted.
+  if (view.sources.driver_is_view && options.keep_history != marker.options.keep_history)
+    MarkWholeView(view, Barrier::kPlain);
+  ReportHeldBuckets(*FindViewByState(view.state));
   NoteWrites(view.state, {.rows = 0, .span = {}, .has_marks = true});
 }
 
@@ -87,7 +98,12 @@ void AlterContinuousView(const pg::UtilityCall& call, const Marker& marker) {
   ViewOptions options = current->options;
   bool changes_options = false;
   bool changes_owner = false;
-  for (auto* command : Each<AlterTableCmd*>(statement->cmds)) {
+  const char* tablespace = nullptr;
+  for (auto* command : Each<AlterTableCmd*>(list_copy(statement->cmds))) {
+    if (command->subtype == AT_SetTableSpace) {
+      tablespace = command->name;
+      statement->cmds = list_delete_ptr(statement->cmds, command);
+    }
     changes_owner |= command->subtype == AT_ChangeOwner;
     if (command->subtype == AT_SetRelOptions || command->subtype == AT_ResetRelOptions) {
       changes_options |= TakeChangedOptions(command, &options);
@@ -96,21 +112,26 @@ void AlterContinuousView(const pg::UtilityCall& call, const Marker& marker) {
   pg::RunInstead(call, statement);
   if (changes_owner) PassOnOwner(*current);
   if (changes_options) ChangeOptions(*current, options);
+  if (tablespace != nullptr) MoveStorage(*LockView(current->view, true), tablespace);
 }
 
 void DropViews(const pg::UtilityCall& call) {
   auto* statement = Copy(castNode(DropStmt, call.statement()));
-  int continuous_count = 0;
+  List* continuous = NIL;
   for (auto* name : Each<List*>(statement->objects)) {
-    const Oid relation = RangeVarGetRelid(makeRangeVarFromNameList(name), NoLock, true);
-    const Marker* marker = OidIsValid(relation) ? FindMarker(relation) : nullptr;
-    if (marker == nullptr || marker->view != relation) continue;
-    ++continuous_count;
-    if (pg::CurrentUserOwnsRelation(relation)) LockFollowedTables(*marker);
+    const Oid view = ContinuousViewNamed(makeRangeVarFromNameList(name));
+    if (!OidIsValid(view)) continue;
+    continuous = lappend(continuous, name);
+    if (pg::CurrentUserOwnsRelation(view)) LockFollowedTables(*FindMarker(view));
   }
+  if (continuous == NIL || statement->removeType == OBJECT_VIEW) return call.Run();
   // What CREATE MATERIALIZED VIEW made, DROP MATERIALIZED VIEW removes.
-  if (continuous_count == list_length(statement->objects)) statement->removeType = OBJECT_VIEW;
-  pg::RunInstead(call, statement);
+  auto* of_views = Copy(statement);
+  of_views->removeType = OBJECT_VIEW;
+  of_views->objects = continuous;
+  statement->objects = list_difference_ptr(statement->objects, continuous);
+  if (statement->objects != NIL) pg::RunInstead(call, statement);
+  pg::RunInstead(call, of_views);
 }
 
 void CreateTriggerOrMarker(const pg::UtilityCall& call) {

@@ -79,25 +79,27 @@ SettingUse SettingsReadBy(std::string_view name) {
   return SettingUse::kNone;
 }
 
-bool IsUserCode(Oid function) {
-  if (function < FirstGenbkiObjectId) return false;
+void NoteUserCode(Oid function, Dependence* found) {
+  if (function < FirstGenbkiObjectId) return;
+  found->functions = list_append_unique_oid(found->functions, function);
   HeapTuple row = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(function));
   if (row != nullptr) {
     const FormData_pg_aggregate steps = *reinterpret_cast<Form_pg_aggregate>(GETSTRUCT(row));
     ReleaseSysCache(row);
-    return IsUserCode(steps.aggtransfn) || IsUserCode(steps.aggcombinefn) ||
-           IsUserCode(steps.aggfinalfn);
+    for (const Oid step : {steps.aggtransfn, steps.aggcombinefn, steps.aggfinalfn})
+      NoteUserCode(step, found);
+    return;
   }
   row = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
   if (row == nullptr) elog(ERROR, "cache lookup failed for function %u", function);
   const Oid language = reinterpret_cast<Form_pg_proc>(GETSTRUCT(row))->prolang;
   ReleaseSysCache(row);
-  return language != ClanguageId;
+  found->runs_user_code |= language != ClanguageId;
 }
 
 bool NoteFunction(Oid function, void* context) {
   auto* found = static_cast<Dependence*>(context);
-  found->runs_user_code |= IsUserCode(function);
+  NoteUserCode(function, found);
   const char volatility = func_volatile(function);
   if (volatility == PROVOLATILE_IMMUTABLE) return false;
   const char* name = get_func_name(function);

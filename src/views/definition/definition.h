@@ -20,6 +20,7 @@ List* ColumnsUsed(Query* query, Oid relation);
 
 struct Dependence {
   SettingUse settings;
+  List* functions;      // OIDs of those that are not built in, with the steps of aggregates
   bool runs_user_code;  // which may look up names and read any setting
   // Names something whose value can change while the rows stay the same, or is null.
   const char* obstacle;

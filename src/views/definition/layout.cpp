@@ -17,6 +17,7 @@ struct OutputSplitter {
   bool has_grouping_sets;
   List* carried_keys;  // the numbers of the keys that follow from the groups
   bool has_distinct;
+  bool has_exact_groups;
 
   Node* KeyColumn(const void* expression) {
     if (PositionOf(layout.keys, expression) < 0) {
@@ -104,6 +105,26 @@ bool MustBeStored(Node* node, const OutputSplitter& splitter) {
          OidIsValid(lookup_type_cache(TypeOf(node), TYPECACHE_LT_OPR)->lt_opr);
 }
 
+// The value that the first of a group's states has.
+Node* FirstValueOf(Node* column) {
+  const Oid type = TypeOf(column);
+  const Oid array = get_array_type(type);
+  const bool is_array = !OidIsValid(array);
+  Aggref* values = MakeAggregate(is_array ? F_MIN_ANYARRAY : F_ARRAY_AGG_ANYNONARRAY,
+                                 is_array ? type : array, ListOf({column}));
+  values->aggcollid = values->inputcollid = exprCollation(column);
+  if (is_array) return AsNode(values);
+  SubscriptingRef* first = makeNode(SubscriptingRef);
+  first->refcontainertype = array;
+  first->refelemtype = first->refrestype = type;
+  first->reftypmod = -1;
+  first->refcollid = values->aggcollid;
+  first->refupperindexpr = ListOf({MakeValue(INT4OID, Int32GetDatum(1))});
+  first->refexpr = AsExpr(values);
+  return coerce_to_target_type(nullptr, AsNode(first), type, type, exprTypmod(column),
+                               COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1);
+}
+
 Node* SplitOutput(Node* node, void* context) {
   if (node == nullptr) return nullptr;
   auto* splitter = static_cast<OutputSplitter*>(context);
@@ -115,6 +136,8 @@ Node* SplitOutput(Node* node, void* context) {
   }
   if (MustBeStored(node, *splitter)) {
     Node* column = splitter->KeyColumn(node);
+    // Grouping by it would tell 1.5 from 1.50. Such a view has no states of deleted rows.
+    if (!splitter->has_exact_groups && !IsA(node, Var)) return FirstValueOf(column);
     splitter->carried_keys =
         list_append_unique_int(splitter->carried_keys, castNode(Var, column)->varattno - 1);
     return column;
@@ -127,6 +150,7 @@ OutputSplitter StartSplitting(Query* definition, const StateLayout& layout) {
   splitter.layout = layout;
   splitter.groups = get_sortgrouplist_exprs(definition->groupClause, definition->targetList);
   splitter.has_grouping_sets = definition->groupingSets != NIL;
+  splitter.has_exact_groups = HasExactGroups(definition);
   return splitter;
 }
 
@@ -148,23 +172,49 @@ Query* ReadUngrouped(const ContinuousView& view, Query* states) {
 
 }  // namespace
 
-StateLayout BuildLayout(Query* definition, bool has_target) {
+StateLayout BuildLayout(Query* definition, bool has_target, int time_key) {
   StateLayout layout{};
   layout.parts = ListOf({MakeRowCount()});
   layout.groups =
       !has_target && (definition->hasAggs || definition->groupClause != NIL ||
                       definition->groupingSets != NIL || definition->havingQual != nullptr);
-  if (!layout.groups) {
+  if (layout.groups) {
+    OutputSplitter splitter = StartSplitting(definition, layout);
+    for (auto* group : Each<Expr*>(splitter.groups)) splitter.KeyColumn(group);
+    SplitOutput(AsNode(definition->targetList), &splitter);
+    SplitOutput(definition->havingQual, &splitter);
+    layout = splitter.layout;
+  } else {
     layout.keys = get_tlist_exprs(definition->targetList, !has_target);
-    layout.time_key = has_target ? -1 : FindTimeKey(layout.keys);
-    return layout;
   }
-  OutputSplitter splitter = StartSplitting(definition, layout);
-  for (auto* group : Each<Expr*>(splitter.groups)) splitter.KeyColumn(group);
-  splitter.layout.time_key = FindTimeKey(splitter.layout.keys);
-  SplitOutput(AsNode(definition->targetList), &splitter);
-  SplitOutput(definition->havingQual, &splitter);
-  return splitter.layout;
+  const List* candidates = has_target ? NIL : TimeKeyCandidates(layout, definition);
+  layout.time_key = candidates == NIL ? -1 : linitial_int(candidates);
+  if (list_member_int(candidates, time_key)) layout.time_key = time_key;
+  return layout;
+}
+
+List* TimeKeyCandidates(const StateLayout& layout, const Query* definition) {
+  const List* groups = get_sortgrouplist_exprs(definition->groupClause, definition->targetList);
+  List* candidates = NIL;
+  for (int i = 0; i < list_length(layout.keys); ++i) {
+    Expr* key = AsExpr(list_nth(layout.keys, i));
+    if ((!layout.groups || list_member(groups, key)) && CanBeTimeKey(key)) {
+      candidates = lappend_int(candidates, i);
+    }
+  }
+  return candidates;
+}
+
+bool HasExactGroups(const Query* definition) {
+  for (auto* clause : Each<SortGroupClause*>(definition->groupClause)) {
+    Expr* group = AsExpr(get_sortgroupclause_expr(clause, definition->targetList));
+    // ORDER BY ... USING lends GROUP BY its equality.
+    if (clause->eqop != MakeGroupClause(group)->eqop ||
+        (!CanBeTimeKey(group) && !EqualMeansIdentical(group))) {
+      return false;
+    }
+  }
+  return true;
 }
 
 Query* StatesQuery(const ContinuousView& view) {

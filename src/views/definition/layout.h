@@ -9,7 +9,13 @@ namespace columnar::views {
 
 // For a view with a target, the keys are the query's columns and nothing is merged. Raises an error
 // for an aggregate that cannot be maintained.
-StateLayout BuildLayout(Query* definition, bool has_target);
+StateLayout BuildLayout(Query* definition, bool has_target, int time_key);
+
+// The numbers of the keys that could be the time key.
+List* TimeKeyCandidates(const StateLayout& layout, const Query* definition);
+
+// Whether rows that the query groups together have identical values of what it groups by.
+bool HasExactGroups(const Query* definition);
 
 // The definition changed to return the keys and then the parts.
 Query* StatesQuery(const ContinuousView& view);

@@ -52,7 +52,8 @@ List* ChooseMarkKeys(const ContinuousView& view) {
 }
 
 bool CanSubtract(const ContinuousView& view) {
-  if (!view.layout.groups || view.sources.joined != NIL) return false;
+  if (!view.layout.groups || view.sources.joined != NIL || !HasExactGroups(view.query))
+    return false;
   for (auto* part : Each<Aggref*>(view.layout.parts)) {
     if (!IsSubtractable(part)) return false;
   }
@@ -87,7 +88,7 @@ void AnalyzeView(ContinuousView* view, Query* definition, bool has_target) {
   view->query = definition;
   view->time_zone = pg_tzset(view->options.time_zone);
   view->sources = FindSources(definition);
-  view->layout = BuildLayout(definition, has_target);
+  view->layout = BuildLayout(definition, has_target, view->options.time_key);
   view->inserts_only = has_target || view->options.populate == ViewOptions::Populate::kNever ||
                        (view->sources.joined != NIL && !view->options.follow_joins);
 
@@ -109,6 +110,12 @@ bool FollowsRowsOf(const ContinuousView& view, Oid source) {
   return source == view.sources.driver &&
          (view.inserts_only ||
           (view.sources.is_linear && !list_member_oid(view.sources.joined, source)));
+}
+
+bool IsBucketOfInnerTime(const ContinuousView& outer, const ContinuousView& inner) {
+  const Var* source = outer.program->axis.source;
+  return outer.sources.is_plain && source != nullptr &&
+         source->varattno == inner.program->time_output;
 }
 
 List* FollowedSources(const ContinuousView& view) {

@@ -33,6 +33,9 @@ void AnalyzeView(ContinuousView* view, Query* definition, bool has_target);
 // Whether writes to `source` are applied row by row. Otherwise each makes the whole view stale.
 bool FollowsRowsOf(const ContinuousView& view, Oid source);
 
+// Whether the time key of `outer` is a bucket of that of `inner`, the view that it is on.
+bool IsBucketOfInnerTime(const ContinuousView& outer, const ContinuousView& inner);
+
 // The relations that get the view's triggers, by OID. For a view, that is its state table.
 List* FollowedSources(const ContinuousView& view);
 

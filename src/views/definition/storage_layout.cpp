@@ -18,7 +18,10 @@ bool HasColumns(Oid table, const List* columns) {
   }
   AttrNumber number = 0;
   for (auto* column : Each<ColumnDef*>(columns)) {
-    if (get_atttype(table, ++number) != column->typeName->typeOid) return false;
+    // A restore sets domains aside while it loads the states.
+    const Oid type = get_atttype(table, ++number);
+    const Oid wanted = column->typeName->typeOid;
+    if (type != wanted && type != getBaseType(wanted)) return false;
   }
   return true;
 }

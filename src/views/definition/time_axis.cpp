@@ -13,10 +13,6 @@ constexpr int64_t kZoneSlack = 26 * USECS_PER_HOUR;
 constexpr int64_t kEarliestBound = MIN_TIMESTAMP;
 constexpr int64_t kLatestBound = INT64_MAX / 2;
 
-bool IsTimeType(Oid type) {
-  return type == TIMESTAMPTZOID || type == TIMESTAMPOID || type == DATEOID;
-}
-
 bool RecognizeTimeBucket(Expr* key, Bucket* bucket, pg_tz* zone) {
   return RecognizeBucket(key, bucket, zone) && IsTimeType(bucket->source_type) &&
          (IsTimeType(TypeOf(key)) ||
@@ -55,13 +51,13 @@ TimeSpan TimeSpan::Widened(int64_t before, int64_t after) const {
   return wide;
 }
 
-int FindTimeKey(const List* keys) {
-  for (int i = 0; i < list_length(keys); ++i) {
-    Expr* key = AsExpr(list_nth(keys, i));
-    Bucket bucket;
-    if (IsTimeType(TypeOf(key)) || RecognizeTimeBucket(key, &bucket, session_timezone)) return i;
-  }
-  return -1;
+bool IsTimeType(Oid type) {
+  return type == TIMESTAMPTZOID || type == TIMESTAMPOID || type == DATEOID;
+}
+
+bool CanBeTimeKey(Expr* key) {
+  Bucket bucket;
+  return IsTimeType(TypeOf(key)) || RecognizeTimeBucket(key, &bucket, session_timezone);
 }
 
 TimeAxis AxisOf(Expr* key, pg_tz* zone) {
@@ -116,6 +112,15 @@ List* SpanConditions(const Expr* value, TimeSpan span) {
         lappend(conditions, MakeComparison(value, BTLessEqualStrategyNumber, bounds.highest.value));
   }
   return conditions;
+}
+
+List* ExactSpanConditions(const Expr* value, TimeSpan span) {
+  List* conditions = SpanConditions(value, span);
+  if (span.from >= kEarliestBound) return conditions;
+  Datum earliest =
+      TypeOf(value) == DATEOID ? DateADTGetDatum(DATEVAL_NOBEGIN) : TimestampGetDatum(DT_NOBEGIN);
+  if (TypeOf(value) == NUMERICOID) earliest = ValueAt(NUMERICOID, kEarliestBound, false);
+  return lappend(conditions, MakeComparison(value, BTGreaterStrategyNumber, earliest));
 }
 
 }  // namespace columnar::views

@@ -47,8 +47,9 @@ struct TimeAxis {
   int64_t slack;
 };
 
-// The position of the first key that is a time or a bucket of time, or -1.
-int FindTimeKey(const List* keys);
+bool IsTimeType(Oid type);
+// Whether it is a time or a bucket of time.
+bool CanBeTimeKey(Expr* key);
 TimeAxis AxisOf(Expr* key, pg_tz* zone);
 
 // `type` is timestamp, timestamptz, date, or numeric for seconds since 1970.
@@ -64,5 +65,7 @@ TimeBounds BoundsOf(Oid type, TimeSpan span);
 
 // Conditions on `value` that hold for every time in `span`.
 List* SpanConditions(const Expr* value, TimeSpan span);
+// For a span of finite times: likewise, and they hold for neither NULL nor -infinity.
+List* ExactSpanConditions(const Expr* value, TimeSpan span);
 
 }  // namespace columnar::views

@@ -7,9 +7,6 @@
 namespace columnar {
 namespace {
 
-// Of the state and mark tables, and of how a query is split into keys and parts.
-constexpr const char* kViewFormat = "format=1";
-
 ViewOptions::Populate ParsePopulate(DefElem* option) {
   const char* value = option->arg == nullptr ? "true" : defGetString(option);
   if (pg_strcasecmp(value, "background") == 0) return ViewOptions::Populate::kBackground;
@@ -47,8 +44,9 @@ bool AsksForContinuous(const List* options) {
 }
 
 bool IsViewOption(const char* name) {
-  for (const std::string_view known : {"continuous", "populate", "keep_history", "follow_joins",
-                                       "retention", "time_zone", "target"}) {
+  for (const std::string_view known :
+       {"continuous", "populate", "keep_history", "follow_joins", "retention", "time_zone",
+        "target", "time_column", "security_invoker"}) {
     if (known == name) return true;
   }
   return false;
@@ -61,7 +59,11 @@ void SetViewOption(ViewOptions* options, DefElem* option, bool reset) {
   } else if (name == "keep_history") {
     options->keep_history = reset || ParseSwitch(option);
   } else if (name == "follow_joins") {
-    options->follow_joins = !reset && ParseSwitch(option);
+    options->follow_joins = reset || ParseSwitch(option);
+  } else if (name == "security_invoker") {
+    options->security_invoker = !reset && ParseSwitch(option);
+  } else if (name == "time_column") {
+    options->time_column = reset ? nullptr : defGetString(option);
   } else if (name == "retention") {
     options->retention = reset ? nullptr : defGetString(option);
     if (!reset) ParsePositiveInterval("retention", options->retention);
@@ -79,7 +81,7 @@ void SetViewOption(ViewOptions* options, DefElem* option, bool reset) {
 }
 
 List* EncodeViewOptions(const ViewOptions& options) {
-  List* encoded = ListOf({makeString(pstrdup(kViewFormat))});
+  List* encoded = ListOf({makeString(psprintf("format=%d", options.format))});
   const auto add = [&](const char* name, const char* value) {
     if (value != nullptr) encoded = lappend(encoded, makeString(psprintf("%s=%s", name, value)));
   };
@@ -88,27 +90,33 @@ List* EncodeViewOptions(const ViewOptions& options) {
   add("follow_joins", options.follow_joins ? "true" : "false");
   add("retention", options.retention);
   add("time_zone", options.time_zone);
+  add("time_column", options.time_column);
+  if (options.time_key >= 0) add("time_key", psprintf("%d", options.time_key));
+  if (options.security_invoker) add("security_invoker", "true");
   return encoded;
 }
 
 ViewOptions DecodeViewOptions(char** arguments, int count) {
-  if (count == 0 || strcmp(arguments[0], kViewFormat) != 0) {
+  const std::string_view format = count == 0 ? "" : arguments[0];
+  if (format != "format=1" && format != "format=2") {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("continuous view has a format that this release cannot read"));
   }
   ViewOptions options;
+  options.format = format.back() - '0';
   options.time_zone = "UTC";
   for (int i = 1; i < count; ++i) {
     char* name = pstrdup(arguments[i]);
     char* separator = strchr(name, '=');
     if (separator == nullptr) continue;
     *separator = '\0';
+    if (strcmp(name, "time_key") == 0) options.time_key = pg_strtoint32(separator + 1);
     SetViewOption(&options, makeDefElem(name, AsNode(makeString(separator + 1)), -1), false);
   }
   return options;
 }
 
-char* FormatViewOptions(const ViewOptions& options, bool with_time_zone) {
+char* FormatViewOptions(const ViewOptions& options, bool with_time_zone, bool with_joins) {
   StringInfoData text;
   initStringInfo(&text);
   appendStringInfoString(&text, "continuous");
@@ -116,11 +124,13 @@ char* FormatViewOptions(const ViewOptions& options, bool with_time_zone) {
     appendStringInfo(&text, ", populate = %s", PopulateName(options.populate));
   }
   if (!options.keep_history) appendStringInfoString(&text, ", keep_history = false");
-  if (options.follow_joins) appendStringInfoString(&text, ", follow_joins = true");
+  if (with_joins && !options.follow_joins) appendStringInfoString(&text, ", follow_joins = false");
+  if (options.security_invoker) appendStringInfoString(&text, ", security_invoker = true");
   const auto add_quoted = [&](const char* name, const char* value) {
     if (value != nullptr) appendStringInfo(&text, ", %s = %s", name, quote_literal_cstr(value));
   };
   add_quoted("retention", options.retention);
+  add_quoted("time_column", options.time_column);
   add_quoted("target", options.target);
   if (with_time_zone) add_quoted("time_zone", options.time_zone);
   return text.data;

@@ -1,6 +1,7 @@
 #include "views/read/live_states.h"
 
 #include "views/compute/identity.h"
+#include "views/compute/row_rights.h"
 #include "views/definition/layout.h"
 #include "views/read/marks.h"
 #include "views/upkeep/activity.h"
@@ -33,6 +34,10 @@ const char* WhyNotReady(const ContinuousView& view, Snapshot snapshot) {
     return "the view is waiting to be recomputed after a change to the table";
   }
   return nullptr;
+}
+
+bool IsUnloggedOnStandby(const ContinuousView& view) {
+  return RecoveryInProgress() && get_rel_persistence(view.marks) != RELPERSISTENCE_PERMANENT;
 }
 
 void CountViewChosen(Oid state) { views::NoteChosen(state); }

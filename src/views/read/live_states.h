@@ -14,6 +14,8 @@ const char* WhyNeverRewritable(const ContinuousView& view);
 // or nullptr. This is about cost only.
 const char* WhyNotReady(const ContinuousView& view, Snapshot snapshot);
 
+bool IsUnloggedOnStandby(const ContinuousView& view);
+
 // A scan of the view's live states, whose table is range table entry `varno`. Merging its rows
 // gives the table's groups under any snapshot, because the scan computes from the table whatever
 // the states cannot tell. A group may have several rows, and it exists only if its first parts

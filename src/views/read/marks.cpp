@@ -2,6 +2,7 @@
 
 #include "pg/hooks.h"
 #include "pg/nodes.h"
+#include "views/catalog/view_catalog.h"
 #include "views/definition/program.h"
 
 namespace columnar::views {
@@ -114,7 +115,19 @@ Marks ReadMarks(const ContinuousView& view, Snapshot snapshot) {
         ++marks.barrier_count;
         return;
       case MarkKind::kHorizon:
+        marks.frozen = std::max(marks.frozen, span.to);
+        [[fallthrough]];
+      case MarkKind::kHidden:
         marks.horizon = std::max(marks.horizon, span.to);
+        return;
+      case MarkKind::kRestored:
+        marks.is_restored = true;
+        return;
+      case MarkKind::kLoading:
+        marks.is_loading = true;
+        return;
+      case MarkKind::kDeparted:
+        ++marks.departure_count;
         return;
       case MarkKind::kFailure:
         if (!mark->tts_isnull[MarkColumn::kNote]) {
@@ -150,6 +163,31 @@ Marks ReadMarks(const ContinuousView& view, Snapshot snapshot) {
   return marks;
 }
 
+TimeSpan FrozenSpan(const ContinuousView& view, const Marks& marks, Snapshot snapshot) {
+  const TimeSpan frozen = TimeSpan::Before(marks.frozen);
+  const ContinuousView* inner =
+      view.sources.driver_is_view && !frozen.IsEmpty() ? InnerView(view) : nullptr;
+  if (inner == nullptr || !IsBucketOfInnerTime(view, *inner)) return frozen;
+  // If the inner view has let go of those times too, all that it has of them has come later.
+  const TimeAxis& axis = view.program->axis;
+  const int64_t inner_horizon = ReadMarks(*inner, snapshot).horizon;
+  return frozen.Widened(0, axis.width + axis.slack).to < inner_horizon ? TimeSpan{} : frozen;
+}
+
+List* MarksOfKind(const ContinuousView& view, MarkKind kind) {
+  List* found = NIL;
+  ForEachMark(
+      view, GetActiveSnapshot(), AccessShareLock,
+      [&](MarkKind own, Relation, TupleTableSlot* mark) {
+        if (own != kind) return;
+        char* note = mark->tts_isnull[MarkColumn::kNote]
+                         ? nullptr
+                         : TextDatumGetCString(mark->tts_values[MarkColumn::kNote]);
+        found = lappend(found, PallocCopy(StoredMark{mark->tts_tid, SpanOfMark(mark), note}));
+      });
+  return found;
+}
+
 MissedBarriers FindMissedBarriers(const ContinuousView& view, Snapshot snapshot) {
   MissedBarriers missed;
   if (view.inserts_only) return missed;
@@ -179,6 +217,12 @@ void DeleteMarks(const ContinuousView& view, std::initializer_list<MarkKind> kin
                   DeleteStoredRow(table, &mark->tts_tid);
                 }
               });
+}
+
+void DeleteMark(const ContinuousView& view, StoredMark* mark) {
+  Relation table = table_open(view.marks, RowExclusiveLock);
+  DeleteStoredRow(table, &mark->position);
+  table_close(table, NoLock);
 }
 
 void DeleteStoredRow(Relation table, ItemPointer row) {

@@ -32,11 +32,30 @@ struct Marks {
   bool whole_is_own = false;  // this transaction made the whole view stale
   bool is_unbuilt = false;
   int barrier_count = 0;
+  // The view does not show the buckets before `horizon`. Those before `frozen`, which is no later,
+  // it has removed or handed to the views on it, and a live state there is of rows that came later.
   int64_t horizon = kNoTime;
+  int64_t frozen = kNoTime;
+  bool is_restored = false;
+  bool is_loading = false;
+  int departure_count = 0;
   char* failure = nullptr;
 };
 
 Marks ReadMarks(const ContinuousView& view, Snapshot snapshot);
+
+// The buckets that must not be computed from the view's tables, since these still have rows that
+// the views on this one have been handed.
+TimeSpan FrozenSpan(const ContinuousView& view, const Marks& marks, Snapshot snapshot);
+
+struct StoredMark {
+  ItemPointerData position;
+  TimeSpan span;
+  char* note;
+};
+
+// The StoredMarks of one kind that the active snapshot sees.
+List* MarksOfKind(const ContinuousView& view, MarkKind kind);
 
 // Whether the view's tables have changed in a way that `snapshot` sees in them, but not in the
 // states: TRUNCATE and the like do not wait for old snapshots.
@@ -52,6 +71,8 @@ MissedBarriers FindMissedBarriers(const ContinuousView& view, Snapshot snapshot)
 
 // Deletes the marks of these kinds that the active snapshot sees.
 void DeleteMarks(const ContinuousView& view, std::initializer_list<MarkKind> kinds);
+
+void DeleteMark(const ContinuousView& view, StoredMark* mark);
 
 // Raises a serialization failure if somebody else has deleted the row.
 void DeleteStoredRow(Relation table, ItemPointer row);

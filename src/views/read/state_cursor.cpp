@@ -66,6 +66,7 @@ bool StateCursor::Next() {
       continue;
     }
     position = &tuple->t_self;
+    writer = HeapTupleHeaderGetXmin(tuple->t_data);
     kind = static_cast<StateKind>(DatumGetInt16(slot->tts_values[StateLayout::kKindColumn - 1]));
     ExecStoreVirtualTuple(slot);
     return true;
@@ -76,6 +77,16 @@ bool StateCursor::Next() {
 void StateCursor::Close() {
   if (scan != nullptr) systable_endscan(scan);
   scan = nullptr;
+}
+
+uint64_t HashOfKeys(const ContinuousView& view, const Datum* values, const bool* nulls) {
+  uint64_t hash = 1;
+  for (int i = 0; i < list_length(view.layout.keys); ++i) {
+    const auto* key = TupleDescAttr(view.program->result_type, i);
+    const uint32 own = nulls[i] ? 0 : datum_image_hash(values[i], key->attbyval, key->attlen);
+    hash = hash_bytes_uint32_extended(own, hash);
+  }
+  return hash;
 }
 
 RegionTest RegionTest::For(const ContinuousView& view, const Region& region) {

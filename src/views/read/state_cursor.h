@@ -13,6 +13,7 @@ struct StateCursor {
   TimeSpan span;
   // Of the current row.
   ItemPointer position;
+  TransactionId writer;
   StateKind kind;
   int64_t time;
 
@@ -21,7 +22,32 @@ struct StateCursor {
                           Snapshot snapshot, TimeSpan span, bool use_index);
   bool Next();
   void Close();
+
+  // The keys and then the parts.
+  Datum* values() const { return slot->tts_values + 1; }
+  bool* nulls() const { return slot->tts_isnull + 1; }
+  int64_t RowCount() const { return DatumGetInt64(values()[list_length(view->layout.keys)]); }
 };
+
+// Calls `visit(table, cursor)` for each state in `span` that the active snapshot sees.
+template <typename Visit>
+void ForEachState(const ContinuousView& view, TimeSpan span, Visit visit,
+                  LOCKMODE lock = RowExclusiveLock) {
+  if (span.IsEmpty()) return;
+  Relation table = table_open(view.state, lock);
+  TupleTableSlot* slot = MakeSingleTupleTableSlot(RelationGetDescr(table), &TTSOpsVirtual);
+  StateCursor cursor = StateCursor::Open(view, table, slot, GetActiveSnapshot(), span, true);
+  while (cursor.Next()) {
+    CHECK_FOR_INTERRUPTS();
+    visit(table, cursor);
+  }
+  cursor.Close();
+  ExecDropSingleTupleTableSlot(slot);
+  table_close(table, NoLock);
+}
+
+// A hash of the bytes of a state's keys.
+uint64_t HashOfKeys(const ContinuousView& view, const Datum* values, const bool* nulls);
 
 // Tells the states of a region from the others.
 struct RegionTest {

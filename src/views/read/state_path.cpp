@@ -50,13 +50,16 @@ const ContinuousView& ViewOfScan(PlannerInfo* root, const RelOptInfo* rel) {
 }
 
 Plan* MakeStateScan(const ContinuousView& view, Index varno, List* outputs, List* conditions,
-                    const List* settings) {
+                    StateSelection selection, bool use_index) {
   CustomScan* plan = makeNode(CustomScan);
   plan->methods = &kStateScanMethods;
   plan->scan.scanrelid = varno;
   plan->scan.plan.targetlist = outputs;
   plan->scan.plan.qual = conditions;
-  plan->custom_private = list_copy(settings);
+  // A condition that can fail, or tell of its arguments, must not meet the keys of deleted rows.
+  const bool hides_emptied = view.program->subtracts && contain_leaked_vars(AsNode(conditions));
+  plan->custom_private = lappend_int(
+      lappend_int(lappend_int(NIL, static_cast<int>(selection)), use_index), hides_emptied);
   for (auto* clause : Each<Expr*>(plan->scan.plan.qual)) {
     if (const TimeBound bound = AsTimeBound(view, varno, clause); bound.strategy != 0) {
       plan->custom_exprs = lappend(plan->custom_exprs, Copy(bound.value));
@@ -69,7 +72,9 @@ Plan* MakeStateScan(const ContinuousView& view, Index varno, List* outputs, List
 Plan* PlanStateScan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List* outputs,
                     List* clauses, List* /*children*/) {
   return MakeStateScan(ViewOfScan(root, rel), rel->relid, outputs,
-                       extract_actual_clauses(clauses, false), path->custom_private);
+                       extract_actual_clauses(clauses, false),
+                       static_cast<StateSelection>(linitial_int(path->custom_private)),
+                       lsecond_int(path->custom_private) != 0);
 }
 
 const CustomPathMethods kStatePathMethods = {kStateScanName, PlanStateScan, nullptr};
@@ -86,7 +91,7 @@ const Const* TakeReadStates(RelOptInfo* rel) {
   return nullptr;
 }
 
-void AddStatePath(PlannerInfo* root, RelOptInfo* rel, bool with_history) {
+void AddStatePath(PlannerInfo* root, RelOptInfo* rel, StateSelection selection) {
   const ContinuousView& view = ViewOfScan(root, rel);
   if (get_plan_rowmark(root->rowMarks, rel->relid) != nullptr) {
     ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
@@ -115,7 +120,7 @@ void AddStatePath(PlannerInfo* root, RelOptInfo* rel, bool with_history) {
       share * (seq_page_cost * rel->pages +
                (cpu_tuple_cost + rel->baserestrictcost.per_tuple) * rel->tuples);
   path->flags = CUSTOMPATH_SUPPORT_PROJECTION;
-  path->custom_private = lappend_int(lappend_int(NIL, with_history), use_index);
+  path->custom_private = lappend_int(lappend_int(NIL, static_cast<int>(selection)), use_index);
   path->methods = &kStatePathMethods;
   rel->pathlist = NIL;
   rel->partial_pathlist = NIL;
@@ -128,7 +133,10 @@ void AddStatePath(PlannerInfo* root, RelOptInfo* rel, bool with_history) {
                                     RangeTblEntry* entry) {
   if (entry->rtekind != RTE_RELATION || entry->inh || IS_DUMMY_REL(rel)) return;
   if (const Const* with_history = TakeReadStates(rel)) {
-    AddStatePath(root, rel, DatumGetBool(with_history->constvalue));
+    StateSelection selection = DatumGetBool(with_history->constvalue) ? StateSelection::kShown
+                                                                      : StateSelection::kTableRows;
+    if (with_history->constisnull) selection = StateSelection::kUnhanded;
+    AddStatePath(root, rel, selection);
   }
 }
 
@@ -156,8 +164,8 @@ namespace columnar {
 Plan* PlanLiveStates(const ContinuousView& view, Index varno, List* outputs, List* conditions,
                      double time_share) {
   const bool use_index = time_share < views::kMostSelectivityForIndex;
-  return views::MakeStateScan(view, varno, outputs, conditions,
-                              lappend_int(lappend_int(NIL, /*with_history=*/0), use_index));
+  return views::MakeStateScan(view, varno, outputs, conditions, views::StateSelection::kTableRows,
+                              use_index);
 }
 
 }  // namespace columnar

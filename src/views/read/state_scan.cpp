@@ -7,8 +7,12 @@
 #include "views/catalog/view_catalog.h"
 #include "views/compute/compute.h"
 #include "views/compute/identity.h"
+#include "views/compute/row_rights.h"
+#include "views/ddl/source_ddl.h"
 #include "views/definition/program.h"
+#include "views/read/emptied_groups.h"
 #include "views/read/live_states.h"
+#include "views/read/state_access.h"
 #include "views/read/state_cursor.h"
 #include "views/write/pending.h"
 
@@ -18,8 +22,9 @@ namespace {
 struct StateScan {
   CustomScanState base;
   const ContinuousView* view;
-  bool with_history;
+  StateSelection selection;
   bool use_index;
+  bool hides_emptied;
   List* bounds;  // ExprStates
   TimeSpan limit;
   Snapshot newer_snapshot;  // registered; null while the query's own will do
@@ -28,15 +33,19 @@ struct StateScan {
   MemoryContext decision_memory;
   bool is_decided;
   TimeSpan span;
-  TimeSpan expired;  // by the view's own retention
+  TimeSpan hidden;  // by the view's own retention: nothing is computed there
+  StateAccess access;
+  bool shows_loaded;
+  const EmptiedGroups* emptied;
   bool shows_history;
   bool shows_reserve;
   RegionTest stale;
   ComputedStates recomputed;      // of the stale region
-  ComputedStates before_horizon;  // the table's rows in `expired`, if there is no history to show
+  ComputedStates before_horizon;  // the table's rows in `hidden`, if there is no history to show
 
   bool is_started;
   StateCursor cursor;
+  ComputedStates permitted;  // all that the scan returns, if there is a policy to apply
   int64_t stored_count;
   int64_t computed_count;
 };
@@ -72,6 +81,7 @@ void Recompute(StateScan* scan, Region region, bool as_plain_view) {
 void ForgetDecision(StateScan* scan) {
   scan->recomputed.Free();
   scan->before_horizon.Free();
+  scan->permitted.Free();
   MemoryContextReset(scan->decision_memory);
 }
 
@@ -80,20 +90,25 @@ bool Decide(StateScan* scan, Snapshot snapshot) {
   const ContinuousView& view = *scan->view;
   const Region everything = {TimeSpan::All()};
   const Marks marks = ReadMarks(view, snapshot);
-  const bool as_plain_view = !OwnerSeesAllRows(view);
-  scan->expired = TimeSpan::Before(marks.horizon);
-  scan->shows_history = scan->with_history && view.options.keep_history && !as_plain_view;
+  const bool is_for_table = scan->selection == StateSelection::kTableRows;
+  scan->access = AccessTo(view, is_for_table);
+  const bool as_plain_view = scan->access.computes_live;
+  scan->hidden = scan->selection == StateSelection::kUnhanded ? FrozenSpan(view, marks, snapshot)
+                                                              : TimeSpan::Before(marks.horizon);
+  scan->shows_history = !is_for_table && view.options.keep_history;
   scan->shows_reserve = scan->shows_history && marks.is_unbuilt;
-
-  const bool is_behind = !view.inserts_only && (IsAheadOfTransaction(view) || HasPending(snapshot));
+  scan->shows_loaded = !marks.is_restored;
+  scan->emptied = scan->hides_emptied ? EmptiedGroups::Find(view, scan->span) : nullptr;
+  const bool is_behind = !view.inserts_only &&
+                         (IsAheadOfTransaction(view) || HasPending(snapshot) || IsInTableChange());
   // A transaction's snapshot goes on reading the tables, so there the view must lose what they did.
   const MissedBarriers missed = FindMissedBarriers(view, snapshot);
   const bool trusts_states = !as_plain_view && !is_behind && !missed.plain &&
                              !(missed.removal && IsolationUsesXactSnapshot());
   Recompute(scan, trusts_states ? marks.stale : everything, as_plain_view);
-  const Region expired = {scan->expired.Intersection(scan->span)};
-  if (!scan->with_history && !expired.span.IsEmpty()) {
-    scan->before_horizon = ComputeRegion(view, expired, as_plain_view);
+  const Region hidden = {scan->hidden.Intersection(scan->span)};
+  if (is_for_table && !hidden.span.IsEmpty()) {
+    scan->before_horizon = ComputeRegion(view, hidden, as_plain_view);
   }
   if (scan->recomputed.rows == nullptr && scan->before_horizon.rows == nullptr) return true;
 
@@ -130,7 +145,8 @@ void StartStateScan(StateScan* scan) {
     PopActiveSnapshot();
     if (!scan->is_decided) RenewSnapshot(scan);
   }
-  for (const ComputedStates* states : {&scan->recomputed, &scan->before_horizon}) {
+  for (const ComputedStates* states :
+       {&scan->recomputed, &scan->before_horizon, &scan->permitted}) {
     if (states->rows != nullptr) states->Rewind();
   }
   if (!span.IsEmpty()) {
@@ -144,9 +160,19 @@ void StartStateScan(StateScan* scan) {
 
 bool IsShown(const StateScan& scan) {
   const StateCursor& cursor = scan.cursor;
-  if (scan.expired.Contains(cursor.time)) return false;
-  if (cursor.kind == StateKind::kLive) return !scan.stale.Holds(cursor);
-  return cursor.kind == StateKind::kHistory ? scan.shows_history : scan.shows_reserve;
+  if (cursor.kind == StateKind::kLoaded && !scan.shows_loaded) return false;
+  const bool is_live = cursor.kind == StateKind::kLive || cursor.kind == StateKind::kLoaded;
+  bool is_shown = cursor.kind == StateKind::kHistory ? scan.shows_history : scan.shows_reserve;
+  if (scan.hidden.Contains(cursor.time)) {
+    // Of what has been written to a frozen bucket, only new rows count.
+    is_shown = scan.selection == StateSelection::kUnhanded && is_live && cursor.RowCount() > 0;
+  } else if (scan.emptied != nullptr && scan.emptied->Has(cursor)) {
+    return false;
+  } else if (is_live) {
+    return !scan.stale.Holds(cursor);
+  }
+  if (is_shown && !scan.access.can_show_history) RefuseToShowHistory(*scan.view);
+  return is_shown;
 }
 
 TupleTableSlot* ShowComputed(StateScan* scan, const ComputedStates& states) {
@@ -159,9 +185,7 @@ TupleTableSlot* ShowComputed(StateScan* scan, const ComputedStates& states) {
   return ExecStoreVirtualTuple(slot);
 }
 
-TupleTableSlot* NextState(ScanState* node) {
-  StateScan* scan = AsStateScan(node);
-  if (!scan->is_started) pg::Entry([&] { StartStateScan(scan); });
+TupleTableSlot* NextUnfiltered(StateScan* scan) {
   if (scan->cursor.scan != nullptr) {
     while (scan->cursor.Next()) {
       if (IsShown(*scan)) {
@@ -173,19 +197,51 @@ TupleTableSlot* NextState(ScanState* node) {
     scan->cursor.Close();
   }
   while (scan->recomputed.rows != nullptr && scan->recomputed.Next()) {
-    if (!scan->expired.Contains(scan->recomputed.time)) return ShowComputed(scan, scan->recomputed);
+    if (!scan->hidden.Contains(scan->recomputed.time)) return ShowComputed(scan, scan->recomputed);
   }
   if (scan->before_horizon.rows != nullptr && scan->before_horizon.Next()) {
     return ShowComputed(scan, scan->before_horizon);
   }
-  return ExecClearTuple(node->ss_ScanTupleSlot);
+  return ExecClearTuple(scan->base.ss.ss_ScanTupleSlot);
+}
+
+void ApplyPolicies(StateScan* scan) {
+  MemoryContext outer = MemoryContextSwitchTo(scan->decision_memory);
+  Tuplestorestate* states = tuplestore_begin_heap(false, false, work_mem);
+  // They would tell of hidden rows.
+  const int64_t counts[] = {scan->stored_count, scan->computed_count};
+  for (TupleTableSlot* state = NextUnfiltered(scan); !TupIsNull(state);
+       state = NextUnfiltered(scan)) {
+    tuplestore_putvalues(states, scan->view->program->result_type, state->tts_values + 1,
+                         state->tts_isnull + 1);
+  }
+  scan->stored_count = counts[0];
+  scan->computed_count = counts[1];
+  PushActiveSnapshot(SnapshotOf(*scan));
+  scan->permitted = FilterStates(*scan->view, states, scan->access.condition);
+  PopActiveSnapshot();
+  MemoryContextSwitchTo(outer);
+}
+
+TupleTableSlot* NextState(ScanState* node) {
+  StateScan* scan = AsStateScan(node);
+  if (!scan->is_started) {
+    pg::Entry([&] {
+      StartStateScan(scan);
+      if (scan->access.condition != nullptr && scan->permitted.rows == nullptr) ApplyPolicies(scan);
+    });
+  }
+  if (scan->permitted.rows == nullptr) return NextUnfiltered(scan);
+  return scan->permitted.Next() ? ShowComputed(scan, scan->permitted)
+                                : ExecClearTuple(node->ss_ScanTupleSlot);
 }
 
 void BeginStateScan(CustomScanState* node, EState* state, int flags) {
   StateScan* scan = AsStateScan(node);
   scan->view = FindViewByState(RelationGetRelid(node->ss.ss_currentRelation));
   if (scan->view == nullptr) RefuseIncompleteView();
-  scan->with_history = SettingOf(*scan, StateScanSetting::kWithHistory) != 0;
+  scan->selection = static_cast<StateSelection>(SettingOf(*scan, StateScanSetting::kSelection));
+  scan->hides_emptied = SettingOf(*scan, StateScanSetting::kHidesEmptied) != 0;
   scan->use_index = SettingOf(*scan, StateScanSetting::kUseIndex) != 0;
   scan->bounds =
       ExecInitExprList(castNode(CustomScan, node->ss.ps.plan)->custom_exprs, &node->ss.ps);

@@ -10,7 +10,14 @@ namespace columnar::views {
 // What the planner half leaves for the executor half in CustomScan.custom_private: these integers,
 // then a btree strategy for each of custom_exprs, which are bounds on the time key.
 struct StateScanSetting {
-  enum : uint8_t { kWithHistory, kUseIndex, kFirstStrategy };
+  enum : uint8_t { kSelection, kUseIndex, kHidesEmptied, kFirstStrategy };
+};
+
+// What with_history asks for, as false, true or NULL.
+enum class StateSelection : uint8_t {
+  kTableRows,  // the rows that the table has
+  kShown,      // what the view shows
+  kUnhanded,   // that, and what its retention hides but has not handed to the views on it
 };
 
 inline constexpr const char* kStateScanName = "ViewStates";

@@ -13,26 +13,12 @@
 #include "views/upkeep/repair.h"
 #include "views/upkeep/restore.h"
 #include "views/write/changes.h"
+#include "views/write/departures.h"
 #include "views/write/state_writer.h"
 #include "views/write/target.h"
 
 namespace columnar::views {
 namespace {
-
-// Calls `visit(table, cursor)` for each state in `span` that the active snapshot sees.
-template <typename Visit>
-void ForEachState(const ContinuousView& view, TimeSpan span, Visit visit) {
-  Relation table = table_open(view.state, RowExclusiveLock);
-  TupleTableSlot* slot = MakeSingleTupleTableSlot(RelationGetDescr(table), &TTSOpsVirtual);
-  StateCursor cursor = StateCursor::Open(view, table, slot, GetActiveSnapshot(), span, true);
-  while (cursor.Next()) {
-    CHECK_FOR_INTERRUPTS();
-    visit(table, cursor);
-  }
-  cursor.Close();
-  ExecDropSingleTupleTableSlot(slot);
-  table_close(table, NoLock);
-}
 
 void DeleteState(Relation table, const StateCursor& cursor) {
   DeleteStoredRow(table, cursor.position);
@@ -44,12 +30,19 @@ void CopyState(const StateCursor& cursor, Tuplestorestate* rows) {
 }
 
 // For each group that has several states: its keys, its merged parts, its kind and their positions.
-Query* FoldingQuery(const ContinuousView& view, TimeSpan span) {
+Query* FoldingQuery(const ContinuousView& view, TimeSpan span, TimeSpan frozen) {
   Query* query = SelectStates(view, false, ACL_NO_RIGHTS);
   query->jointree->quals = nullptr;
   if (view.layout.time_key >= 0) {
     const Expr* time = list_nth_node(TargetEntry, query->targetList, view.layout.time_key)->expr;
     AddCondition(query, MakeConjunction(SpanConditions(time, span)));
+    // There a negative state is void, and must not cancel a late row.
+    if (!frozen.IsEmpty()) {
+      BooleanTest* is_not_frozen = makeNode(BooleanTest);
+      is_not_frozen->arg = AsExpr(MakeConjunction(ExactSpanConditions(time, frozen)));
+      is_not_frozen->booltesttype = IS_NOT_TRUE;
+      AddCondition(query, is_not_frozen);
+    }
   }
   MergeStates(view.layout, query);
   OrderByTime(view.layout, query);
@@ -62,10 +55,10 @@ Query* FoldingQuery(const ContinuousView& view, TimeSpan span) {
   return query;
 }
 
-void FoldGroups(const ContinuousView& view, TimeSpan span) {
+void FoldGroups(const ContinuousView& view, TimeSpan span, TimeSpan frozen) {
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kUpkeep);
   const int kind_at = view.layout.ColumnCount() - 1;
-  ComputeFromStates(view, FoldingQuery(view, span)).Drain([&](Datum* values, bool* nulls) {
+  ComputeFromStates(view, FoldingQuery(view, span, frozen)).Drain([&](Datum* values, bool* nulls) {
     ArrayIterator positions =
         array_create_iterator(DatumGetArrayTypeP(values[kind_at + 1]), 0, nullptr);
     Datum position = 0;
@@ -85,6 +78,7 @@ void FoldGroups(const ContinuousView& view, TimeSpan span) {
 void MoveStatesToTarget(const ContinuousView& view) {
   Tuplestorestate* rows = tuplestore_begin_heap(false, false, work_mem);
   ForEachState(view, TimeSpan::All(), [&](Relation table, const StateCursor& cursor) {
+    if (cursor.kind == StateKind::kLoaded) return;
     CopyState(cursor, rows);
     DeleteState(table, cursor);
   });
@@ -100,30 +94,6 @@ void FoldBarriers(const ContinuousView& view) {
   writer.Close();
 }
 
-// Buckets that begin before this have ended longer ago than the retention.
-int64_t WantedHorizon(const ContinuousView& view) {
-  if (view.options.retention == nullptr) return kNoTime;
-  const Interval* retention = ParsePositiveInterval("retention", view.options.retention);
-  const int64_t cutoff = DatumGetTimestamp(DirectFunctionCall2(
-      timestamp_mi_interval, TimestampGetDatum(GetCurrentTimestamp()), PointerGetDatum(retention)));
-  const TimeAxis& axis = view.program->axis;
-  // A local day may last 25 hours, and a date does not say in which zone it ends.
-  const int64_t margin =
-      axis.type == DATEOID ? axis.slack : std::min<int64_t>(axis.slack, USECS_PER_HOUR);
-  return cutoff - axis.width - margin + 1;
-}
-
-void MoveHorizon(const ContinuousView& view, int64_t from, int64_t to) {
-  DeleteMarks(view, {MarkKind::kHorizon});
-  StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange);
-  if (to != kNoTime) writer.Mark(MarkKind::kHorizon, {kNoTime, to});
-  const TimeSpan between =
-      TimeSpan::Before(std::max(from, to)).Intersection({std::min(from, to), kTimeAfterAll});
-  if (to < from && !view.inserts_only) writer.Mark(MarkKind::kSpan, between);
-  writer.touched.Cover(between);
-  writer.Close();
-}
-
 }  // namespace
 
 void FoldStates(const ContinuousView& view, TimeSpan span) {
@@ -132,46 +102,9 @@ void FoldStates(const ContinuousView& view, TimeSpan span) {
   const Marks marks = ReadMarks(view, GetActiveSnapshot());
   if (marks.barrier_count > kMostBarriers) FoldBarriers(view);
   if (OidIsValid(view.target) && !marks.is_unbuilt) MoveStatesToTarget(view);
-  if (view.layout.groups && !span.IsEmpty()) FoldGroups(view, span);
-  PopActiveSnapshot();
-  CommandCounterIncrement();
-}
-
-void ExpireStates(const ContinuousView& view) {
-  if (view.layout.time_key < 0) return;
-  if (view.options.retention != nullptr && ViewsOnViewAwaitRestore(view)) return;
-  PushUpkeepSnapshot(view);
-  const int64_t horizon = ReadMarks(view, GetActiveSnapshot()).horizon;
-  const int64_t wanted = WantedHorizon(view);
-  List* outer_views = ViewsOnView(view);
-  // The horizon moves only as far as there is something to remove.
-  int64_t reached = horizon;
-  ForEachState(view, TimeSpan::Before(wanted), [&](Relation, const StateCursor& cursor) {
-    reached = std::max(reached, cursor.time + 1);
-  });
-  if (reached > horizon && view.program->time_output != InvalidAttrNumber) {
-    for (auto* outer : Each<ContinuousView*>(outer_views)) {
-      ApplyExpiry(*outer, view.view, view.view, view.program->time_output,
-                  TimeSpan::Before(reached).Intersection({horizon, kTimeAfterAll}));
-    }
-  }
-  if (reached != kNoTime) ForEachState(view, TimeSpan::Before(reached), DeleteState);
-  // A longer retention brings back what the table still has, unless other views have kept it.
-  if (wanted < horizon && outer_views == NIL) reached = wanted;
-  if (reached != horizon) MoveHorizon(view, horizon, reached);
-  PopActiveSnapshot();
-  CommandCounterIncrement();
-}
-
-void DeleteHistory(const ContinuousView& view) {
-  PushUpkeepSnapshot(view);
-  StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange);
-  ForEachState(view, TimeSpan::All(), [&](Relation table, const StateCursor& cursor) {
-    if (cursor.kind == StateKind::kLive) return;
-    writer.touched.Cover({cursor.time, cursor.time});
-    DeleteState(table, cursor);
-  });
-  writer.Close();
+  if (view.layout.groups && !span.IsEmpty())
+    FoldGroups(view, span, FrozenSpan(view, marks, GetActiveSnapshot()));
+  if (marks.departure_count > 0) FoldDepartures(view, false);
   PopActiveSnapshot();
   CommandCounterIncrement();
 }
@@ -200,9 +133,10 @@ void ShrinkStates(const ContinuousView& view) {
   LockRelationOid(view.state, AccessExclusiveLock);
   PushLatestSnapshot(view);
   Tuplestorestate* rows = tuplestore_begin_heap(false, false, work_mem);
+  const TimeSpan frozen = TimeSpan::Before(ReadMarks(view, GetActiveSnapshot()).frozen);
   bool can_be_recomputed = !view.inserts_only;
   ForEachState(view, TimeSpan::All(), [&](Relation, const StateCursor& cursor) {
-    can_be_recomputed &= cursor.kind == StateKind::kLive;
+    can_be_recomputed &= cursor.kind == StateKind::kLive && !frozen.Contains(cursor.time);
     if (can_be_recomputed) CopyState(cursor, rows);
   });
   PopActiveSnapshot();

@@ -10,12 +10,6 @@ namespace columnar::views {
 // Merges the states in `span` into one for each group and kind.
 void FoldStates(const ContinuousView& view, TimeSpan span);
 
-// Removes the buckets that are older than the view's retention.
-void ExpireStates(const ContinuousView& view);
-
-// For a view that no longer keeps it.
-void DeleteHistory(const ContinuousView& view);
-
 // Makes the space of `garbage` deleted rows reusable, for a view that writers fill faster than
 // autovacuum comes round. Only if `is_idle` are the files shortened, which locks writers out. Call
 // it in a transaction that has done nothing else.

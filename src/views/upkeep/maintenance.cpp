@@ -3,15 +3,27 @@
 #include "pg/guard.h"
 #include "pg/nodes.h"
 #include "views/catalog/view_catalog.h"
+#include "views/compute/row_rights.h"
 #include "views/ddl/create_storage.h"
 #include "views/upkeep/activity.h"
 #include "views/upkeep/fold.h"
 #include "views/upkeep/repair.h"
+#include "views/upkeep/restore.h"
+#include "views/upkeep/retention.h"
 #include "views/write/pending.h"
 #include "views/write/state_writer.h"
 
 namespace columnar::views {
-namespace {
+
+const ContinuousView* LockView(Oid view, bool wait) {
+  LockRelationOid(view, AccessShareLock);
+  const ContinuousView* found = FindView(view);
+  if (found == nullptr) return nullptr;
+  LockRelationOid(found->sources.driver, AccessShareLock);
+  for (const Oid joined : Each<Oid>(found->sources.joined))
+    LockRelationOid(joined, AccessShareLock);
+  return LockForUpkeep(*found, wait) ? FindViewByState(found->state) : nullptr;
+}
 
 const ContinuousView& LockOwnView(Oid relation, const char* action) {
   if (get_rel_name(relation) == nullptr) {
@@ -30,22 +42,13 @@ const ContinuousView& LockOwnView(Oid relation, const char* action) {
   return *view;
 }
 
-}  // namespace
-
-const ContinuousView* LockView(Oid view, bool wait) {
-  LockRelationOid(view, AccessShareLock);
-  const ContinuousView* found = FindView(view);
-  if (found == nullptr) return nullptr;
-  LockRelationOid(found->sources.driver, AccessShareLock);
-  for (const Oid joined : Each<Oid>(found->sources.joined))
-    LockRelationOid(joined, AccessShareLock);
-  return LockForUpkeep(*found, wait) ? FindViewByState(found->state) : nullptr;
-}
-
 void MaintainView(const ContinuousView& view, bool is_full) {
   const Backlog backlog = NoteJobStart(view.state, is_full);
-  const bool is_repaired = RepairView(view);
-  ExpireStates(view);
+  // Version 1 made the states of an unlogged table unlogged, and their history with them.
+  if (get_rel_persistence(view.state) != RELPERSISTENCE_PERMANENT) MatchPersistence(view);
+  const bool is_settled = SettleRestore(view);
+  const bool is_repaired = is_settled && RepairView(view);
+  if (is_settled) ExpireStates(view);
   FoldStates(view, is_full ? TimeSpan::All() : backlog.span);
   SetViewFailure(view, nullptr);
   if (!is_repaired) NoteWrites(view.state, {.rows = 1, .span = {}});
@@ -62,8 +65,7 @@ void SetViewFailure(const ContinuousView& view, const char* message) {
   writer.Close();
 }
 
-COLUMNAR_SQL_FUNCTION(columnar_rebuild_continuous_view) {
-  const ContinuousView& view = LockOwnView(PG_GETARG_OID(0), "rebuild_continuous_view()");
+void RebuildView(const ContinuousView& view, bool in_background) {
   if (OidIsValid(view.target)) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("cannot rebuild continuous view \"%s\", which has a target",
@@ -76,17 +78,27 @@ COLUMNAR_SQL_FUNCTION(columnar_rebuild_continuous_view) {
                    get_rel_name(view.view)),
             errdetail("It follows inserts only."));
   }
-  if (!RepairView(view, {.everything = true})) {
+  if (in_background) {
+    StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange);
+    writer.Mark(MarkKind::kUnbuilt);
+    return writer.Close();
+  }
+  if (!SettleRestore(view) || !RepairView(view, {.everything = true})) {
     ereport(NOTICE, errmsg("continuous view \"%s\" cannot be rebuilt yet", get_rel_name(view.view)),
             errdetail("Its tables are being changed, or its owner may not read all their rows."));
   }
   MaintainView(view, true);
+}
+
+COLUMNAR_SQL_FUNCTION(columnar_rebuild_continuous_view) {
+  RebuildView(LockOwnView(PG_GETARG_OID(0), "rebuild_continuous_view()"), false);
   PG_RETURN_VOID();
 }
 
 COLUMNAR_SQL_FUNCTION(columnar_vacuum_continuous_view) {
   const ContinuousView& view = LockOwnView(PG_GETARG_OID(0), "vacuum_continuous_view()");
   MaintainView(view, true);
+  ReportHeldBuckets(view);
   if (PG_GETARG_BOOL(1)) ShrinkStates(view);
   PG_RETURN_VOID();
 }

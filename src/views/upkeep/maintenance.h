@@ -8,6 +8,13 @@ namespace columnar::views {
 // or, without `wait`, if another session is maintaining it.
 const ContinuousView* LockView(Oid view, bool wait);
 
+// Likewise for a user's call, which `action` names. Raises an error unless it is theirs to
+// maintain.
+const ContinuousView& LockOwnView(Oid relation, const char* action);
+
+// Recomputes the live states.
+void RebuildView(const ContinuousView& view, bool in_background);
+
 // Repairs, expires and folds. Unless `is_full`, only recently written buckets are folded.
 void MaintainView(const ContinuousView& view, bool is_full);
 

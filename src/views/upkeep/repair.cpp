@@ -6,6 +6,7 @@
 #include "views/catalog/view_catalog.h"
 #include "views/compute/compute.h"
 #include "views/compute/identity.h"
+#include "views/compute/row_rights.h"
 #include "views/definition/program.h"
 #include "views/read/state_cursor.h"
 #include "views/write/state_writer.h"
@@ -96,22 +97,15 @@ void CollapseMarks(const ContinuousView& view, const Marks& marks) {
   writer.Close();
 }
 
-void DeleteLiveStates(StateWriter* writer, const Region& region) {
-  const ContinuousView& view = *writer->view;
-  const RegionTest test = RegionTest::For(view, region);
-  TupleTableSlot* slot = MakeSingleTupleTableSlot(RelationGetDescr(writer->states), &TTSOpsVirtual);
-  StateCursor cursor =
-      StateCursor::Open(view, writer->states, slot, GetActiveSnapshot(), region.span, true);
-  while (cursor.Next()) {
-    CHECK_FOR_INTERRUPTS();
-    if (cursor.kind == StateKind::kHistory || !test.Holds(cursor)) continue;
-    if (cursor.kind == StateKind::kReserve) {
-      writer->Append(StateKind::kHistory, slot->tts_values + 1, slot->tts_isnull + 1);
-    }
-    DeleteStoredRow(writer->states, cursor.position);
-  }
-  cursor.Close();
-  ExecDropSingleTupleTableSlot(slot);
+void DeleteLiveStates(StateWriter* writer, const Region& region, TimeSpan frozen) {
+  const RegionTest test = RegionTest::For(*writer->view, region);
+  ForEachState(*writer->view, region.span, [&](Relation table, const StateCursor& state) {
+    if (state.kind == StateKind::kHistory || frozen.Contains(state.time) || !test.Holds(state))
+      return;
+    if (state.kind == StateKind::kReserve)
+      writer->Append(StateKind::kHistory, state.values(), state.nulls());
+    DeleteStoredRow(table, state.position);
+  });
 }
 
 bool ReplaceRegion(const ContinuousView& view, const Marks& marks, RepairRequest request) {
@@ -127,7 +121,8 @@ bool ReplaceRegion(const ContinuousView& view, const Marks& marks, RepairRequest
   StateWriter writer = StateWriter::Open(
       view, may_differ ? StateWriter::Purpose::kChange : StateWriter::Purpose::kUpkeep);
   if (may_differ) writer.touched = region.span;
-  DeleteLiveStates(&writer, region);
+  const TimeSpan frozen = FrozenSpan(view, marks, GetActiveSnapshot());
+  DeleteLiveStates(&writer, region, frozen);
   DeleteStaleMarks(view);
   DeleteMarks(view, {MarkKind::kUnbuilt});
   pg::Entry([] { pg::FaultPoint("view_repair"); });
@@ -135,9 +130,8 @@ bool ReplaceRegion(const ContinuousView& view, const Marks& marks, RepairRequest
     WriteToTarget(view, states.rows);
     states.Free();
   } else {
-    const TimeSpan expired = TimeSpan::Before(marks.horizon);
     states.Drain([&](Datum* values, bool* nulls) {
-      if (!expired.Contains(states.time)) writer.Append(StateKind::kLive, values, nulls);
+      if (!frozen.Contains(states.time)) writer.Append(StateKind::kLive, values, nulls);
     });
   }
   if (!view.inserts_only && marks.barrier_count == 0) writer.Mark(MarkKind::kBarrier, {});

@@ -8,7 +8,9 @@
 #include "views/catalog/view_catalog.h"
 #include "views/definition/definition.h"
 #include "views/definition/program.h"
+#include "views/upkeep/restore.h"
 #include "views/write/pending.h"
+#include "views/write/row_moves.h"
 
 namespace columnar::views {
 namespace {
@@ -49,6 +51,8 @@ struct CaptureSite {
   bool has_old;
   bool has_new;
   bool follows_rows;
+  bool is_partition;
+  RowEvent event;
   int column_count;
   int* positions;  // of each column in the program's row_type
   int16* lengths;
@@ -68,13 +72,6 @@ bool IsTriggerTable(const void* argument) {
   const auto* column = static_cast<const Var*>(argument);
   return IsA(argument, Var) && (column->varno == INNER_VAR || column->varno == OUTER_VAR) &&
          column->varattno == TableOidAttributeNumber;
-}
-
-bool IsFollowedBy(Oid table, Follower wanted) {
-  for (auto* follower : Each<Follower*>(FollowersOf(table))) {
-    if (follower->state == wanted.state && follower->source == wanted.source) return true;
-  }
-  return false;
 }
 
 void CheckCapturedTypes(const List* arguments, const List* columns, Oid source, int row_count) {
@@ -118,6 +115,10 @@ CaptureSite* OpenCaptureSite(FunctionCallInfo fcinfo) {
 
   site->follows_rows = FollowsRowsOf(*site->view, follower.source) &&
                        (site->view->inserts_only || !MayBeInTruncation(PG_GETARG_OID(table_at)));
+  site->is_partition = PG_GETARG_OID(table_at) != follower.source;
+  site->event = site->has_old && site->has_new ? RowEvent::kUpdate : RowEvent::kPlain;
+  if (!site->has_old && IsRestoringInto(*site->view, PG_GETARG_OID(table_at)))
+    site->event = RowEvent::kRestore;
   site->column_count = list_length(columns);
   site->positions = Allocate<int>(site->column_count);
   site->lengths = Allocate<int16>(site->column_count);
@@ -156,7 +157,8 @@ bool AreSameRows(const CaptureSite& site, const NullableDatum* left, const Nulla
   return true;
 }
 
-void CaptureRow(const CaptureSite& site, bool is_deleted, const NullableDatum* row) {
+void CaptureRow(const CaptureSite& site, RowEvent event, bool is_deleted,
+                const NullableDatum* row) {
   for (int i = 0; i < site.column_count; ++i) {
     Datum value = row[i].value;
     // What it points to may be truncated before the row is applied.
@@ -167,7 +169,13 @@ void CaptureRow(const CaptureSite& site, bool is_deleted, const NullableDatum* r
     site.values[site.positions[i]] = value;
     site.nulls[site.positions[i]] = row[i].isnull;
   }
-  AddPendingRow(*site.view, is_deleted, site.values, site.nulls);
+  AddPendingRow(*site.view, event, is_deleted, site.values, site.nulls);
+}
+
+bool ComesFromSamePartitionedTable(FunctionCallInfo fcinfo) {
+  const Oid origin = OriginOfInsertedRow(fcinfo->flinfo->fn_mcxt);
+  return OidIsValid(origin) && IsFollowedBy(origin, {PG_GETARG_OID(CaptureArgument::kState),
+                                                     PG_GETARG_OID(CaptureArgument::kSource)});
 }
 
 }  // namespace
@@ -205,8 +213,14 @@ COLUMNAR_SQL_FUNCTION(columnar_capture_row) {
     AddPendingStaleness(*site.view);
     PG_RETURN_BOOL(false);
   }
-  if (site.has_old) CaptureRow(site, true, old_row);
-  if (site.has_new) CaptureRow(site, false, new_row);
+  RowEvent event = site.event;
+  if (site.is_partition && !site.has_new) NoteDeletedRow(PG_GETARG_OID(CaptureArgument::kOldTable));
+  if (site.is_partition && !site.has_old && ComesFromSamePartitionedTable(fcinfo))
+    event = RowEvent::kUpdate;
+  if (site.view->inserts_only && (site.has_old || event == RowEvent::kUpdate))
+    PG_RETURN_BOOL(false);
+  if (site.has_old) CaptureRow(site, event, true, old_row);
+  if (site.has_new) CaptureRow(site, event, false, new_row);
   PG_RETURN_BOOL(false);
 }
 

@@ -1,22 +1,23 @@
 #include "views/write/changes.h"
 
+#include "pg/nodes.h"
+#include "views/catalog/view_catalog.h"
 #include "views/compute/compute.h"
 #include "views/compute/identity.h"
+#include "views/compute/row_rights.h"
 #include "views/definition/program.h"
+#include "views/upkeep/restore.h"
+#include "views/upkeep/retention.h"
+#include "views/write/departures.h"
 #include "views/write/state_writer.h"
 #include "views/write/target.h"
 
 namespace columnar::views {
 namespace {
 
-void AppendLive(StateWriter* writer, ComputedStates states) {
-  states.Drain(
-      [&](Datum* values, bool* nulls) { writer->Append(StateKind::kLive, values, nulls); });
-}
-
 void TakeOutOfLive(StateWriter* writer, Datum* values, bool* nulls) {
   if (writer->view->program->subtracts) {
-    writer->AppendNegative(values, nulls);
+    writer->AppendNegative(StateKind::kLive, values, nulls);
   } else {
     writer->MarkGroup(values, nulls);
   }
@@ -27,12 +28,13 @@ bool MayComputeStates(StateWriter* writer) {
   const ContinuousView& view = *writer->view;
   if (OwnerSeesAllRows(view)) return true;
   if (view.inserts_only) {
-    ereport(WARNING, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
-            errmsg("continuous view \"%s\" was not updated", get_rel_name(view.view)),
-            errdetail("Its owner may no longer read all rows of its tables."));
-  } else {
-    writer->Mark(MarkKind::kWhole);
+    ereport(
+        ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+        errmsg("continuous view \"%s\" cannot follow this write", get_rel_name(view.view)),
+        errdetail("It follows inserts only, and its owner may not read all rows of its tables."),
+        errhint("Give the view an owner who may, or drop it."));
   }
+  writer->Mark(MarkKind::kWhole);
   return false;
 }
 
@@ -55,24 +57,27 @@ bool WritesStraightToTarget(const ContinuousView& view) {
                                      !ReadMarks(view, SnapshotSelf).is_unbuilt);
 }
 
-void ApplyRows(StateWriter* writer, const RowChanges& changes) {
+void ApplyInserts(StateWriter* writer, const RowChanges& changes) {
   const ContinuousView& view = *writer->view;
-  PushSnapshotForJoins(view);
-  if (changes.inserted != nullptr) {
-    ComputedStates states = ComputeFromRows(view, changes.inserted);
-    if (WritesStraightToTarget(view)) {
-      if (tuplestore_tuple_count(states.rows) > 0) WriteToTarget(view, states.rows);
-      states.Free();
-    } else {
-      AppendLive(writer, states);
-    }
+  ComputedStates states = ComputeFromRows(view, changes.inserted);
+  if (changes.are_restored) {
+    NoteRestoredRows(writer);
+  } else if (WritesStraightToTarget(view)) {
+    if (tuplestore_tuple_count(states.rows) > 0) WriteToTarget(view, states.rows);
+    return states.Free();
   }
-  if (changes.deleted != nullptr) {
-    ComputeFromRows(view, changes.deleted).Drain([&](Datum* values, bool* nulls) {
-      TakeOutOfLive(writer, values, nulls);
-    });
-  }
-  PopActiveSnapshot();
+  const StateKind kind = changes.are_restored ? StateKind::kLoaded : StateKind::kLive;
+  states.Drain([&](Datum* values, bool* nulls) { writer->Append(kind, values, nulls); });
+}
+
+void ApplyDeletes(StateWriter* writer, const RowChanges& changes) {
+  int64_t earliest = kTimeAfterAll;
+  ComputedStates states = ComputeFromRows(*writer->view, changes.deleted);
+  states.Drain([&](Datum* values, bool* nulls) {
+    if (states.time > kTimeBeforeAll) earliest = std::min(earliest, states.time);
+    TakeOutOfLive(writer, values, nulls);
+  });
+  if (changes.has_updates) CheckMayUpdate(*writer->view, earliest);
 }
 
 struct LeavingRows {
@@ -83,22 +88,53 @@ struct LeavingRows {
   bool are_history;
 };
 
+// Rows that leave a joined table are not history, but a change to what the driver is joined to.
+bool KeepsHistoryOf(const ContinuousView& view, Oid source) {
+  return view.options.keep_history && !OidIsValid(view.target) && source == view.sources.driver &&
+         !(view.inserts_only && view.sources.driver_is_nullable);
+}
+
 // A view that follows inserts only goes on counting the rows, and keeps a reserve for a rebuild.
-void RemoveRows(StateWriter* writer, const LeavingRows& rows) {
+// Returns what it keeps.
+Footprint RemoveRows(StateWriter* writer, const LeavingRows& rows) {
   const ContinuousView& view = *writer->view;
-  const bool keeps = rows.are_history && view.options.keep_history && !OidIsValid(view.target) &&
-                     rows.source == view.sources.driver && !view.sources.driver_is_nullable;
+  if (const char* reason = rows.are_history ? WhyHistoryCannotBeKept(view, rows.source) : nullptr) {
+    ereport(
+        ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+        errmsg("cannot remove the rows of \"%s\" without losing history", get_rel_name(rows.table)),
+        errdetail("%s", reason));
+  }
+  const bool keeps = rows.are_history && KeepsHistoryOf(view, rows.source);
   // Under an older snapshot than the latest, joined tables may tell of the wrong groups.
   const bool knows_groups = FollowsRowsOf(view, rows.source) && view.sources.joined == NIL;
   const bool takes_out = !view.inserts_only && knows_groups;
   if (!view.inserts_only && !knows_groups) writer->Mark(MarkKind::kWhole);
-  if ((!keeps && !takes_out) || !MayComputeStates(writer)) return;
+  Footprint kept;
+  if ((!keeps && !takes_out) || !MayComputeStates(writer)) return kept;
   const StateKind kind = view.inserts_only ? StateKind::kReserve : StateKind::kHistory;
   ComputeFromTable(view, rows.table, rows.time_column, rows.span)
       .Drain([&](Datum* values, bool* nulls) {
-        if (keeps) writer->Append(kind, values, nulls);
+        if (keeps) {
+          writer->Append(kind, values, nulls);
+          kept.Add(view, values, nulls);
+        }
         if (takes_out) TakeOutOfLive(writer, values, nulls);
       });
+  return kept;
+}
+
+void AttachRows(StateWriter* writer, Oid source, Oid partition) {
+  const ContinuousView& view = *writer->view;
+  if (!FollowsRowsOf(view, source)) return writer->Mark(MarkKind::kWhole);
+  const bool has_departures = ReadMarks(view, GetActiveSnapshot()).departure_count > 0;
+  if ((view.inserts_only && !has_departures) || !MayComputeStates(writer)) return;
+  ComputedStates states = ComputeFromTable(view, partition);
+  const TimeSpan counted =
+      has_departures ? TakeBackReturningRows(writer, partition, &states) : TimeSpan{};
+  states.Drain([&](Datum* values, bool* nulls) {
+    if (!view.inserts_only && !counted.Contains(states.time))
+      writer->Append(StateKind::kLive, values, nulls);
+  });
 }
 
 // No other snapshot can have seen rows in it.
@@ -116,28 +152,35 @@ void ApplyRowChanges(const ContinuousView& view, const RowChanges& changes) {
   if (changes.makes_all_stale) {
     writer.Mark(MarkKind::kWhole);
   } else if (MayComputeStates(&writer)) {
-    ApplyRows(&writer, changes);
+    PushSnapshotForJoins(view);
+    if (changes.inserted != nullptr) ApplyInserts(&writer, changes);
+    if (changes.deleted != nullptr) ApplyDeletes(&writer, changes);
+    PopActiveSnapshot();
   }
   writer.Close();
 }
 
 void ApplyPartitionChange(const ContinuousView& view, Oid source, Oid partition,
                           PartitionChange change) {
-  if (view.inserts_only && change != PartitionChange::kDropped) return;
+  const bool is_dropped = change == PartitionChange::kDropped;
+  if (view.inserts_only && !is_dropped && change != PartitionChange::kAttached) return;
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange);
   if (source == view.sources.driver && OwnerSeesAllRows(view)) LockJoinedTables(view);
   PushLatestSnapshot(view);
-  if (change != PartitionChange::kAttached) {
-    RemoveRows(&writer,
-               {source, partition, InvalidAttrNumber, {}, change == PartitionChange::kDropped});
-  } else if (!FollowsRowsOf(view, source)) {
-    writer.Mark(MarkKind::kWhole);
-  } else if (MayComputeStates(&writer)) {
-    AppendLive(&writer, ComputeFromTable(view, partition));
+  if (change == PartitionChange::kAttached) {
+    AttachRows(&writer, source, partition);
+  } else {
+    const Footprint kept =
+        RemoveRows(&writer, {source, partition, InvalidAttrNumber, {}, is_dropped});
+    if (is_dropped) {
+      NoteDroppedPartition(&writer, partition, kept);
+    } else if (change != PartitionChange::kTruncated && FollowsRowsOf(view, source)) {
+      NoteDetachedPartition(&writer, partition);
+    }
   }
   if (!view.inserts_only && !(writer.touched.IsEmpty() && IsNewInThisTransaction(partition))) {
     const bool is_removal =
-        change == PartitionChange::kRemoved || change == PartitionChange::kDropped;
+        change != PartitionChange::kAttached && change != PartitionChange::kDetachedConcurrently;
     writer.MarkBarrier(is_removal ? Barrier::kRemoval : Barrier::kPlain);
   }
   PopActiveSnapshot();
@@ -149,6 +192,27 @@ void ApplyRewrite(const ContinuousView& view) {
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange);
   writer.MarkBarrier(Barrier::kRemoval);
   writer.Close();
+}
+
+const char* WhyHistoryCannotBeKept(const ContinuousView& view, Oid source) {
+  const char* name = QualifiedName(view.view);
+  if (OidIsValid(view.target) && ReadMarks(view, SnapshotSelf).is_unbuilt) {
+    return psprintf("Continuous view %s has yet to write them to its target.", name);
+  }
+  if (!KeepsHistoryOf(view, source)) return nullptr;
+  if (!FollowsRowsOf(view, source)) {
+    return psprintf(
+        "Continuous view %s can keep no history, because its FROM clause aggregates, has a "
+        "right or full join, or reads the table twice: set its keep_history to false.",
+        name);
+  }
+  if (!OwnerSeesAllRows(view)) {
+    return psprintf(
+        "The owner of continuous view %s may not read all rows of its tables: grant that, "
+        "give the view another owner, or set its keep_history to false.",
+        name);
+  }
+  return nullptr;
 }
 
 void ApplyExpiry(const ContinuousView& view, Oid source, Oid table, AttrNumber time_column,

@@ -14,12 +14,20 @@ struct RowChanges {
   Tuplestorestate* inserted;
   Tuplestorestate* deleted;
   bool makes_all_stale;
+  bool has_updates;
+  bool are_restored;  // see restore.h
 };
 
 // Needs an active snapshot.
 void ApplyRowChanges(const ContinuousView& view, const RowChanges& changes);
 
-enum class PartitionChange : uint8_t { kAttached, kRemoved, kDetachedConcurrently, kDropped };
+enum class PartitionChange : uint8_t {
+  kAttached,
+  kTruncated,
+  kDetached,
+  kDetachedConcurrently,
+  kDropped
+};
 
 // All rows of `partition`, which the caller has locked against writers, join or leave `source`.
 void ApplyPartitionChange(const ContinuousView& view, Oid source, Oid partition,
@@ -28,8 +36,11 @@ void ApplyPartitionChange(const ContinuousView& view, Oid source, Oid partition,
 // ALTER TABLE has copied a table's rows, and older snapshots do not see the copies.
 void ApplyRewrite(const ContinuousView& view);
 
+// Why rows cannot leave `source` now without being lost to the view's history, or null.
+const char* WhyHistoryCannotBeKept(const ContinuousView& view, Oid source);
+
 // Retention is removing those rows of `table` that are in `span` and that the active snapshot sees.
-// `table` is `source` or a partition of it. For a view on a view, both are the inner view.
+// `table` is `source` or a partition of it.
 void ApplyExpiry(const ContinuousView& view, Oid source, Oid table, AttrNumber time_column,
                  TimeSpan span);
 

@@ -138,8 +138,11 @@ void OnSubtransactionEnd(SubXactEvent event, SubTransactionId ended, SubTransact
 
 }  // namespace
 
-void AddPendingRow(const ContinuousView& view, bool is_deleted, Datum* values, bool* nulls) {
+void AddPendingRow(const ContinuousView& view, RowEvent event, bool is_deleted, Datum* values,
+                   bool* nulls) {
   PendingBatch* batch = BatchFor(view);
+  batch->changes.has_updates |= event == RowEvent::kUpdate;
+  batch->changes.are_restored |= event == RowEvent::kRestore;
   Tuplestorestate*& rows = is_deleted ? batch->changes.deleted : batch->changes.inserted;
   if (rows == nullptr) rows = BeginRows(*batch);
   tuplestore_putvalues(rows, view.program->row_type, values, nulls);

@@ -7,8 +7,11 @@
 
 namespace columnar::views {
 
+enum class RowEvent : uint8_t { kPlain, kUpdate, kRestore };
+
 // `values` and `nulls` are a row of the program's row_type.
-void AddPendingRow(const ContinuousView& view, bool is_deleted, Datum* values, bool* nulls);
+void AddPendingRow(const ContinuousView& view, RowEvent event, bool is_deleted, Datum* values,
+                   bool* nulls);
 
 // For a write that cannot be applied row by row.
 void AddPendingStaleness(const ContinuousView& view);

@@ -84,10 +84,7 @@ void InsertMark(StateWriter* writer, MarkKind kind, TimeSpan span, const char* n
 // The buckets of `outer` that rows of `inner` in `span` can fall into.
 TimeSpan SpanInOuterView(const ContinuousView& inner, const ContinuousView& outer, TimeSpan span) {
   const TimeAxis& axis = outer.program->axis;
-  if (!outer.sources.is_plain || axis.source == nullptr ||
-      axis.source->varattno != inner.program->time_output) {
-    return TimeSpan::All();
-  }
+  if (!IsBucketOfInnerTime(outer, inner)) return TimeSpan::All();
   return span.Widened(std::max<int64_t>(axis.width + axis.slack - 1, 0), axis.slack);
 }
 
@@ -129,8 +126,8 @@ void StateWriter::Append(StateKind kind, const Datum* values, const bool* nulls)
   InsertState(this);
 }
 
-void StateWriter::AppendNegative(const Datum* values, const bool* nulls) {
-  FillState(*this, StateKind::kLive, values, nulls);
+void StateWriter::AppendNegative(StateKind kind, const Datum* values, const bool* nulls) {
+  FillState(*this, kind, values, nulls);
   int column = view->layout.PartColumn(0) - 1;
   for (auto* part : Each<Aggref*>(view->layout.parts)) {
     if (Datum& value = slot->tts_values[column]; !slot->tts_isnull[column]) {
@@ -153,8 +150,9 @@ void StateWriter::MarkGroup(const Datum* values, const bool* nulls) {
 
 void StateWriter::MarkBarrier(Barrier kind) {
   if (kind == Barrier::kNone) return;
-  // Only the lack of a barrier tells that a crash has emptied the states.
-  if (!RelationIsPermanent(states) && ReadMarks(*view, SnapshotSelf).barrier_count == 0) {
+  // Only the lack of a barrier tells that a crash has emptied unlogged marks, and the tables with
+  // them.
+  if (ReadMarks(*view, SnapshotSelf).barrier_count == 0) {
     Mark(MarkKind::kUnbuilt);
   }
   Mark(MarkKind::kBarrier, kind == Barrier::kRemoval ? TimeSpan::All() : TimeSpan{});

@@ -28,7 +28,7 @@ struct StateWriter {
 
   // `values` and `nulls` are the keys and then the parts.
   void Append(StateKind kind, const Datum* values, const bool* nulls);
-  void AppendNegative(const Datum* values, const bool* nulls);
+  void AppendNegative(StateKind kind, const Datum* values, const bool* nulls);
   void MarkGroup(const Datum* values, const bool* nulls);
 
   // For a change that older snapshots cannot follow. Barrier::kNone appends nothing.

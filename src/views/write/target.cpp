@@ -2,7 +2,9 @@
 
 #include "pg/nodes.h"
 #include "views/compute/identity.h"
+#include "views/definition/combining.h"
 #include "views/definition/layout.h"
+#include "views/definition/origin.h"
 #include "views/definition/program.h"
 
 namespace columnar::views {
@@ -79,6 +81,68 @@ Bitmapset* FilledPrimaryKey(const ContinuousView& view) {
   return key;
 }
 
+bool AggregatesAnywhere(Query* query) {
+  bool aggregates = query->hasAggs;
+  for (auto* output : Each<TargetEntry*>(query->targetList)) {
+    aggregates |= HasAggregate(WriteOutColumns(query, output->expr));
+  }
+  return aggregates || query->groupClause != NIL || query->distinctClause != NIL;
+}
+
+[[noreturn]] void RefuseToCombine(const ContinuousView& view, const char* what) {
+  ereport(
+      ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+      errmsg("continuous view \"%s\" cannot combine %s across the loads that share a key of \"%s\"",
+             get_rel_name(view.view), what, get_rel_name(view.target)),
+      errhint("Store sums, counts, minimums and maximums, and compute the rest when you read "
+              "them. Or use a view without a target."));
+}
+
+// How the `index`th column of a load meets the value that the target has for the same key.
+Combining CombiningOfColumn(const ContinuousView& view, int index) {
+  const int column = list_nth_int(view.program->target_columns, index);
+  const Oid type = get_atttype(view.target, column);
+  const Node* result = WriteOutColumns(view.query, list_nth(view.layout.keys, index));
+  const Combining by_type = IsSummed(type) ? Combining::kAdd : Combining::kSame;
+  const Combining how = CombiningOf(result);
+  if (how == Combining::kSame) return AggregatesAnywhere(view.query) ? how : by_type;
+  if (how != Combining::kImpossible &&
+      TypeCategory(getBaseType(type)) == TypeCategory(TypeOf(result)))
+    return how;
+  // Refusing would stop the writers of a view that exists already.
+  if (view.options.format == 1) return by_type;
+  RefuseToCombine(view, psprintf("column \"%s\"", get_attname(view.target, column, false)));
+}
+
+struct CombiningSql {
+  const char* aggregate;  // within a load
+  const char* infix;      // or else a function
+  const char* function;
+};
+
+CombiningSql SqlOf(Combining how) {
+  switch (how) {
+    case Combining::kAdd:
+      return {"sum", "+", ""};
+    case Combining::kMinimum:
+      return {"min", ",", "LEAST"};
+    case Combining::kMaximum:
+      return {"max", ",", "GREATEST"};
+    case Combining::kAnd:
+      return {"bool_and", "AND", ""};
+    case Combining::kOr:
+      return {"bool_or", "OR", ""};
+    case Combining::kBitAnd:
+      return {"bit_and", "&", ""};
+    case Combining::kBitOr:
+      return {"bit_or", "|", ""};
+    case Combining::kBitXor:
+      return {"bit_xor", "#", ""};
+    default:
+      return {"columnar.concatenate", "||", ""};
+  }
+}
+
 char* TargetStatement(const ContinuousView& view) {
   const Bitmapset* primary_key = FilledPrimaryKey(view);
   SqlList names, values, key_names, key_values, updates;
@@ -90,10 +154,16 @@ char* TargetStatement(const ContinuousView& view) {
       value = CastToColumn(value, view.target, column);
       key_names.Add(name);
       key_values.Add(value);
-    } else if (primary_key != nullptr && IsSummed(get_atttype(view.target, column))) {
-      value = psprintf("sum(%s) OVER same_key", value);
-      updates.Add(psprintf("%s = COALESCE(kept.%s + excluded.%s, kept.%s, excluded.%s)", name, name,
-                           name, name, name));
+    } else if (const Combining how =
+                   primary_key == nullptr ? Combining::kSame : CombiningOfColumn(view, index - 1);
+               how != Combining::kSame) {
+      const CombiningSql sql = SqlOf(how);
+      // A NULL is the result for no values, and must not decide an AND or an OR.
+      updates.Add(
+          psprintf("%s = CASE WHEN kept.%s IS NULL THEN excluded.%s WHEN excluded.%s IS NULL "
+                   "THEN kept.%s ELSE %s(kept.%s %s excluded.%s) END",
+                   name, name, name, name, name, sql.function, name, sql.infix, name));
+      value = psprintf("%s(%s) OVER same_key", sql.aggregate, value);
     } else {
       updates.Add(psprintf("%s = COALESCE(excluded.%s, kept.%s)", name, name, name));
     }
@@ -126,6 +196,11 @@ Query* SelectFromTarget(const Query* definition, Oid target) {
   }
   table_close(table, NoLock);
   return query;
+}
+
+void CheckTarget(const ContinuousView& view) {
+  if (FilledPrimaryKey(view) != nullptr && HasAggregate(view.query->havingQual))
+    RefuseToCombine(view, "HAVING");
 }
 
 void WriteToTarget(const ContinuousView& view, Tuplestorestate* rows) {

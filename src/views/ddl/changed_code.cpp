@@ -1,0 +1,106 @@
+#include "views/ddl/changed_code.h"
+
+#include "pg/nodes.h"
+#include "views/aggregates/aggregate_parts.h"
+#include "views/catalog/trigger_catalog.h"
+#include "views/catalog/view_catalog.h"
+#include "views/definition/definition.h"
+#include "views/write/state_writer.h"
+
+namespace columnar::views {
+namespace {
+
+// A body that is a string has no dependencies, but it has to spell the name.
+List* FunctionsThatMayCall(Oid callee) {
+  List* callers = DependentsOf(ProcedureRelationId, callee, ProcedureRelationId);
+  const char* name = get_func_name(callee);
+  ScanKeyData key;
+  ScanKeyInit(&key, Anum_pg_proc_oid, BTGreaterEqualStrategyNumber, F_OIDGE,
+              ObjectIdGetDatum(FirstNormalObjectId));
+  Relation catalog = table_open(ProcedureRelationId, AccessShareLock);
+  SysScanDesc scan = systable_beginscan(catalog, ProcedureOidIndexId, true, nullptr, 1, &key);
+  while (HeapTuple row = systable_getnext(scan)) {
+    CHECK_FOR_INTERRUPTS();
+    const auto* form = reinterpret_cast<Form_pg_proc>(GETSTRUCT(row));
+    if (form->prolang == ClanguageId || form->prolang == INTERNALlanguageId) continue;
+    bool is_null = false;
+    char* body = TextDatumGetCString(
+        heap_getattr(row, Anum_pg_proc_prosrc, RelationGetDescr(catalog), &is_null));
+    if (strcasestr(body, name) != nullptr) callers = lappend_oid(callers, form->oid);
+    pfree(body);
+  }
+  systable_endscan(scan);
+  table_close(catalog, AccessShareLock);
+  return callers;
+}
+
+List* WithCallers(Oid function) {
+  List* functions = lappend_oid(NIL, function);
+  for (const Oid callee : Each<Oid>(functions)) {
+    functions = list_concat_unique_oid(functions, FunctionsThatMayCall(callee));
+  }
+  return functions;
+}
+
+void Recompute(const ContinuousView& view) {
+  if (view.inserts_only) return;
+  // No writer may go on with the old meaning, and commit after the repair.
+  LockRelationOid(view.state, ShareLock);
+  MarkWholeView(view, Barrier::kPlain);
+}
+
+// A label gets into a state by a cast to text, or inside an aggregate such as last().
+bool MayStoreLabels(const ContinuousView& view) {
+  for (auto* part : Each<Aggref*>(view.layout.parts)) {
+    for (const Oid type : Each<Oid>(part->aggargtypes)) {
+      if (IsPartialState(part) && type >= FirstNormalObjectId) return true;
+    }
+  }
+  return view.settings == SettingUse::kFormats || DependenceOf(view.query).runs_user_code;
+}
+
+void AfterRenamingLabel() {
+  for (const Oid state : Each<Oid>(AllViewStates())) {
+    const ContinuousView* view = FindViewByState(state);
+    if (view != nullptr && MayStoreLabels(*view)) Recompute(*view);
+  }
+}
+
+}  // namespace
+
+void AfterChangingFunction(Oid function) {
+  if (get_func_name(function) == nullptr) return;
+  List* affected = NIL;
+  for (auto* marker : Each<Marker*>(AllMarkers())) {
+    const Dependence dependence = DependenceOf(StoredQueryOf(marker->definition));
+    if (dependence.obstacle != nullptr && list_member_oid(dependence.functions, function)) {
+      ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+              errmsg("function %s must stay immutable", format_procedure(function)),
+              errdetail("Continuous view %s calls it.", QualifiedName(marker->view)));
+    }
+    if (affected == NIL && dependence.functions != NIL) affected = WithCallers(function);
+    if (list_length(list_difference_oid(dependence.functions, affected)) ==
+        list_length(dependence.functions))
+      continue;
+    if (const ContinuousView* view = FindViewByState(marker->state)) Recompute(*view);
+  }
+}
+
+void RunAndNoteChangedCode(const pg::UtilityCall& call) {
+  Node* statement = call.statement();
+  if (IsA(statement, AlterFunctionStmt)) {
+    const auto* alter = castNode(AlterFunctionStmt, statement);
+    const Oid function = LookupFuncWithArgs(alter->objtype, alter->func, false);
+    call.Run();
+    CommandCounterIncrement();
+    return AfterChangingFunction(function);
+  }
+  const bool renames_label =
+      (IsA(statement, AlterEnumStmt) && castNode(AlterEnumStmt, statement)->oldVal != nullptr) ||
+      (IsA(statement, RenameStmt) &&
+       castNode(RenameStmt, statement)->renameType == OBJECT_ATTRIBUTE);
+  call.Run();
+  if (renames_label) AfterRenamingLabel();
+}
+
+}  // namespace columnar::views

@@ -1,0 +1,15 @@
+#pragma once
+
+// A view's result can change without a write, when something that its query uses does.
+
+#include "pg/hooks.h"
+
+namespace columnar::views {
+
+// It has been replaced or altered.
+void AfterChangingFunction(Oid function);
+
+// Runs any statement.
+void RunAndNoteChangedCode(const pg::UtilityCall& call);
+
+}  // namespace columnar::views
