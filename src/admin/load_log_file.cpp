@@ -147,7 +147,7 @@ uint64_t LoadLogFile(Oid relation, const char* path, LogColumns columns, int enc
   if (!pg::Call([] { return has_privs_of_role(GetUserId(), ROLE_PG_READ_SERVER_FILES); })) {
     throw Error(ERRCODE_INSUFFICIENT_PRIVILEGE, "permission denied to load a file on the server")
         .Detail("Only roles with privileges of the \"pg_read_server_files\" role may do so.")
-        .Hint("Anyone can load a file on the client with psql's \\copy.");
+        .Hint("Anyone can load a file on the client with the program columnar-ingest.");
   }
   const OpenRelation table(relation, RowExclusiveLock);
   if (columns.line == nullptr) columns.line = DefaultLineColumn(table.get(), columns);
@@ -169,6 +169,12 @@ uint64_t LoadLogFile(Oid relation, const char* path, LogColumns columns, int enc
     EndCopyFrom(copy);
     PopActiveSnapshot();
     CommandCounterIncrement();
+    if (lines.escaped_lines() > 0) {
+      ereport(NOTICE,
+              errmsg("lines with zero or invalid bytes, which were kept as \\xNN: %lld",
+                     static_cast<long long>(lines.escaped_lines())),
+              errhint("If the file has another encoding, name it, as in encoding => 'WIN1252'."));
+    }
     return rows;
   });
 }

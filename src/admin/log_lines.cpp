@@ -2,6 +2,8 @@
 
 #include <sys/stat.h>
 
+#include <algorithm>
+
 #include "pg/guard.h"
 
 namespace columnar {
@@ -22,7 +24,7 @@ LogLines::LogLines(std::string path, int encoding) : path_(std::move(path)), enc
       ereport(ERROR, errcode_for_file_access(),
               errmsg("could not open file \"%s\" for reading: %m", path_.c_str()),
               errhint("The server reads this file, as its own user. For a file on the client, use "
-                      "psql's \\copy."));
+                      "columnar-ingest."));
     }
     if (S_ISDIR(status.st_mode)) {
       ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
@@ -41,7 +43,7 @@ std::optional<std::string_view> LogLines::Next() {
   if (!line) return {};
   ++line_number_;
   if (line->ends_with('\r')) line->remove_suffix(1);
-  return ToDatabaseEncoding(*line);
+  return ToDatabaseEncoding(WithBadBytesEscaped(*line));
 }
 
 bool LogLines::ReadMore() {
@@ -59,6 +61,7 @@ bool LogLines::ReadMore() {
     return read;
   });
   buffer_.resize(kept + count);
+  if (bytes_read_ == 0) RefuseIfNotText();
   if (bytes_read_ == 0 && encoding_ == PG_UTF8 && buffer_.starts_with(kUtf8ByteOrderMark)) {
     buffer_.erase(0, kUtf8ByteOrderMark.size());
   }
@@ -103,22 +106,48 @@ std::string_view LogLines::ToDatabaseEncoding(std::string_view line) {
     if (ERRCODE_TO_CATEGORY(code) != ERRCODE_DATA_EXCEPTION) throw;
     throw Error(code, Format("line %lld of file \"%s\" is not valid text: %s",
                              static_cast<long long>(line_number_), path_.c_str(), error.what()))
-        .Hint(HintForInvalidLine(line));
+        .Hint("If the file has another encoding, name it, as in encoding => 'WIN1252'.");
   }
 }
 
-std::string LogLines::HintForInvalidLine(std::string_view line) const {
-  if (line_number_ == 1 && line.starts_with("\x1F\x8B")) {
-    return "The file is compressed. Unpack it with gunzip first.";
+std::string_view LogLines::WithBadBytesEscaped(std::string_view line) {
+  // SQL_ASCII says nothing of the file, so its bytes must be valid in the database's encoding.
+  const int encoding = encoding_ == PG_SQL_ASCII ? GetDatabaseEncoding() : encoding_;
+  escaped_.clear();
+  while (true) {
+    const size_t valid =
+        pg_encoding_verifymbstr(encoding, line.data(), static_cast<int>(line.size()));
+    if (valid == line.size() && escaped_.empty()) return line;
+    escaped_.append(line, 0, valid);
+    if (valid == line.size()) break;
+    constexpr std::string_view kDigits = "0123456789ABCDEF";
+    const auto byte = static_cast<uint8_t>(line[valid]);
+    escaped_.append({'\\', 'x', kDigits[byte >> 4], kDigits[byte & 15]});
+    line.remove_prefix(valid + 1);
+    pg::CheckForInterrupts();
   }
-  if (line_number_ == 1 && (line.starts_with("\xFF\xFE") || line.starts_with("\xFE\xFF"))) {
-    return "The file is in UTF-16. Convert it first: iconv -f UTF-16 -t UTF-8.";
-  }
-  if (line.find('\0') != std::string_view::npos) {
-    return "Text cannot hold zero bytes. Convert a UTF-16 file with iconv, or remove stray ones "
-           "with tr -d '\\0'.";
-  }
-  return "If the file has another encoding, name it, as in encoding => 'WIN1252'.";
+  ++escaped_lines_;
+  return escaped_;
+}
+
+// Such a file would load as a mass of escapes.
+void LogLines::RefuseIfNotText() const {
+  const auto starts_with = [&](std::initializer_list<std::string_view> signatures) {
+    return std::ranges::any_of(signatures, [&](auto bytes) { return buffer_.starts_with(bytes); });
+  };
+  const auto has_zeros_from = [&](size_t at) {
+    return buffer_.size() >= 6 && buffer_[at] == 0 && buffer_[at + 2] == 0 &&
+           buffer_[at + 4] == 0 && buffer_[1 - at] != 0 && buffer_[3 - at] != 0;
+  };
+  const char* kind =
+      starts_with({"\x1F\x8B", "\x28\xB5\x2F\xFD", "\xFD\x37zXZ", "BZh91AY&SY", "PK\3\4"})
+          ? "compressed"
+      : starts_with({"\xFF\xFE", "\xFE\xFF"}) || has_zeros_from(0) || has_zeros_from(1)
+          ? "in UTF-16"
+          : nullptr;
+  if (kind == nullptr) return;
+  throw Error(ERRCODE_CHARACTER_NOT_IN_REPERTOIRE, Format("file \"%s\" is %s", path_.c_str(), kind))
+      .Hint("Load it with the program columnar-ingest.");
 }
 
 }  // namespace columnar

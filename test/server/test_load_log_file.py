@@ -43,18 +43,18 @@ def test_lines_across_the_edges_of_reads(load):
     assert load("\r\n".join(lines).encode()) == lines
 
 
-def test_what_is_not_text_loads_nothing(load, db):
-    for contents, line, hint in [
-            (b"fine\n" * 30000 + b"caf\xe9\n", 30001, "encoding =>"),
-            (b"fine\nzero\0byte", 2, "zero bytes"),
-            (b"fine\ncut \xe8\xae", 2, "encoding =>"),
-            ("text\n".encode("utf-16"), 1, "UTF-16"),
-            (gzip.compress(b"text\n"), 1, "gunzip")]:
-        with pytest.raises(psycopg.errors.CharacterNotInRepertoire,
-                           match=f"^line {line} of file") as error:
+def test_bad_bytes_stay_visible(load):
+    assert load(b"one\n\0\0two\ncaf\xe9 \xc3\xa9\ncut \xe8\xae") == [
+        "one", r"\x00\x00two", r"caf\xE9 é", r"cut \xE8\xAE"]
+    assert load(b"caf\xe9\0", ", encoding => 'LATIN1'") == [r"café\x00"]
+
+
+def test_what_is_not_text_loads_nothing(load):
+    for contents, cause in [("text\n".encode("utf-16"), "in UTF-16"),
+                            ("text\n".encode("utf-16-be"), "in UTF-16"),
+                            (gzip.compress(b"text\n"), "compressed")]:
+        with pytest.raises(psycopg.errors.CharacterNotInRepertoire, match=f"is {cause}"):
             load(contents)
-        assert hint in error.value.diag.message_hint
-        assert value(db, "SELECT count(*) FROM logs") == 0
     with pytest.raises(psycopg.errors.ProgramLimitExceeded, match="line 2 .* longer than 64 MB"):
         load(b"short\n" + bytes(65 << 20))
 
