@@ -97,7 +97,7 @@ void DelimitedParser::UnmarkQuoted(std::string_view input) {
   const char quote = format().quote;
   uint64_t was_inside = 0;
   size_t escaped = SIZE_MAX;
-  has_quoted_separators_ = false;
+  uint64_t quoted_line_ends = 0;
   for (size_t word = 0; word < special_marks_.size(); ++word) {
     uint64_t quotes = special_marks_[word];
     if (format().escape != quote) {
@@ -115,9 +115,10 @@ void DelimitedParser::UnmarkQuoted(std::string_view input) {
     }
     const uint64_t inside = RunningParity(quotes) ^ was_inside;
     was_inside = 0 - (inside >> 63);
-    has_quoted_separators_ |= (separator_marks_[word] & inside) != 0;
+    quoted_line_ends |= line_end_marks_[word] & inside;
     separator_marks_[word] &= ~inside;
   }
+  has_quoted_line_ends_ = quoted_line_ends != 0;
 }
 
 inline bool DelimitedParser::IsUsualRow(std::string_view input, size_t start,
@@ -138,6 +139,7 @@ void DelimitedParser::Split(std::string_view input, bool is_first, uint32_t max_
   MarkBytes(input, {format().delimiter, '\n', '\r'}, separator_marks_);
   if (is_csv()) {
     MarkBytes(input, {format().quote, format().quote, format().escape}, special_marks_);
+    MarkBytes(input, {'\n', '\n', '\r'}, line_end_marks_);
     UnmarkQuoted(input);
   } else {
     MarkBytes(input, {'\\', '\\', '\\'}, special_marks_);
@@ -158,13 +160,9 @@ void DelimitedParser::Split(std::string_view input, bool is_first, uint32_t max_
     out.ends.push_back(separators_[next + stride - 1] + 1);
     out.lines.push_back(++lines);
   }
-  if (!has_quoted_separators_ || out.ends.empty()) return;
+  if (!has_quoted_line_ends_) return;
 
   // COPY counts quoted line feeds too, but carriage returns until it knows that lines end in LF.
-  const std::string_view rows = input.substr(0, out.bytes());
-  if (CountByte(rows, '\n') + CountByte(rows, '\r') == out.rows() * (format().has_crlf ? 2 : 1)) {
-    return;
-  }
   lines = 0;
   for (uint32_t row = 0, start = 0; row < out.rows(); start = out.ends[row++]) {
     const std::string_view line =

@@ -36,7 +36,8 @@ class DelimitedParser final : public RowParser {
   DocumentCache documents_;
   Buffer<uint64_t> separator_marks_;
   Buffer<uint64_t> special_marks_;  // quotes and escapes
-  bool has_quoted_separators_ = false;
+  Buffer<uint64_t> line_end_marks_;
+  bool has_quoted_line_ends_ = false;
   Buffer<uint32_t> separators_;  // their places, after one that stands for the start
   Buffer<char> plain_;
 };

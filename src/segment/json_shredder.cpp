@@ -35,11 +35,17 @@ class DocumentWalk {
   struct Path {
     uint32_t parent;
     uint32_t count;
+    // Where the walk went from here the last time, or 0. Most documents are like the one before.
+    uint32_t first_child = 0;
+    uint32_t next_sibling = 0;
   };
 
   explicit DocumentWalk(const Column& documents) {
     keys_.Intern({}, UINT32_MAX);
     paths_.push_back({0, 0});
+    // A member takes about twice this in a document, so the items seldom have to move.
+    constexpr size_t kDocumentBytesForItem = 16;
+    items_.reserve(std::min(documents.bytes.size(), kBlockBytes) / kDocumentBytesForItem);
     for (uint32_t row = 0; row < documents.rows; ++row) {
       if (documents.IsNull(row)) continue;
       const std::string_view document = documents.BytesAt(row);
@@ -53,18 +59,39 @@ class DocumentWalk {
   std::string_view KeyOf(uint32_t path) const { return keys_[path]; }
 
  private:
+  void AddItem(jsonb::Value value, uint32_t path) {
+    items_.resize(items_.size() + 1);
+    Item& item = items_.back();
+    item.value = value;
+    item.path = path;
+    item.end = items_.size();
+    item.opened = false;
+    ++paths_[path].count;
+  }
+
   void Visit(jsonb::Value value, uint32_t path, uint32_t depth) {
     const uint32_t index = items_.size();
-    items_.push_back({value, path, index + 1, false});
-    ++paths_[path].count;
+    AddItem(value, path);
     if (depth == kMaxShreddedDepth || !jsonb::IsObject(value) ||
         !jsonb::SplitObject(value.bytes, members_[depth])) {
       return;
     }
+    uint32_t sibling = 0;
     for (const jsonb::Member& member : members_[depth]) {
-      const uint32_t child = keys_.Intern(member.key, path);
-      if (child == paths_.size()) paths_.push_back({path, 0});
-      Visit(member.value, child, depth + 1);
+      const auto guess = [&]() -> uint32_t& {
+        return sibling == 0 ? paths_[path].first_child : paths_[sibling].next_sibling;
+      };
+      uint32_t child = guess();
+      if (child == 0 || keys_[child] != member.key) {
+        child = guess() = keys_.Intern(member.key, path);
+        if (child == paths_.size()) paths_.push_back({path, 0});
+      }
+      if (member.value.type == jsonb::Type::kContainer) {
+        Visit(member.value, child, depth + 1);
+      } else {
+        AddItem(member.value, child);
+      }
+      sibling = child;
     }
     items_[index].end = items_.size();
     items_[index].opened = true;
