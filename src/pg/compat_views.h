@@ -103,6 +103,23 @@ inline bool MayCreateInSchema(Oid schema, Oid role) {
 #endif
 }
 
+inline MinimalTuple FormMinimalTuple(TupleDesc type, Datum* values, bool* nulls) {
+#if PG_VERSION_NUM >= 180000
+  return heap_form_minimal_tuple(type, values, nulls, 0);
+#else
+  return heap_form_minimal_tuple(type, values, nulls);
+#endif
+}
+
+// A row has no values for these.
+inline bool HasVirtualColumns([[maybe_unused]] Relation table) {
+#if PG_VERSION_NUM >= 180000
+  return table->rd_att->constr != nullptr && table->rd_att->constr->has_generated_virtual;
+#else
+  return false;
+#endif
+}
+
 // As VACUUM FULL does, keeping what any snapshot can see.
 inline void RewriteTable(Oid table) {
   ClusterParams parameters = {0};

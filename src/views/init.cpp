@@ -15,6 +15,7 @@
 #include "views/read/state_scan.h"
 #include "views/upkeep/activity.h"
 #include "views/upkeep/restore.h"
+#include "views/write/direct_capture.h"
 #include "views/write/pending.h"
 #include "views/write/row_moves.h"
 
@@ -123,6 +124,7 @@ void InitViews() {
   InitStatePath();
   InitSourceDdl();
   InitRowMoves();
+  InitDirectCapture();
   InitRestoredStorage();
   pg::AroundUtility(pg::Phase::kViews, ProcessViewUtility);
 }

@@ -224,7 +224,13 @@ ComputedStates ComputeFromRows(const ContinuousView& view, Tuplestorestate* rows
   if (count == 1 && HasSingleRowProgram(view)) {
     const ComputedStates states = ComputedStates::Over(
         view, tuplestore_begin_heap(false, false, work_mem), view.program->result_type);
-    ComputeSingleRow(view, rows, states.rows);
+    TupleTableSlot* row = MakeSingleTupleTableSlot(view.program->row_type, &TTSOpsMinimalTuple);
+    tuplestore_select_read_pointer(rows, 0);
+    tuplestore_rescan(rows);
+    tuplestore_gettupleslot(rows, true, false, row);
+    if (TupleTableSlot* state = ComputeSingleRow(view, ExecFetchSlotMinimalTuple(row, nullptr))) {
+      tuplestore_puttupleslot(states.rows, state);
+    }
     return states;
   }
   return RunStatesQuery(view, view.program->result_type, BecomeOwner,

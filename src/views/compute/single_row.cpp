@@ -1,5 +1,6 @@
 #include "views/compute/single_row.h"
 
+#include "base/assertion.h"
 #include "pg/nodes.h"
 #include "views/aggregates/aggregate_parts.h"
 #include "views/compute/identity.h"
@@ -39,6 +40,8 @@ SingleRowProgram* PrepareSingleRow(const ContinuousView& view) {
     program->state = ExecBuildProjectionInfo(
         outputs, CreateStandaloneExprContext(),
         MakeSingleTupleTableSlot(view.program->result_type, &TTSOpsVirtual), nullptr, nullptr);
+    program->state->pi_exprContext->ecxt_scantuple =
+        MakeSingleTupleTableSlot(view.program->row_type, &TTSOpsMinimalTuple);
   }
   MemoryContextSwitchTo(outer);
   return program;
@@ -57,19 +60,17 @@ bool HasSingleRowProgram(const ContinuousView& view) {
   return view.program->single_row->state != nullptr;
 }
 
-void ComputeSingleRow(const ContinuousView& view, Tuplestorestate* rows, Tuplestorestate* states) {
+TupleTableSlot* ComputeSingleRow(const ContinuousView& view, MinimalTuple row) {
+  COLUMNAR_ASSERT(HasSingleRowProgram(view));
   const SingleRowProgram& program = *view.program->single_row;
   const SavedIdentity saved = BecomeOwner(view);
   ExprContext* context = program.state->pi_exprContext;
-  tuplestore_select_read_pointer(rows, 0);
-  tuplestore_rescan(rows);
-  TupleTableSlot* row = MakeSingleTupleTableSlot(view.program->row_type, &TTSOpsMinimalTuple);
-  tuplestore_gettupleslot(rows, true, false, row);
-  context->ecxt_scantuple = row;
-  if (ExecQual(program.condition, context))
-    tuplestore_puttupleslot(states, ExecProject(program.state));
   ResetExprContext(context);
+  ExecStoreMinimalTuple(row, context->ecxt_scantuple, false);
+  TupleTableSlot* state =
+      ExecQual(program.condition, context) ? ExecProject(program.state) : nullptr;
   RestoreIdentity(saved);
+  return state;
 }
 
 }  // namespace views

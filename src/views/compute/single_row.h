@@ -10,7 +10,8 @@ namespace columnar::views {
 // False for a view that needs the executor.
 bool HasSingleRowProgram(const ContinuousView& view);
 
-// Appends to `states` the state of the only row of `rows`, unless WHERE leaves it out.
-void ComputeSingleRow(const ContinuousView& view, Tuplestorestate* rows, Tuplestorestate* states);
+// The state of a row of the program's row_type, or null if WHERE leaves it out. It lasts as long
+// as the row, and until the next call.
+TupleTableSlot* ComputeSingleRow(const ContinuousView& view, MinimalTuple row);
 
 }  // namespace columnar::views

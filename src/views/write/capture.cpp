@@ -160,13 +160,7 @@ bool AreSameRows(const CaptureSite& site, const NullableDatum* left, const Nulla
 void CaptureRow(const CaptureSite& site, RowEvent event, bool is_deleted,
                 const NullableDatum* row) {
   for (int i = 0; i < site.column_count; ++i) {
-    Datum value = row[i].value;
-    // What it points to may be truncated before the row is applied.
-    if (!row[i].isnull && site.lengths[i] == -1 && VARATT_IS_EXTERNAL(DatumGetPointer(value))) {
-      value = PointerGetDatum(
-          detoast_external_attr(reinterpret_cast<varlena*>(DatumGetPointer(value))));
-    }
-    site.values[site.positions[i]] = value;
+    site.values[site.positions[i]] = row[i].value;
     site.nulls[site.positions[i]] = row[i].isnull;
   }
   AddPendingRow(*site.view, event, is_deleted, site.values, site.nulls);

@@ -5,6 +5,7 @@
 #include "views/compute/compute.h"
 #include "views/compute/identity.h"
 #include "views/compute/row_rights.h"
+#include "views/compute/single_row.h"
 #include "views/definition/program.h"
 #include "views/upkeep/restore.h"
 #include "views/upkeep/retention.h"
@@ -153,6 +154,11 @@ void ApplyRowChanges(const ContinuousView& view, const RowChanges& changes) {
     writer.Mark(MarkKind::kWhole);
   } else if (MayComputeStates(&writer)) {
     PushSnapshotForJoins(view);
+    if (changes.sole_insert != nullptr) {
+      if (const TupleTableSlot* state = ComputeSingleRow(view, changes.sole_insert)) {
+        writer.Append(StateKind::kLive, state->tts_values, state->tts_isnull);
+      }
+    }
     if (changes.inserted != nullptr) ApplyInserts(&writer, changes);
     if (changes.deleted != nullptr) ApplyDeletes(&writer, changes);
     PopActiveSnapshot();

@@ -13,6 +13,7 @@ struct RowChanges {
   // Rows of the driver, of the program's row_type. Either may be null.
   Tuplestorestate* inserted;
   Tuplestorestate* deleted;
+  MinimalTuple sole_insert;  // in place of both, for a view with a single-row program
   bool makes_all_stale;
   bool has_updates;
   bool are_restored;  // see restore.h

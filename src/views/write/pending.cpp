@@ -3,6 +3,7 @@
 #include "pg/hooks.h"
 #include "pg/nodes.h"
 #include "views/catalog/view_catalog.h"
+#include "views/compute/single_row.h"
 #include "views/definition/program.h"
 #include "views/write/changes.h"
 
@@ -64,6 +65,26 @@ Tuplestorestate* BeginRows(const PendingBatch& batch) {
   return rows;
 }
 
+// What they point to may be truncated before the row is applied.
+void FetchExternalValues(TupleDesc type, Datum* values, const bool* nulls) {
+  for (int i = 0; i < type->natts; ++i) {
+    if (!nulls[i] && TupleDescAttr(type, i)->attlen == -1 &&
+        VARATT_IS_EXTERNAL(DatumGetPointer(values[i]))) {
+      values[i] = PointerGetDatum(
+          detoast_external_attr(reinterpret_cast<varlena*>(DatumGetPointer(values[i]))));
+    }
+  }
+}
+
+void StoreSoleInsert(PendingBatch* batch, const ContinuousView& view) {
+  RowChanges& changes = batch->changes;
+  changes.inserted = BeginRows(*batch);
+  TupleTableSlot* slot = MakeSingleTupleTableSlot(view.program->row_type, &TTSOpsMinimalTuple);
+  tuplestore_puttupleslot(changes.inserted, ExecStoreMinimalTuple(changes.sole_insert, slot, true));
+  ExecDropSingleTupleTableSlot(slot);
+  changes.sole_insert = nullptr;
+}
+
 void DiscardBatch(PendingBatch* batch) {
   pending_batches = list_delete_ptr(pending_batches, batch);
   for (Tuplestorestate* rows : {batch->changes.inserted, batch->changes.deleted}) {
@@ -78,6 +99,8 @@ void ApplyBatch(PendingBatch* batch) {
   const bool needs_snapshot = !ActiveSnapshotSet();
   if (needs_snapshot) PushActiveSnapshot(GetTransactionSnapshot());
   if (const ContinuousView* view = FindViewByState(batch->state)) {
+    if (batch->changes.sole_insert != nullptr && !HasSingleRowProgram(*view))
+      StoreSoleInsert(batch, *view);
     ApplyRowChanges(*view, batch->changes);
   }
   if (needs_snapshot) PopActiveSnapshot();
@@ -143,6 +166,15 @@ void AddPendingRow(const ContinuousView& view, RowEvent event, bool is_deleted, 
   PendingBatch* batch = BatchFor(view);
   batch->changes.has_updates |= event == RowEvent::kUpdate;
   batch->changes.are_restored |= event == RowEvent::kRestore;
+  FetchExternalValues(view.program->row_type, values, nulls);
+  if (batch->row_count == 0 && !is_deleted && event == RowEvent::kPlain) {
+    MemoryContext outer = MemoryContextSwitchTo(batch->memory);
+    batch->changes.sole_insert = pg::FormMinimalTuple(view.program->row_type, values, nulls);
+    MemoryContextSwitchTo(outer);
+    batch->row_count = 1;
+    return;
+  }
+  if (batch->changes.sole_insert != nullptr) StoreSoleInsert(batch, view);
   Tuplestorestate*& rows = is_deleted ? batch->changes.deleted : batch->changes.inserted;
   if (rows == nullptr) rows = BeginRows(*batch);
   tuplestore_putvalues(rows, view.program->row_type, values, nulls);

@@ -16,17 +16,19 @@ constexpr int64_t kMostGroupMarks = 500;
 // A subscriber maintains its own view, and must not be sent this one's rows as well.
 constexpr int kStoredRowOptions = TABLE_INSERT_NO_LOGICAL;
 
-struct OpenIndex {
-  Relation relation;
-  IndexInfo* info;
-};
-
+// Inserting into a plain btree on one column takes no IndexInfo, which costs as much to make.
 List* OpenIndexesOf(Relation table) {
   List* indexes = NIL;
   for (const Oid oid : Each<Oid>(RelationGetIndexList(table))) {
-    auto* index = Allocate<OpenIndex>();
-    index->relation = index_open(oid, RowExclusiveLock);
-    index->info = BuildIndexInfo(index->relation);
+    Relation index = index_open(oid, RowExclusiveLock);
+    const auto* form = index->rd_index;
+    if (index->rd_rel->relam != BTREE_AM_OID || form->indnatts != 1 ||
+        form->indkey.values[0] <= 0) {
+      ereport(
+          ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+          errmsg("a continuous view cannot maintain index \"%s\"", RelationGetRelationName(index)),
+          errhint("Drop it."));
+    }
     indexes = lappend(indexes, index);
   }
   return indexes;
@@ -44,13 +46,11 @@ void FillState(const StateWriter& writer, StateKind kind, const Datum* values, c
 void InsertState(StateWriter* writer) {
   TupleTableSlot* slot = ExecStoreVirtualTuple(writer->slot);
   table_tuple_insert(writer->states, slot, writer->command, kStoredRowOptions, nullptr);
-  for (auto* index : Each<OpenIndex*>(writer->indexes)) {
-    if (!index->info->ii_ReadyForInserts) continue;
-    Datum values[INDEX_MAX_KEYS];
-    bool nulls[INDEX_MAX_KEYS];
-    FormIndexDatum(index->info, slot, nullptr, values, nulls);
-    index_insert(index->relation, values, nulls, &slot->tts_tid, writer->states, UNIQUE_CHECK_NO,
-                 false, index->info);
+  for (Relation index : Each<Relation>(writer->indexes)) {
+    if (!index->rd_index->indisready) continue;
+    const int column = index->rd_index->indkey.values[0] - 1;
+    index_insert(index, &slot->tts_values[column], &slot->tts_isnull[column], &slot->tts_tid,
+                 writer->states, UNIQUE_CHECK_NO, false, nullptr);
   }
   const int64_t time = TimeOfState(*writer->view, slot->tts_values + 1, slot->tts_isnull + 1);
   writer->touched.Cover({time, time});
@@ -169,7 +169,7 @@ void StateWriter::Mark(MarkKind kind, TimeSpan span, const char* note) {
 
 void StateWriter::Close() {
   if (!unlisted.IsEmpty()) Mark(MarkKind::kSpan, unlisted);
-  for (auto* index : Each<OpenIndex*>(indexes)) index_close(index->relation, NoLock);
+  for (Relation index : Each<Relation>(indexes)) index_close(index, NoLock);
   ExecDropSingleTupleTableSlot(slot);
   table_close(states, NoLock);
   if (purpose != Purpose::kChange || (touched.IsEmpty() && barrier == Barrier::kNone)) return;
