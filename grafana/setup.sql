@@ -21,6 +21,18 @@ RETURN (
     FROM regexp_matches(replace(encoded, '%00', '%20'), '%([0-9A-Fa-f]{2})|([^%]+)', 'g')
          WITH ORDINALITY AS pieces (piece, place));
 
+-- For the same reason, and since it joins choices with commas, a list's values are names in hex.
+CREATE FUNCTION choice_of(name text) RETURNS text IMMUTABLE PARALLEL SAFE
+RETURN coalesce('x' || encode(convert_to(name, 'UTF8'), 'hex'), 'none');
+
+CREATE FUNCTION chosen_names(choices text) RETURNS text[] IMMUTABLE STRICT PARALLEL SAFE
+RETURN ARRAY(SELECT convert_from(decode(hex[1], 'hex'), 'UTF8')
+             FROM regexp_matches(choices, 'x((?:[0-9a-f]{2})*)', 'g') AS hex);
+
+-- "All" is no list, so it takes in names that are newer than the list.
+CREATE FUNCTION is_chosen(name text, choices text) RETURNS boolean IMMUTABLE PARALLEL SAFE
+RETURN choices = 'all' OR name = ANY (chosen_names(choices)) OR (choices ~ 'none' AND name IS NULL);
+
 CREATE ROLE grafana LOGIN;
 ALTER ROLE grafana SET default_transaction_read_only = on;
 GRANT SELECT ON otel_logs, otel_traces TO grafana;

@@ -4,14 +4,12 @@ import re
 from urllib.parse import quote
 
 
-def _sql_string(text):
-    return "'" + text.replace("'", "''").replace('"', '\\"') + "'"
+def _percent_encode(choice):
+    """Of a text, or of the list of a variable with several values."""
+    return quote(choice if isinstance(choice, str) else "{" + ",".join(choice) + "}", safe="")
 
 
-_FORMATS = {
-    "sqlstring": lambda values: ",".join(map(_sql_string, values)),
-    "percentencode": lambda text: quote(text, safe=""),
-}
+_FORMATS = {"percentencode": _percent_encode}
 
 
 def expand(sql, variables, start, end, seconds, timescaledb=False):

@@ -63,10 +63,12 @@ def grafana(shop):
 
 def panel_sql(connection, title, search="", services=None, timescaledb=False):
     name, panel = PANELS[title]
-    variables = {variable["name"]: [choice for choice, in rows(connection, variable["query"])]
-                 for variable in DASHBOARDS[name]["templating"]["list"]
-                 if variable["type"] == "query"}
-    variables |= {"search": search} | ({"service": services} if services else {})
+    variables = {"search": search}
+    for variable in DASHBOARDS[name]["templating"]["list"]:
+        if variable["type"] == "query":
+            choices = dict(rows(connection, variable["query"]))
+            variables[variable["name"]] = \
+                [choices[service] for service in services] if services else variable["allValue"]
     now = datetime.now(timezone.utc)
     start, end = INCIDENT if name == "incident" else (now - timedelta(days=1), now)
     target, = panel["targets"]
@@ -126,6 +128,25 @@ def test_typed_text_stays_text(typed, grafana):
     assert sum(count for _, _, count in volume) == value(
         grafana, "SELECT count(*) FROM otel_logs WHERE timestamp BETWEEN %s AND %s "
                  "AND body @@ match_all(%s)", *INCIDENT, typed)
+
+
+def test_names_from_logs_stay_text(shop):
+    names = ['say "hi"', "it's", "$__timeFilter(x)", "a,b", "a", "back\\", "", "all", "none", "日志",
+             "${search}", None]
+    with shop.connect() as owner, owner.transaction(force_rollback=True):
+        for name in names:
+            owner.execute("INSERT INTO otel_logs (timestamp, service_name, body) "
+                          "VALUES (%s, %s, 'oddity')", [INCIDENT[1], name])
+
+        def services_shown(chosen):
+            sql = panel_sql(owner, "Matching lines", "oddity", chosen)
+            return {line[3] for line in rows(owner, sql)}
+
+        assert services_shown(None) == set(names)
+        labels = ["(none)" if name is None else name for name in names]
+        assert services_shown(labels) == set(names)
+        for name, label in zip(names, labels):
+            assert services_shown([label]) == {name}
 
 
 def test_the_role_only_reads(grafana):
