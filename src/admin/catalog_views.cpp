@@ -13,6 +13,7 @@
 #include "table/table_reader.h"
 #include "worker/job_history.h"
 #include "worker/relation_state.h"
+#include "worker/settings.h"
 
 namespace columnar {
 namespace {
@@ -28,9 +29,10 @@ struct TimeRange {
   }
 
   void Add(const SegmentEntry& segment, const TimeWindows& windows) {
-    if (segment.time_column != windows.column() || segment.min_time > segment.max_time) return;
-    Add(segment.min_time);
-    Add(segment.max_time);
+    const std::optional<ClosedRange> times = windows.TimesOf(segment);
+    if (!times) return;
+    Add(times->first);
+    Add(times->last);
   }
 };
 
@@ -103,9 +105,37 @@ void DescribeTable(Relation table, ResultRows& rows) {
   rows.Time(figures.times.min).Time(figures.times.max);
   rows.Double(Ratio(figures.segment_rows + figures.rewritten_rows, figures.segment_rows));
 
-  const RelationState::Failure failure = StateOf(RelationGetRelid(table)).failure;
+  const RelationState::Report failure = StateOf(RelationGetRelid(table)).failure;
   if (failure.time == 0) return rows.Null().Null().End();
   rows.Text(failure.message.text()).Time(failure.time).End();
+}
+
+std::string WhyUpkeepWaits(Relation table) {
+  // Most snapshots are gone sooner.
+  constexpr int kNapsOfOldSnapshot = 30;
+  if (RecoveryInProgress()) return "";
+  if (!compactor_enabled) return "The setting columnar.enable_compactor is off.";
+  if (RelationUsesLocalBuffers(table)) return "Workers cannot reach a temporary table.";
+  const RelationState state = StateOf(RelationGetRelid(table));
+  if (state.obstacle.time != 0) {
+    return Format("%s: %s", NameOf(state.obstacle.task), state.obstacle.message.bytes.data());
+  }
+  if (state.reclaim_held_since != 0 &&
+      GetCurrentTimestamp() > state.reclaim_held_since + Naps(kNapsOfOldSnapshot)) {
+    return "reclaim: An old transaction, replication slot or standby may still need replaced rows.";
+  }
+  return "";
+}
+
+void DescribeUpkeep(Relation table, ResultRows& rows) {
+  std::optional<TimestampTz> tail_since;
+  const auto error = pg::TrySubtransaction([&] {
+    tail_since = TailSince(table);
+    return true;
+  });
+  // The table's figures tell of damage.
+  if (error && error->data()->sqlerrcode != ERRCODE_DATA_CORRUPTED) throw pg::PostgresError(*error);
+  rows.Time(tail_since).TextOrNull(WhyUpkeepWaits(table)).End();
 }
 
 void DescribeSegments(Relation table, ResultRows& rows) {
@@ -171,6 +201,8 @@ Datum DescribeIfVisible(FunctionCallInfo fcinfo, void (*describe)(Relation, Resu
 }  // namespace
 
 COLUMNAR_SQL_FUNCTION(columnar_table_figures) { return DescribeIfVisible(fcinfo, DescribeTable); }
+
+COLUMNAR_SQL_FUNCTION(columnar_upkeep_state) { return DescribeIfVisible(fcinfo, DescribeUpkeep); }
 
 COLUMNAR_SQL_FUNCTION(columnar_segment_figures) {
   return DescribeIfVisible(fcinfo, DescribeSegments);

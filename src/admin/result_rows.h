@@ -21,6 +21,8 @@ class ResultRows {
   ResultRows& Integer(int32_t value) { return Add(Int32GetDatum(value)); }
   ResultRows& Bigint(uint64_t value) { return Add(UInt64GetDatum(value)); }
   ResultRows& ObjectId(Oid value) { return Add(ObjectIdGetDatum(value)); }
+  // `value` must live until End.
+  ResultRows& Tid(const ItemPointerData& value) { return Add(PointerGetDatum(&value)); }
   ResultRows& Double(std::optional<double> value);
   ResultRows& Time(std::optional<TimestampTz> value);
   ResultRows& Text(std::string_view value);

@@ -43,10 +43,23 @@ bool MaySeeFigures(Oid relation) {
 }
 
 void RequireMaintainer(Oid relation) {
+  ExistingRelation(relation);
+  if (!pg::Call([&] { return pg::CurrentUserMaintains(relation); })) RequireOwner(relation);
+}
+
+void RequireOwner(Oid relation) {
   const RelationEntry entry = ExistingRelation(relation);
   pg::Call([&] {
-    if (pg::CurrentUserMaintains(relation)) return;
+    if (pg::CurrentUserOwnsRelation(relation)) return;
     aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(entry.kind), NameStr(entry.name));
+  });
+}
+
+void RequireReader(Oid relation) {
+  const RelationEntry entry = ExistingRelation(relation);
+  pg::Call([&] {
+    if (pg_class_aclcheck(relation, GetUserId(), ACL_SELECT) == ACLCHECK_OK) return;
+    aclcheck_error(ACLCHECK_NO_PRIV, get_relkind_objtype(entry.kind), NameStr(entry.name));
   });
 }
 

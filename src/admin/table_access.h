@@ -15,6 +15,8 @@ bool MaySeeFigures(Oid relation);
 
 // Both raise an error, before anything is locked, unless the user has the right.
 void RequireMaintainer(Oid relation);
+void RequireOwner(Oid relation);
+void RequireReader(Oid relation);
 void RequireFigures(Oid relation);
 
 // Calls `visit` with the table, or with each of its columnar partitions, locked in `mode`. Raises

@@ -2,10 +2,13 @@
 
 #include "admin/result_rows.h"
 #include "admin/table_access.h"
+#include "options/option_value.h"
+#include "options/restrictions.h"
 #include "segment/segment_reader.h"
 #include "table/table_reader.h"
 #include "table/write/segment_builder.h"
 #include "worker/maintained_table.h"
+#include "worker/retention.h"
 
 namespace columnar {
 namespace {
@@ -17,41 +20,95 @@ void RequireWritable(const char* function) {
   });
 }
 
-TableSummary SummarizeNow(Relation table) {
-  const FreshSnapshot snapshot;
-  return Summarize(table, snapshot.get());
-}
+using LockKind = MaintenanceLock::Kind;
 
-std::vector<PlannedMerge> PlanTidyingNow(Relation table, const TableOptions& options) {
+// Calls `plan` with the table as it is now, and a test for segments with an outdated layout.
+template <typename Plan>
+auto PlanNow(Relation table, Plan&& plan) {
   const FreshSnapshot snapshot;
   const TableReader reader(table, snapshot.get(), TableReader::Purpose::kUpkeep);
-  const SegmentSpec spec = SpecOf(table, options);
-  return PlanTidying(
-      Summarize(table, snapshot.get()), options, TimeWindows(table, options),
-      [&](const SegmentEntry& entry) { return !HasSameLayout(reader.Open(entry)->spec(), spec); });
+  const SegmentSpec spec = SpecOf(table, OptionsOf(table));
+  return plan(Summarize(table, snapshot.get()), [&](const SegmentEntry& entry) {
+    return !HasSameLayout(reader.Open(entry)->spec(), spec);
+  });
+}
+
+void CompressTail(Relation table, const MaintainedTable& maintained) {
+  const MaintenanceLock lock(table, LockKind::kGroupCommit, true);
+  TableSummary tail = SummarizeNow(table);
+  tail.segments.clear();
+  maintained.GroupCommit(tail, SparseWindows::kKeepFew);
 }
 
 void CompactTable(Relation table) {
-  LockForMaintenance(table, true);
+  MaintenanceLock merging(table, LockKind::kMerge, true);
+  merging.KeepUntilTransactionEnds();
   const MaintainedTable maintained(table);
-  const TableOptions options = OptionsOf(table);
-  const TableSummary summary = SummarizeNow(table);
   // First, so that the new segments can use the space.
-  if (summary.has_garbage) maintained.ReclaimSpace();
-  if (summary.tail_rows > 0) maintained.FlushTail(summary.tail_rows);
-  const PlannedMerge split = PlanSplit(summary, TimeWindows(table, options));
-  if (!split.segment_ids.empty()) maintained.MergeSegments(split);
-  for (const PlannedMerge& merge : PlanTidyingNow(table, options)) maintained.MergeSegments(merge);
+  if (SummarizeNow(table).has_garbage) {
+    const MaintenanceLock lock(table, LockKind::kReclaim, true);
+    maintained.ReclaimSpace();
+  }
+  CompressTail(table, maintained);
+
+  const TableOptions options = OptionsOf(table);
+  const TimeWindows windows(table, options);
+  const PlannedMerge regrouping = PlanNow(table, [&](const auto& summary, const auto& is_outdated) {
+    return PlanRegrouping(summary, windows, is_outdated);
+  });
+  if (!regrouping.empty()) maintained.MergeSegments(regrouping);
+  const auto tidying = PlanNow(table, [&](const auto& summary, const auto& is_outdated) {
+    return PlanTidying(summary, options, windows, is_outdated);
+  });
+  for (const PlannedMerge& merge : tidying) maintained.MergeSegments(merge);
   maintained.CompleteIndexes();
 }
 
-std::vector<ExpiredWindow> ExpireTable(Relation table, int64_t cutoff, bool is_dry_run) {
+// The argument older_than of columnar.expire.
+class OlderThan {
+ public:
+  OlderThan(Oid type, Datum value) : type_(type) {
+    if (type == INTERVALOID) {
+      age_ = *DatumGetIntervalP(value);
+    } else if (type == UNKNOWNOID || type == TEXTOID) {
+      const char* literal = pg::Call(
+          [&] { return type == TEXTOID ? TextDatumGetCString(value) : DatumGetCString(value); });
+      age_ = OptionValue("older_than", literal).AsInterval();
+    } else if (type == TIMESTAMPTZOID || type == TIMESTAMPOID) {
+      moment_ = DatumGetTimestamp(value);
+    } else if (type == DATEOID) {
+      moment_ =
+          DatumGetTimestamp(pg::Call([&] { return DirectFunctionCall1(date_timestamp, value); }));
+    } else {
+      throw Error(ERRCODE_DATATYPE_MISMATCH,
+                  "older_than must be an interval, a timestamp or a date");
+    }
+  }
+
+  int64_t CutoffOf(Relation table) const {
+    CheckFitForExpiry(table);
+    if (age_) return CutoffOfAge(table, *age_);
+    return type_ == TIMESTAMPTZOID ? AsColumnTime(table, moment_) : moment_;
+  }
+
+ private:
+  Oid type_;
+  std::optional<Interval> age_;
+  Timestamp moment_ = 0;
+};
+
+Expiry ExpireTable(Relation table, std::optional<int64_t> cutoff, bool is_dry_run) {
   if (is_dry_run) {
     const FreshSnapshot snapshot;
-    return ExpireWindows(table, snapshot.get(), cutoff, true);
+    if (!cutoff) cutoff = RetentionCutoff(table, snapshot.get());
+    return cutoff ? ExpireWindows(table, snapshot.get(), *cutoff, true) : Expiry{};
   }
-  LockForMaintenance(table, true);
-  return MaintainedTable(table).ApplyRetention();
+  const MaintenanceLock retention(table, LockKind::kRetention, true);
+  // Rows that a worker was just moving would have to wait.
+  const MaintenanceLock group_commit(table, LockKind::kGroupCommit, true);
+  const MaintainedTable maintained(table);
+  if (!cutoff && OptionsOf(table).retention_bytes) CompressTail(table, maintained);
+  return maintained.ApplyRetention(cutoff);
 }
 
 }  // namespace
@@ -64,29 +121,44 @@ COLUMNAR_SQL_FUNCTION(columnar_compact) {
 }
 
 COLUMNAR_SQL_FUNCTION(columnar_expire) {
+  ResultRows rows(fcinfo);
+  if (PG_ARGISNULL(0) || PG_ARGISNULL(1)) PG_RETURN_VOID();
   const Oid relation = PG_GETARG_OID(0);
   const bool is_dry_run = PG_GETARG_BOOL(1);
+  std::optional<OlderThan> older_than;
+  if (PG_NARGS() > 2 && !PG_ARGISNULL(2)) {
+    older_than.emplace(get_fn_expr_argtype(fcinfo->flinfo, 2), PG_GETARG_DATUM(2));
+  }
   if (is_dry_run) {
     RequireFigures(relation);
   } else {
     RequireWritable("columnar.expire()");
-    RequireMaintainer(relation);
+    // Whoever maintains a table may apply its retention, but not choose one.
+    older_than ? RequireOwner(relation) : RequireMaintainer(relation);
   }
-  ResultRows rows(fcinfo);
   bool has_retention = false;
   ForEachColumnarMember(
       relation, is_dry_run ? AccessShareLock : RowExclusiveLock, [&](Relation table) {
-        const std::optional<int64_t> cutoff = RetentionCutoff(OptionsOf(table));
-        if (!cutoff) return;
+        const TableOptions options = OptionsOf(table);
+        if (!older_than && !options.retention && !options.retention_bytes) return;
         has_retention = true;
-        for (const ExpiredWindow& expired : ExpireTable(table, *cutoff, is_dry_run)) {
+        const Expiry expiry = ExpireTable(
+            table, older_than ? std::optional(older_than->CutoffOf(table)) : std::nullopt,
+            is_dry_run);
+        if (!expiry.obstacle.empty()) {
+          pg::Report(
+              NOTICE,
+              Format("expired rows of table \"%s\" have to wait", RelationGetRelationName(table)),
+              expiry.obstacle);
+        }
+        for (const ExpiredWindow& expired : expiry.windows) {
           rows.ObjectId(RelationGetRelid(table))
               .Time(expired.window.begin)
               .Time(expired.window.end);
           rows.Bigint(expired.rows).Bigint(expired.bytes).Boolean(expired.dropped).End();
         }
       });
-  if (!has_retention) {
+  if (!has_retention && !older_than) {
     pg::Report(NOTICE, Format("table \"%s\" has no retention",
                               pg::Call([&] { return get_rel_name(relation); })));
   }

@@ -68,7 +68,7 @@ void RefuseOurOptions(const AlterTableStmt& statement) {
 
 void LeaveColumnar(AlterTableStmt& statement, const RelationEntry& table) {
   RefuseOurOptions(statement);
-  if (ReadStoredOptions(table.oid).contains(kRetentionOption)) {
+  if (HasRetention(ReadStoredOptions(table.oid))) {
     pg::Report(NOTICE, Format("retention no longer applies to table \"%s\"", NameStr(table.name)));
   }
   WriteStoredOptions(table.oid, {});

@@ -46,7 +46,7 @@ void FormerColumns::FollowColumns(const char* option, StoredOptions& options) co
     has_changed |= name != column.name;
     if (!name.empty()) {
       kept.push_back({name, column.descending, column.nulls_first});
-    } else if (entry->first == kTimeColumnOption && options.contains(kRetentionOption)) {
+    } else if (entry->first == kTimeColumnOption && HasRetention(options)) {
       throw Error(
           ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST,
           Format("cannot drop column \"%s\" because retention goes by it", column.name.c_str()))
@@ -59,6 +59,7 @@ void FormerColumns::FollowColumns(const char* option, StoredOptions& options) co
   }
   if (!has_changed) return;
   if (kept.empty()) {
+    if (entry->first == kTimeColumnOption) options.erase(kTimeUnitOption);
     options.erase(entry);
   } else {
     entry->second = FormatColumnList(kept);
@@ -67,7 +68,7 @@ void FormerColumns::FollowColumns(const char* option, StoredOptions& options) co
 
 // Retention must never pass to another column because the columns around it changed.
 void FormerColumns::PinTimeColumn(StoredOptions& options) const {
-  if (!options.contains(kRetentionOption) || time_columns_.size() != 1) return;
+  if (!HasRetention(options) || time_columns_.size() != 1) return;
   const OpenRelation table(relation_, NoLock);
   if (TimeColumnsOf(RelationGetDescr(table.get())) == time_columns_) return;
   options.emplace(kTimeColumnOption, FormatColumnList({{names_[time_columns_.front() - 1]}}));

@@ -47,7 +47,7 @@ void AddOptionsOfLikeSources(const CreateStmt& statement, StoredOptions& options
     const RelationEntry source = PeekAtRelation(like->relation);
     if (!IsColumnarTable(source) && !IsColumnarParent(source)) continue;
     StoredOptions copied = ReadStoredOptions(source.oid);
-    copied.erase(kRetentionOption);
+    for (const char* option : kRetentionOptions) copied.erase(option);
     copied.erase(kPartitionMethodOption);
     options.merge(copied);
   }

@@ -11,6 +11,23 @@ namespace {
 
 DdlStatement* innermost_statement = nullptr;
 
+// PostgreSQL gives the copy that SET ACCESS METHOD fills a TOAST table only if the original has
+// one.
+void CompleteCopyOfColumnarTable(Oid copy) {
+  const Oid original = pg::Call([&] {
+    // The new relation is in the relcache, though its row in pg_class is not visible yet.
+    Relation relation = relation_open(copy, NoLock);
+    const Oid rewritten = relation->rd_rel->relrewrite;
+    relation_close(relation, NoLock);
+    return rewritten;
+  });
+  if (!OidIsValid(original) || !IsColumnarTable(LookUpRelation(original))) return;
+  pg::Call([&] {
+    CommandCounterIncrement();
+    NewHeapCreateToastTable(copy, 0, AccessExclusiveLock, InvalidOid);
+  });
+}
+
 }  // namespace
 
 DdlStatement::DdlStatement(NodeTag tag) : tag_(tag), outer_(innermost_statement) {
@@ -45,6 +62,8 @@ void DdlStatement::OnObjectAccess(ObjectAccessType access, Oid catalog, Oid obje
     // Internal relations are the copies that a rewrite makes, and inherited partition indexes.
     if (!static_cast<ObjectAccessPostCreate*>(details)->is_internal || tag_ == T_IndexStmt) {
       OnNewRelation(object);
+    } else if (tag_ == T_AlterTableStmt) {
+      CompleteCopyOfColumnarTable(object);
     }
   } else if (access == OAT_POST_ALTER && tag_ == T_AlterObjectSchemaStmt) {
     CheckAtEnd(object);

@@ -11,6 +11,14 @@ constexpr OptionDefinition kOptionDefinitions[] = {
        if (value.AsColumns(false).size() != 1) throw value.Invalid("It must name one column.");
      },
      true},
+    {kTimeUnitOption, nullptr,
+     [](Value value, TableOptions& options) {
+       constexpr size_t kUnits = 4;
+       options.time_unit = static_cast<TableOptions::TimeUnit>(
+           value.AsChoice(
+               {"seconds", "milliseconds", "microseconds", "nanoseconds", "s", "ms", "us", "ns"}) %
+           kUnits);
+     }},
     {kOrderByOption, nullptr, [](Value value, TableOptions&) { value.AsColumns(true); }, true},
     {"partition_interval", "1 day",
      [](Value value, TableOptions& options) {
@@ -21,6 +29,8 @@ constexpr OptionDefinition kOptionDefinitions[] = {
      }},
     {kRetentionOption, nullptr,
      [](Value value, TableOptions& options) { options.retention = value.AsInterval(); }},
+    {kRetentionSizeOption, nullptr,
+     [](Value value, TableOptions& options) { options.retention_bytes = value.AsQuota(); }},
     {"compression", "zstd",
      [](Value value, TableOptions& options) {
        options.compression =

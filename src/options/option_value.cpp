@@ -12,6 +12,22 @@ bool IsDataException(const pg::PostgresError& error) {
   return ERRCODE_TO_CATEGORY(error.data()->sqlerrcode) == ERRCODE_DATA_EXCEPTION;
 }
 
+bool HasUnit(const std::string& text) {
+  return text.find_first_not_of("0123456789.+- ") != std::string::npos;
+}
+
+// 0 if it is none.
+int64_t ParseSize(const std::string& text) {
+  try {
+    return pg::Call([&] {
+      return DatumGetInt64(DirectFunctionCall1(pg_size_bytes, CStringGetTextDatum(text.c_str())));
+    });
+  } catch (const pg::PostgresError& error) {
+    if (!IsDataException(error)) throw;
+  }
+  return 0;
+}
+
 }  // namespace
 
 Error OptionValue::Invalid(std::string detail) const {
@@ -40,16 +56,18 @@ size_t OptionValue::AsChoice(std::initializer_list<const char*> choices) const {
   throw Invalid(Format("Valid values are %s.", listed.c_str()));
 }
 
+int64_t OptionValue::AsQuota() const {
+  // Nobody means bytes by retention_size = 200000, and that would drop nearly every row.
+  const int64_t bytes = HasUnit(text_) ? ParseSize(text_) : 0;
+  if (bytes < 1024) {
+    throw Invalid("Valid values are sizes of '1kB' or more.").Hint("Give a unit, as in '200 GB'.");
+  }
+  return bytes;
+}
+
 int64_t OptionValue::AsBytes() const {
   constexpr int64_t kLargest = int64_t{1} << 40;
-  int64_t bytes = 0;
-  try {
-    bytes = pg::Call([&] {
-      return DatumGetInt64(DirectFunctionCall1(pg_size_bytes, CStringGetTextDatum(text_.c_str())));
-    });
-  } catch (const pg::PostgresError& error) {
-    if (!IsDataException(error)) throw;
-  }
+  const int64_t bytes = ParseSize(text_);
   if (bytes < 1024 || bytes > kLargest) {
     throw Invalid("Valid values are sizes between '1kB' and '1TB'.");
   }
@@ -58,7 +76,7 @@ int64_t OptionValue::AsBytes() const {
 
 Interval OptionValue::AsInterval() const {
   // PostgreSQL reads a bare number as seconds, and nobody means that by retention = 14.
-  const bool has_unit = text_.find_first_not_of("0123456789.+- ") != std::string::npos;
+  const bool has_unit = HasUnit(text_);
   Interval value{};
   try {
     value = pg::Call([&] {

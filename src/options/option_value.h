@@ -20,6 +20,8 @@ class OptionValue {
   // The position of the value among `choices`.
   size_t AsChoice(std::initializer_list<const char*> choices) const;
   int64_t AsBytes() const;
+  // A size that needs a unit, and may be that of a whole disk.
+  int64_t AsQuota() const;
   // Positive, and written with a unit.
   Interval AsInterval() const;
   // In microseconds. Months have no fixed length, so they are refused.

@@ -20,7 +20,7 @@ StoredOptions AddParentOptions(const RelationEntry& partition, StoredOptions own
 }
 
 void WarnIfRetentionPassesBy(const RelationEntry& partition, const StoredOptions& parent) {
-  if (!parent.contains(kRetentionOption)) return;
+  if (!HasRetention(parent)) return;
   pg::Report(WARNING,
              Format("retention does not apply to partition \"%s\"", NameStr(partition.name)),
              "It is not a columnar table.");
@@ -47,7 +47,7 @@ void SetOptionsOfTree(const RelationEntry& relation, const StoredOptions& option
   for (Oid oid : OidsOfList(partitions)) {
     const RelationEntry partition = LookUpRelation(oid);
     if (!InheritsOptions(partition)) {
-      if (!before.contains(kRetentionOption)) WarnIfRetentionPassesBy(partition, options);
+      if (!HasRetention(before)) WarnIfRetentionPassesBy(partition, options);
       continue;
     }
     StoredOptions own = ReadStoredOptions(oid);
@@ -71,10 +71,11 @@ void InheritOptionsOnAttach(Oid partition) {
 void DropInheritedRetentionOnDetach(Oid partition, Oid former_parent) {
   StoredOptions options = ReadStoredOptions(partition);
   const StoredOptions parent = ReadStoredOptions(former_parent);
-  const auto own = options.find(kRetentionOption);
-  const auto inherited = parent.find(kRetentionOption);
-  if (own == options.end() || inherited == parent.end() || own->second != inherited->second) return;
-  options.erase(own);
+  const auto is_inherited_retention = [&](const auto& own) {
+    const auto inherited = parent.find(own.first);
+    return HasRetention({own}) && inherited != parent.end() && inherited->second == own.second;
+  };
+  if (std::erase_if(options, is_inherited_retention) == 0) return;
   const RelationEntry entry = LookUpRelation(partition);
   SetOptionsOfTree(entry, options);
   pg::Report(NOTICE, Format("retention no longer applies to table \"%s\"", NameStr(entry.name)));

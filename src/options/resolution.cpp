@@ -13,6 +13,8 @@ bool IsTimeType(Oid type) {
   return type == TIMESTAMPOID || type == TIMESTAMPTZOID || type == DATEOID;
 }
 
+bool IsCountType(Oid type) { return type == INT4OID || type == INT8OID; }
+
 bool IsSortableType(Oid type) {
   return OidIsValid(pg::Call([&] { return lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr; }));
 }
@@ -35,8 +37,14 @@ struct ColumnOption {
 
 constexpr ColumnOption kTimeColumn = {kTimeColumnOption, IsTimeType,
                                       "is not timestamp, timestamptz or date"};
+constexpr ColumnOption kCountColumn = {kTimeColumnOption, IsCountType,
+                                       "is not integer or bigint, as option \"time_unit\" needs"};
 constexpr ColumnOption kOrderBy = {kOrderByOption, IsSortableType, "has no default sort order"};
 constexpr ColumnOption kBloomFilter = {kBloomFilterOption, IsHashableType, "cannot be hashed"};
+
+const ColumnOption& TimeColumnOptionOf(const TableOptions& options) {
+  return options.time_unit ? kCountColumn : kTimeColumn;
+}
 
 const FormData_pg_attribute* FindStoredColumn(Relation table, const std::string& name) {
   TupleDesc descriptor = RelationGetDescr(table);
@@ -76,12 +84,22 @@ void ValidateColumns(Relation table, const StoredOptions& stored, const ColumnOp
     }
     const Oid type = column->atttypid;
     if (option.accepts(type)) continue;
+    // A wrong guess would have retention drop every row.
+    if (&option == &kTimeColumn && IsCountType(type)) {
+      throw Error(
+          ERRCODE_DATATYPE_MISMATCH,
+          Format("integer time column \"%s\" needs option \"time_unit\"", listed.name.c_str()))
+          .Hint(
+              "Say what it counts since 1970: seconds, milliseconds, microseconds or nanoseconds.");
+    }
     throw Error(ERRCODE_DATATYPE_MISMATCH, Format("column \"%s\" cannot be used in option \"%s\"",
                                                   listed.name.c_str(), option.name))
         .Detail(Format("Its type, %s, %s.", pg::Call([&] { return format_type_be(type); }),
                        option.requirement));
   }
 }
+
+}  // namespace
 
 void ValidateRetention(Relation table, const StoredOptions& stored) {
   const char* name = RelationGetRelationName(table);
@@ -90,20 +108,20 @@ void ValidateRetention(Relation table, const StoredOptions& stored) {
                 Format("materialized view \"%s\" cannot have a retention", name))
         .Detail("Its rows change only when it is refreshed.");
   }
+  if (stored.contains(kTimeColumnOption)) return;
   const size_t time_columns = TimeColumnsOf(RelationGetDescr(table)).size();
   if (time_columns == 0) {
     throw Error(ERRCODE_INVALID_PARAMETER_VALUE,
                 Format("retention on table \"%s\" needs a time column", name))
-        .Detail("The table has no column of type timestamp, timestamptz or date.");
+        .Detail("The table has no column of type timestamp, timestamptz or date.")
+        .Hint("For an integer column, set options \"time_column\" and \"time_unit\".");
   }
-  if (time_columns > 1 && !stored.contains(kTimeColumnOption)) {
+  if (time_columns > 1) {
     throw Error(ERRCODE_INVALID_PARAMETER_VALUE,
                 Format("retention on table \"%s\" needs option \"time_column\"", name))
         .Detail("The table has several columns that retention could go by.");
   }
 }
-
-}  // namespace
 
 TableOptions ParseOptionValues(const StoredOptions& stored) {
   TableOptions options;
@@ -116,12 +134,16 @@ TableOptions ParseOptionValues(const StoredOptions& stored) {
 TableOptions ResolveOptions(Relation table, const StoredOptions& stored) {
   TableOptions options = ParseOptionValues(stored);
   if (stored.contains(kTimeColumnOption)) {
-    const auto named = UsableColumns(table, stored, kTimeColumn);
+    const auto named = UsableColumns(table, stored, TimeColumnOptionOf(options));
     if (!named.empty()) options.time_column = named.front().attribute;
   } else if (const auto candidates = TimeColumnsOf(RelationGetDescr(table)); !candidates.empty()) {
     options.time_column = candidates.front();
+    options.time_unit.reset();
   }
-  if (options.time_column == InvalidAttrNumber) options.retention.reset();
+  if (options.time_column == InvalidAttrNumber) {
+    options.retention.reset();
+    options.retention_bytes.reset();
+  }
 
   if (stored.contains(kOrderByOption)) {
     options.order_by = UsableColumns(table, stored, kOrderBy);
@@ -139,10 +161,14 @@ void ValidateOptions(Oid relation) {
   if (stored.empty()) return;
   const TableOptions options = ParseOptionValues(stored);
   const OpenRelation table(relation, AccessShareLock);
-  for (const ColumnOption& option : {kTimeColumn, kOrderBy, kBloomFilter}) {
-    ValidateColumns(table.get(), stored, option);
+  for (const ColumnOption* option : {&TimeColumnOptionOf(options), &kOrderBy, &kBloomFilter}) {
+    ValidateColumns(table.get(), stored, *option);
   }
-  if (options.retention) ValidateRetention(table.get(), stored);
+  if (options.time_unit && !stored.contains(kTimeColumnOption)) {
+    throw Error(ERRCODE_INVALID_PARAMETER_VALUE,
+                Format("option \"%s\" needs option \"%s\"", kTimeUnitOption, kTimeColumnOption));
+  }
+  if (HasRetention(stored)) ValidateRetention(table.get(), stored);
   if (options.compression == TableOptions::Compression::kLz4 &&
       options.compression_level > kHighestLz4Level) {
     const auto level = stored.find(kCompressionLevelOption);

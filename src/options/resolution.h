@@ -24,4 +24,7 @@ std::vector<AttrNumber> TimeColumnsOf(TupleDesc descriptor);
 // Every option that applies to the table, defaults included.
 StoredOptions OptionsWithDefaults(Relation table);
 
+// The part of ValidateOptions for a table that has a retention.
+void ValidateRetention(Relation table, const StoredOptions& stored);
+
 }  // namespace columnar

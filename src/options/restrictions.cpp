@@ -2,6 +2,7 @@
 
 #include "options/open_relation.h"
 #include "options/option_definitions.h"
+#include "options/resolution.h"
 #include "options/stored_options.h"
 #include "pg/compat_upkeep.h"
 #include "pg/guard.h"
@@ -57,8 +58,7 @@ void RefuseIfBrin(const RelationEntry& table, Oid index) {
       .Hint("None is needed: scans skip blocks by the minimum and maximum of every column.");
 }
 
-void RefuseRetentionIfReferenced(const RelationEntry& table) {
-  if (!ReadStoredOptions(table.oid).contains(kRetentionOption)) return;
+void RefuseExpiryIfReferenced(const RelationEntry& table) {
   const char* constraint = pg::Call([&] {
     ScanKeyData key;
     ScanKeyInit(&key, Anum_pg_constraint_confrelid, BTEqualStrategyNumber, F_OIDEQ,
@@ -80,7 +80,16 @@ void RefuseRetentionIfReferenced(const RelationEntry& table) {
       .Detail(Format("Retention would remove rows that constraint \"%s\" relies on.", constraint));
 }
 
+void RefuseRetentionIfReferenced(const RelationEntry& table) {
+  if (HasRetention(ReadStoredOptions(table.oid))) RefuseExpiryIfReferenced(table);
+}
+
 }  // namespace
+
+void CheckFitForExpiry(Relation table) {
+  ValidateRetention(table, ReadStoredOptions(RelationGetRelid(table)));
+  RefuseExpiryIfReferenced(LookUpRelation(RelationGetRelid(table)));
+}
 
 void CheckFitForColumnar(const RelationEntry& table) {
   if (table.persistence == RELPERSISTENCE_PERMANENT) LockOutPublicationRace(RowExclusiveLock);

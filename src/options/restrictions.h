@@ -18,4 +18,7 @@ void CheckNewConstraint(Oid constraint);
 // After a publication has been created or changed.
 void CheckPublications();
 
+// Throws unless the table could be given a retention.
+void CheckFitForExpiry(Relation table);
+
 }  // namespace columnar

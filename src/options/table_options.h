@@ -13,18 +13,22 @@ struct TableOptions {
   enum class Compression { kNone, kLz4, kZstd };
   enum class CompactionPolicy { kTimeSeries, kSizeBased };
   enum class GroupCommit { kOff, kSync, kAsync };
+  // What an integer time column counts, since 1970.
+  enum class TimeUnit { kSeconds, kMilliseconds, kMicroseconds, kNanoseconds };
   struct OrderKey {
     AttrNumber attribute = InvalidAttrNumber;
     bool descending = false;
     bool nulls_first = false;
   };
 
-  // A timestamp, timestamptz or date column, or InvalidAttrNumber.
+  // A timestamp, timestamptz, date, integer or bigint column, or InvalidAttrNumber.
   AttrNumber time_column = InvalidAttrNumber;
+  std::optional<TimeUnit> time_unit;
   std::vector<OrderKey> order_by;
   // Windows are this wide, and one starts at PostgreSQL's epoch, 2000-01-01 00:00 UTC.
   int64_t partition_interval_us = USECS_PER_DAY;
   std::optional<Interval> retention;
+  std::optional<int64_t> retention_bytes;
   Compression compression = Compression::kZstd;
   int compression_level = 0;  // 0 leaves it to the codec
   std::vector<AttrNumber> bloom_filter_columns;

@@ -5,6 +5,7 @@
 #include "base/cancel.h"
 #include "pg/compat_storage.h"
 #include "pg/fault_point.h"
+#include "storage/bulk_access.h"
 #include "storage/tree.h"
 
 namespace columnar {
@@ -26,6 +27,25 @@ std::vector<Extent> ListExtents(Relation relation, uint64_t id) {
   return extents;
 }
 
+// Does nothing if the blob has been dropped or replaced since it was listed.
+void DropListedBlob(Relation relation, const BlobListing& blob) {
+  const SpaceLock lock(relation);
+  std::optional<BlobHeader> header = FindBlobHeader(relation, blob.id);
+  if (!header || header->serial != blob.header.serial) return;
+  // The header goes last, so that an interrupted drop is found and finished.
+  Tree tree(relation, TreeId::kBlobs);
+  header->finished = 0;
+  tree.Put(BlobHeaderKey(blob.id), BytesOfRecord(*header));
+  UpdateMetapage(relation, [](Metapage& meta) { ++meta.layout_version; });
+
+  const std::vector<Extent> extents = ListExtents(relation, blob.id);
+  tree.Revise(ExtentKey(blob.id, 0), BlobHeaderKey(blob.id + 1),
+              [](TreeKey, std::span<char>) { return Tree::Verdict::kRemove; });
+  pg::FaultPoint("blob_unlinked");
+  for (const Extent& extent : extents) FreePages(lock, extent.run);
+  tree.Remove(BlobHeaderKey(blob.id));
+}
+
 }  // namespace
 
 BlobWriter::BlobWriter(Relation relation, uint64_t id) : relation_(relation), id_(id) {
@@ -37,6 +57,7 @@ BlobWriter::BlobWriter(Relation relation, uint64_t id) : relation_(relation), id
 
 void BlobWriter::Append(std::string_view bytes) {
   constexpr size_t kExtentBytes = kMaxExtentPages * kBlobPayloadBytes;
+  COLUMNAR_ASSERT(header_.finished == 0);
   header_.size += bytes.size();
   while (!bytes.empty()) {
     const size_t taken = std::min(bytes.size(), kExtentBytes - pending_.size());
@@ -99,16 +120,37 @@ bool BlobReader::Reattach(Relation relation, const Metapage& meta) {
   return meta.layout_version == layout_version_ || LoadExtents();
 }
 
-bool BlobReader::TryReadPage(uint32_t page, size_t offset, std::span<char> out) const {
+PageRun BlobReader::Locate(uint32_t page) const {
   const auto after = std::upper_bound(
       extents_.begin(), extents_.end(), page,
       [](uint32_t wanted, const Extent& extent) { return wanted < extent.first_page; });
-  if (after == extents_.begin()) return false;
+  if (after == extents_.begin()) return {};
   const Extent& extent = *(after - 1);
-  if (page - extent.first_page >= extent.run.pages) return false;
+  const uint32_t skipped = page - extent.first_page;
+  if (skipped >= extent.run.pages) return {};
+  return {extent.run.block + skipped, extent.run.pages - skipped};
+}
 
-  const LockedPage locked(relation_, extent.run.block + page - extent.first_page,
-                          PageAccess::kShare);
+// A column's next block lies behind this one, so a little more than is wanted now is asked for.
+void BlobReader::Prefetch(uint32_t first_page, uint32_t last_page) {
+  constexpr uint32_t kPagesBeyond = 8;
+  if (first_page < prefetched_begin_ || first_page > prefetched_end_) prefetched_end_ = first_page;
+  prefetched_begin_ = first_page;
+  const uint32_t end =
+      std::min<uint32_t>(last_page + 1 + kPagesBeyond, first_page + kMaxExtentPages);
+  while (prefetched_end_ < end) {
+    PageRun run = Locate(prefetched_end_);
+    if (run.pages == 0) return;
+    run.pages = std::min(run.pages, end - prefetched_end_);
+    PrefetchPages(relation_, run);
+    prefetched_end_ += run.pages;
+  }
+}
+
+bool BlobReader::TryReadPage(uint32_t page, size_t offset, std::span<char> out) const {
+  const PageRun run = Locate(page);
+  if (run.pages == 0) return false;
+  const LockedPage locked(relation_, run.block, PageAccess::kShareInBulk);
   if (LabelOf(locked.data()).kind != PageKind::kBlob ||
       LoadFromPage<BlobPageLabel>(locked.data(), kPageBodyOffset) !=
           BlobPageLabel{header_.serial, page}) {
@@ -130,6 +172,7 @@ void BlobReader::Read(uint64_t offset, std::span<char> out) {
     const auto page = static_cast<uint32_t>(offset / kBlobPayloadBytes);
     const size_t in_page = offset % kBlobPayloadBytes;
     const size_t length = std::min(out.size(), kBlobPayloadBytes - in_page);
+    if (IsReadingFromDisk()) Prefetch(page, (offset + out.size() - 1) / kBlobPayloadBytes);
     // VACUUM may have moved the page. It is damaged only if it is not where it should be now.
     while (!TryReadPage(page, in_page, out.first(length))) {
       const std::vector<Extent> tried = extents_;
@@ -147,46 +190,29 @@ std::optional<uint64_t> BlobSize(Relation relation, uint64_t id) {
   return header->size;
 }
 
-size_t CountBlobs(Relation relation) {
-  size_t count = 0;
+std::vector<BlobListing> ListBlobs(Relation relation) {
+  std::vector<BlobListing> blobs;
   TreeCursor cursor(Tree(relation, TreeId::kBlobs));
   while (const auto entry = cursor.Next()) {
-    if (entry->key == BlobHeaderKey(entry->key.major)) ++count;
+    if (entry->key != BlobHeaderKey(entry->key.major)) continue;
+    blobs.push_back({entry->key.major, LoadRecord<BlobHeader>(entry->value)});
   }
-  return count;
+  return blobs;
 }
 
 void DropBlob(Relation relation, uint64_t id) {
-  std::optional<BlobHeader> header = FindBlobHeader(relation, id);
-  if (!header) return;
-  // The header goes last, so that an interrupted drop is found and finished.
-  Tree tree(relation, TreeId::kBlobs);
-  header->finished = 0;
-  tree.Put(BlobHeaderKey(id), BytesOfRecord(*header));
-  UpdateMetapage(relation, [](Metapage& meta) { ++meta.layout_version; });
-
-  const SpaceLock lock(relation);
-  const std::vector<Extent> extents = ListExtents(relation, id);
-  tree.Revise(ExtentKey(id, 0), BlobHeaderKey(id + 1),
-              [](TreeKey, std::span<char>) { return Tree::Verdict::kRemove; });
-  pg::FaultPoint("blob_unlinked");
-  for (const Extent& extent : extents) FreePages(lock, extent.run);
-  tree.Remove(BlobHeaderKey(id));
+  if (const auto header = FindBlobHeader(relation, id)) DropListedBlob(relation, {id, *header});
 }
 
 void DropOldBlobs(Relation relation, TransactionId horizon,
                   const std::function<bool(uint64_t id)>& wanted) {
   const uint64_t full_horizon = pg::Call([&] { return pg::WidenXid(horizon).value; });
-  std::vector<uint64_t> unwanted;
-  TreeCursor cursor(Tree(relation, TreeId::kBlobs));
-  while (const auto entry = cursor.Next()) {
-    if (entry->key != BlobHeaderKey(entry->key.major)) continue;
-    const auto header = LoadRecord<BlobHeader>(entry->value);
-    if (header.creator < full_horizon && (header.finished == 0 || !wanted(entry->key.major))) {
-      unwanted.push_back(entry->key.major);
+  for (const BlobListing& blob : ListBlobs(relation)) {
+    CheckForCancel();
+    if (blob.header.creator < full_horizon && (blob.header.finished == 0 || !wanted(blob.id))) {
+      DropListedBlob(relation, blob);
     }
   }
-  for (const uint64_t id : unwanted) DropBlob(relation, id);
 }
 
 }  // namespace columnar

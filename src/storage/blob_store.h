@@ -54,7 +54,10 @@ class BlobReader : public ByteSource {
  private:
   BlobReader(Relation relation, uint64_t id) : relation_(relation), id_(id) {}
   bool LoadExtents();
+  // Where a page of the blob lies, and how many follow it there. No pages if it is unknown.
+  PageRun Locate(uint32_t page) const;
   bool TryReadPage(uint32_t page, size_t offset, std::span<char> out) const;
+  void Prefetch(uint32_t first_page, uint32_t last_page);
 
   Relation relation_;
   uint64_t id_;
@@ -62,13 +65,19 @@ class BlobReader : public ByteSource {
   uint64_t layout_version_ = 0;
   BlobHeader header_;
   std::vector<Extent> extents_;
+  uint32_t prefetched_begin_ = 0;
+  uint32_t prefetched_end_ = 0;
 };
 
 // The size of a finished blob.
 std::optional<uint64_t> BlobSize(Relation relation, uint64_t id);
 
-// Finished or not.
-size_t CountBlobs(Relation relation);
+struct BlobListing {
+  uint64_t id = 0;
+  BlobHeader header;
+};
+// Finished or not, by id.
+std::vector<BlobListing> ListBlobs(Relation relation);
 
 // Frees a blob that nobody can be reading.
 void DropBlob(Relation relation, uint64_t id);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -16,6 +17,7 @@ struct SegmentEntry {
     kCompacted = 1,        // `created` copied the rows rather than inserted them
     kExpired = 2,          // `removed` deleted the rows rather than copied them
     kHasTimelessRows = 4,  // some row's time is NULL or infinite, or there is no time column
+    kCopiesTail = 8,       // the tail may still have its rows too
   };
 
   uint64_t id = 0;  // also names its blob, and its parts in inverted indexes
@@ -23,7 +25,8 @@ struct SegmentEntry {
   Stamp removed;
   RowId min_row_id = 0;
   RowId max_row_id = 0;
-  // Microseconds, over the finite values of `time_column`; min > max if there are none.
+  // Over the finite values of `time_column`, in microseconds unless it is an integer; min > max if
+  // there are none.
   int64_t min_time = INT64_MAX;
   int64_t max_time = INT64_MIN;
   uint64_t stored_bytes = 0;
@@ -38,11 +41,17 @@ struct SegmentEntry {
   // How many merges of segments lie behind it: 0 if it came from a load or from the tail.
   uint16_t level = 0;
   uint16_t reserved = 0;
+  // If it has a ledger (storage/ledger.h), the oldest xid in that. Version 1 ends before this.
+  TransactionId ledger_xmin = InvalidTransactionId;
+  uint32_t padding = 0;
 
   bool Has(Flag flag) const { return (flags & flag) != 0; }
+  bool HasLedger() const { return TransactionIdIsValid(ledger_xmin); }
+  // A small load's, which group commit joins with others.
+  bool IsFragment() const { return !Has(kCompacted) && rows < 8192 && raw_bytes < (4 << 20); }
   IdRange ids() const { return {min_row_id, max_row_id + 1}; }
-  // The stamps of its rows. A compaction's must never pass for theirs.
-  Stamp inserted() const { return Has(kCompacted) ? kFrozenStamp : created; }
+  // The stamps of its rows. A compaction's must never decide who sees them.
+  Stamp inserted() const { return Has(kCompacted) ? created.Frozen() : created; }
   Stamp expired() const { return Has(kExpired) ? removed : Stamp{}; }
 };
 
@@ -72,8 +81,16 @@ class Directory {
   std::vector<RowId> highest_id_so_far_;
 };
 
-// Adds an entry or replaces it. Changing one needs the maintenance lock.
+// Adds the entry of a new segment.
 void PutSegmentEntry(Relation table, const SegmentEntry& entry);
+// Atomically lets `update` change an entry, and stores it if that returns true. It runs with a page
+// locked. Returns false too if the entry is gone.
+bool UpdateSegmentEntry(Relation table, uint64_t id,
+                        const std::function<bool(SegmentEntry&)>& update);
 void RemoveSegmentEntry(Relation table, uint64_t id);
+
+// Whether an old snapshot would keep more fragments from being freed once they are joined. Rows
+// that go through the tail need not wait for it.
+bool IsReclaimHeldBack(Relation table);
 
 }  // namespace columnar

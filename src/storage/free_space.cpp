@@ -64,6 +64,7 @@ PageRun FindFreeRun(Relation relation, uint32_t group, uint32_t wanted) {
 }  // namespace
 
 SpaceLock::SpaceLock(Relation relation) : relation_(relation) {
+  COLUMNAR_ASSERT(!HoldsPageLock());
   pg::Call([&] { LockRelationForExtension(relation, ExclusiveLock); });
 }
 
@@ -86,6 +87,7 @@ void FormatGroup(const SpaceLock& lock, uint32_t group) {
 }
 
 PageRun AllocatePages(const SpaceLock& lock, uint32_t wanted) {
+  COLUMNAR_ASSERT(wanted > 0);
   Relation relation = lock.relation();
   const Metapage meta = ReadMetapage(relation);
   for (uint32_t group = meta.first_free_group;; ++group) {
@@ -116,6 +118,7 @@ std::vector<bool> ReadUsedPages(const SpaceLock& lock) {
   const uint32_t groups = ReadMetapage(lock.relation()).groups;
   std::vector<bool> used(size_t{groups} * kPagesPerGroup);
   for (uint32_t group = 0; group < groups; ++group) {
+    pg::CheckForInterrupts();
     const LockedPage bitmap = LockBitmap(lock.relation(), group, PageAccess::kShare);
     for (uint32_t bit = 0; bit < kPagesPerGroup; ++bit) {
       used[size_t{group} * kPagesPerGroup + bit] = IsUsed(bitmap, bit);
@@ -126,6 +129,7 @@ std::vector<bool> ReadUsedPages(const SpaceLock& lock) {
 
 void TruncateFreePages(const SpaceLock& lock) {
   Relation relation = lock.relation();
+  COLUMNAR_ASSERT(CheckRelationLockedByMe(relation, AccessExclusiveLock, false));
   const std::vector<bool> used = ReadUsedPages(lock);
   BlockNumber end = used.size();
   while (!used[end - 1] || (end - 1) % kPagesPerGroup == kBitmapBlockInGroup) --end;

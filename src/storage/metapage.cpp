@@ -37,24 +37,31 @@ void EnsureMetapage(Relation relation) {
   PageImage image(PageKind::kMeta);
   image.Append(BytesOfRecord(meta));
   WriteNewPage(relation, kMetaBlock, image);
-  pg::Call([&] {
-    // Otherwise a crash could leave a longer file whose first page is empty.
-    const ::Buffer buffer = ReadBuffer(relation, kMetaBlock);
-    const XLogRecPtr written = PageGetLSN(BufferGetPage(buffer));
-    ReleaseBuffer(buffer);
-    if (RelationNeedsWAL(relation)) XLogFlush(written);
-  });
+  // Otherwise a crash could leave a longer file whose first page is empty.
+  FlushMetapage(relation);
+}
+
+void FlushMetapage(Relation relation) {
+  if (!RelationNeedsWAL(relation) || RecoveryInProgress() || !HasMetapage(relation)) return;
+  LockedPage page(relation, kMetaBlock, PageAccess::kShare);
+  const XLogRecPtr written = PageGetLSN(BufferGetPage(page.buffer()));
+  page.Release();
+  pg::Call([&] { XLogFlush(written); });
+}
+
+uint64_t IdSpaceOf(Relation table) {
+  return HasMetapage(table) ? MetapageIn(LockMetapage(table, PageAccess::kShare)).incarnation : 0;
 }
 
 LockedPage LockMetapage(Relation relation, PageAccess access) {
   LockedPage page(relation, kMetaBlock, access, PageKind::kMeta);
   const Metapage& meta = MetapageIn(page);
   if (meta.magic != kMetapageMagic) ThrowDamagedPage(relation, kMetaBlock, "It is no metapage.");
-  if (meta.version != kPageFormatVersion) {
+  if (meta.version == 0 || meta.version > kPageFormatVersion) {
     throw Error(ERRCODE_FEATURE_NOT_SUPPORTED,
                 Format("relation \"%s\" has page format version %u",
                        RelationGetRelationName(relation), meta.version))
-        .Detail(Format("This release of columnar reads version %u.", kPageFormatVersion))
+        .Detail(Format("This release of columnar reads versions up to %u.", kPageFormatVersion))
         .Hint("Install a later release.");
   }
   return page;
@@ -82,6 +89,7 @@ void UpdateMetapage(Relation relation, const std::function<void(Metapage&)>& upd
   EnsureMetapage(relation);
   const LockedPage page = LockMetapage(relation, PageAccess::kExclusive);
   Metapage meta = MetapageIn(page);
+  meta.version = kPageFormatVersion;
   update(meta);
   PageEdit edit(relation);
   WriteMetapage(edit, page, meta);

@@ -10,12 +10,12 @@ namespace columnar {
 
 inline constexpr BlockNumber kMetaBlock = 0;
 inline constexpr uint32_t kMetapageMagic = 0x524C4F43;  // "COLR"
-inline constexpr uint32_t kPageFormatVersion = 1;
+inline constexpr uint32_t kPageFormatVersion = 2;
 
 // The numbers are stored.
-enum class TreeId : uint8_t { kBlobs = 0, kDirectory = 1, kTail = 2, kMarks = 3 };
+enum class TreeId : uint8_t { kBlobs = 0, kDirectory = 1, kTail = 2, kMarks = 3, kRoutes = 4 };
 inline constexpr std::array kAllTrees = {TreeId::kBlobs, TreeId::kDirectory, TreeId::kTail,
-                                         TreeId::kMarks};
+                                         TreeId::kMarks, TreeId::kRoutes};
 
 // The body of block 0. A file without one reads as these defaults.
 struct Metapage {
@@ -44,7 +44,18 @@ struct Metapage {
   uint32_t first_free_group = 0;
   // Block 0 stands for an empty tree.
   std::array<BlockNumber, 8> roots = {};
-  std::array<uint64_t, 8> reserved = {};
+  // Goes up before rows leave the tail that a snapshot may still look for there.
+  uint64_t evictions = 0;
+  // About when the oldest row that awaits group commit was written; 0 if that is not known.
+  TimestampTz tail_since = 0;
+  // The most rows that retention has found, and the bytes of the indexes that hold TIDs when it
+  // last looked.
+  uint64_t most_rows = 0;
+  uint64_t tid_index_bytes = 0;
+  // Routes (storage/routes.h) have been made by this column, for the ids below `routed_end`.
+  RowId routed_end = 0;
+  int64_t routed_column = InvalidAttrNumber;
+  std::array<uint64_t, 2> reserved = {};
 
   BlockNumber RootOf(TreeId tree) const { return roots[static_cast<size_t>(tree)]; }
   bool IsEmpty(TreeId tree) const { return RootOf(tree) == kMetaBlock; }
@@ -56,6 +67,12 @@ bool HasMetapage(Relation relation);
 void EnsureMetapage(Relation relation);
 
 Metapage ReadMetapage(Relation relation);
+
+// Tells apart the files in which a row id means different rows: VACUUM FULL keeps it, and TRUNCATE
+// does not. 0 for an empty file.
+uint64_t IdSpaceOf(Relation table);
+// Makes sure that no crash can have the ids given again that have been reserved so far.
+void FlushMetapage(Relation relation);
 
 // For those who need the page to stay locked. The file must have a metapage.
 LockedPage LockMetapage(Relation relation, PageAccess access);

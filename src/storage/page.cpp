@@ -5,6 +5,7 @@
 
 #include "base/checksum.h"
 #include "pg/compat_storage.h"
+#include "storage/bulk_access.h"
 
 namespace columnar {
 namespace {
@@ -19,6 +20,8 @@ struct CheckedPage {
   bool operator==(const CheckedPage&) const = default;
 };
 std::array<CheckedPage, 256> checked_pages;
+
+int locked_pages = 0;
 
 CheckedPage& CheckedSlot(::Buffer buffer) {
   return checked_pages[static_cast<size_t>(buffer) % checked_pages.size()];
@@ -75,9 +78,12 @@ PageImage::PageImage(PageKind kind, uint16_t level) {
 }
 
 void PageImage::Append(std::string_view bytes) {
+  COLUMNAR_ASSERT(header().pd_lower + bytes.size() <= header().pd_upper);
   std::memcpy(bytes_ + header().pd_lower, bytes.data(), bytes.size());
   header().pd_lower += bytes.size();
 }
+
+bool HoldsPageLock() { return locked_pages > 0; }
 
 LockedPage::LockedPage(Relation relation, BlockNumber block, PageAccess access) : block_(block) {
   if (block == P_NEW) ThrowDamagedPage(relation, block, "A page refers to an invalid block.");
@@ -85,10 +91,14 @@ LockedPage::LockedPage(Relation relation, BlockNumber block, PageAccess access) 
     if (access == PageAccess::kOverwrite) {
       return ReadBufferExtended(relation, MAIN_FORKNUM, block, RBM_ZERO_AND_LOCK, nullptr);
     }
-    const ::Buffer buffer = PinPage(relation, block);
-    LockBuffer(buffer, access == PageAccess::kShare ? BUFFER_LOCK_SHARE : BUFFER_LOCK_EXCLUSIVE);
+    if (access == PageAccess::kOverwriteInBulk) return OverwriteInBulk(relation, block);
+    const ::Buffer buffer =
+        access == PageAccess::kShareInBulk ? ReadInBulk(relation, block) : PinPage(relation, block);
+    LockBuffer(buffer,
+               access == PageAccess::kExclusive ? BUFFER_LOCK_EXCLUSIVE : BUFFER_LOCK_SHARE);
     return buffer;
   });
+  ++locked_pages;
 }
 
 LockedPage::LockedPage(Relation relation, BlockNumber block, PageAccess access, PageKind kind)
@@ -119,10 +129,13 @@ LockedPage& LockedPage::operator=(LockedPage&& other) noexcept {
 
 LockedPage::~LockedPage() {
   if (!pg::IsUnwinding()) Release();
+  if (IsHeld()) --locked_pages;
 }
 
 void LockedPage::Release() {
-  if (IsHeld()) UnlockReleaseBuffer(std::exchange(buffer_, InvalidBuffer));
+  if (!IsHeld()) return;
+  --locked_pages;
+  UnlockReleaseBuffer(std::exchange(buffer_, InvalidBuffer));
 }
 
 }  // namespace columnar

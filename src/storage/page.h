@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "base/assertion.h"
 #include "pg/guard.h"
 
 namespace columnar {
@@ -60,7 +61,13 @@ enum class PageAccess {
   kShare,
   kExclusive,
   kOverwrite,  // exclusive, and without reading the old contents
+  // The same for blob pages: see storage/bulk_access.h.
+  kShareInBulk,
+  kOverwriteInBulk,
 };
+
+// Whether a LockedPage is held, for assertions.
+bool HoldsPageLock();
 
 // A pinned and locked buffer. Locks are taken from the metapage downwards.
 class LockedPage {

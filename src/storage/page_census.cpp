@@ -27,6 +27,7 @@ std::vector<PageUse> ListPageUses(const SpaceLock& lock) {
 std::vector<BlockNumber> FindLeakedPages(const SpaceLock& lock, const std::vector<PageUse>& uses) {
   std::vector<bool> unclaimed = ReadUsedPages(lock);
   for (const PageUse& use : uses) {
+    pg::CheckForInterrupts();
     for (BlockNumber block = use.run.block; block - use.run.block < use.run.pages; ++block) {
       if (block >= unclaimed.size() || !unclaimed[block]) {
         ThrowDamagedPage(lock.relation(), block, "The page is in use twice, or free.");

@@ -29,6 +29,7 @@ PageEdit::Change& PageEdit::ChangeOf(const LockedPage& page) {
 }
 
 void PageEdit::Write(const LockedPage& page, size_t offset, std::string_view bytes) {
+  COLUMNAR_ASSERT(page.IsHeld() && offset + bytes.size() <= BLCKSZ);
   AppendFragment(ChangeOf(page).fragments, offset, bytes);
 }
 
@@ -91,7 +92,9 @@ void PageEdit::Commit() {
 }
 
 void WriteNewPage(Relation relation, BlockNumber block, const PageImage& image) {
-  const LockedPage page(relation, block, PageAccess::kOverwrite);
+  const bool is_blob = LabelOf(image.data()).kind == PageKind::kBlob;
+  const LockedPage page(relation, block,
+                        is_blob ? PageAccess::kOverwriteInBulk : PageAccess::kOverwrite);
   PageEdit edit(relation);
   edit.Replace(page, image);
   edit.Commit();

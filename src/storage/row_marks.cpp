@@ -39,6 +39,12 @@ RowMark StoredMark::Load() const {
   return mark;
 }
 
+RowMark MarkOf(Relation table, RowId id) {
+  std::string value;
+  if (!Tree(table, TreeId::kMarks).Find({id}, value)) return {};
+  return StoredMark{id, value}.Load();
+}
+
 RowDeletion DeletionOf(Relation table, RowId id) {
   std::string value;
   if (!Tree(table, TreeId::kMarks).Find({id}, value)) return {};
@@ -87,6 +93,7 @@ void ReviseMarks(Relation table, IdRange range,
         revise(key.major, mark);
         if (mark.IsBlank()) return Tree::Verdict::kRemove;
         EncodeMark(mark, encoded);
+        COLUMNAR_ASSERT(encoded.size() <= value.size());
         encoded.resize(value.size());
         if (encoded == before) return Tree::Verdict::kKeep;
         std::copy(encoded.begin(), encoded.end(), value.begin());

@@ -46,6 +46,8 @@ struct RowMark {
   bool operator==(const RowMark&) const = default;
 };
 
+// Blank if the row has none. What has settled may still be in it.
+RowMark MarkOf(Relation table, RowId id);
 // Has no stamp if the row has no mark.
 RowDeletion DeletionOf(Relation table, RowId id);
 // Only its stamp. Quick for a row that this backend has lately found deleted.

@@ -1,6 +1,7 @@
 #include "storage/shrink.h"
 
 #include "base/cancel.h"
+#include "pg/compat_table.h"
 #include "pg/fault_point.h"
 #include "storage/blob_store.h"
 #include "storage/page_census.h"
@@ -14,10 +15,12 @@ namespace {
 // its gaps by itself, so gaps of up to this share of the data are left.
 constexpr uint32_t kToleratedGapDivisor = 50;
 
-std::vector<PageUse> FreeLeakedPages(Relation relation) {
-  const SpaceLock lock(relation);
+std::vector<PageUse> FreeLeakedPages(const SpaceLock& lock) {
   std::vector<PageUse> uses = ListPageUses(lock);
-  for (const BlockNumber block : FindLeakedPages(lock, uses)) FreePages(lock, {block, 1});
+  for (const BlockNumber block : FindLeakedPages(lock, uses)) {
+    CheckForCancel();
+    FreePages(lock, {block, 1});
+  }
   return uses;
 }
 
@@ -36,7 +39,8 @@ void MoveExtentDown(const SpaceLock& lock, const PageUse& use) {
     rest.run.pages -= target.pages;
     const PageRun source = {rest.run.block + rest.run.pages, target.pages};
     for (uint32_t i = 0; i < target.pages; ++i) {
-      const PageImage image(LockedPage(relation, source.block + i, PageAccess::kShare).data());
+      const PageImage image(
+          LockedPage(relation, source.block + i, PageAccess::kShareInBulk).data());
       if (LabelOf(image.data()).kind != PageKind::kBlob) {
         ThrowDamagedPage(relation, source.block + i, "The page header is not valid.");
       }
@@ -51,9 +55,8 @@ void MoveExtentDown(const SpaceLock& lock, const PageUse& use) {
 }
 
 // Shortens an extent that an interrupted move has left overlapping the next one.
-void TrimOverlappingExtents(Relation relation) {
-  const SpaceLock lock(relation);
-  Tree blobs(relation, TreeId::kBlobs);
+void TrimOverlappingExtents(const SpaceLock& lock) {
+  Tree blobs(lock.relation(), TreeId::kBlobs);
   TreeCursor cursor(blobs);
   std::optional<Extent> previous;
   while (const auto entry = cursor.Next()) {
@@ -80,7 +83,7 @@ BlockNumber MoveLastPagesDown(Relation relation, const std::vector<PageUse>& use
 
   for (auto use = uses.rbegin(); use != uses.rend(); ++use) {
     if (use->run.block + use->run.pages <= needed) break;
-    CheckForCancel();
+    pg::Call([] { pg::VacuumDelayPoint(); });
     const SpaceLock lock(relation);
     if (use->tree) {
       MoveTreePageDown(lock, *use->tree, {use->run.block, use->key});
@@ -95,8 +98,12 @@ BlockNumber MoveLastPagesDown(Relation relation, const std::vector<PageUse>& use
 
 void ShrinkRelation(Relation relation, bool truncate) {
   if (!HasMetapage(relation)) return;
-  TrimOverlappingExtents(relation);
-  const std::vector<PageUse> uses = FreeLeakedPages(relation);
+  std::vector<PageUse> uses;
+  {
+    const SpaceLock lock(relation);
+    TrimOverlappingExtents(lock);
+    uses = FreeLeakedPages(lock);
+  }
   if (!truncate) return;
   const BlockNumber needed = MoveLastPagesDown(relation, uses);
   const bool locked = pg::Call([&] {

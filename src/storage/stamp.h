@@ -11,6 +11,12 @@ struct Stamp {
   CommandId cid = 0;
 
   bool IsSet() const { return TransactionIdIsValid(xid); }
+  // As on a heap, freezing keeps the xid for the column xmin. It takes the command id's place.
+  Stamp Frozen() const {
+    return TransactionIdIsNormal(xid) ? Stamp{FrozenTransactionId, xid} : *this;
+  }
+  TransactionId OriginalXid() const { return xid == FrozenTransactionId && cid != 0 ? cid : xid; }
+  CommandId OriginalCid() const { return xid == FrozenTransactionId ? FirstCommandId : cid; }
   bool operator==(const Stamp&) const = default;
 };
 

@@ -32,11 +32,13 @@ double EstimateEntriesUnder(Relation relation, const LockedPage& page, const Tre
 
 // Holds each page until it has the next, so that no split or removal can come between.
 Tree::Leaf Tree::Descend(TreeKey key, PageAccess access, uint16_t level) const {
+  COLUMNAR_ASSERT(!HoldsPageLock());
   Leaf leaf;
   if (!HasMetapage(relation_)) return leaf;
   const bool keeps_meta = id_ == TreeId::kDirectory && access == PageAccess::kExclusive;
   leaf.meta = LockMetapage(relation_, keeps_meta ? access : PageAccess::kShare);
   const BlockNumber root = MetapageIn(leaf.meta).RootOf(id_);
+  leaf.is_undated_tail = id_ == TreeId::kTail && MetapageIn(leaf.meta).tail_since == 0;
   if (root != kMetaBlock) {
     leaf.page = LockedPage(relation_, root, PageAccess::kShare, PageKind::kTree);
     if (access != PageAccess::kShare && TreePage(leaf.page.data()).level() <= level) {
@@ -106,10 +108,21 @@ size_t Tree::PutInLeaf(const Leaf& leaf, std::span<const TreeEntry> entries) {
 }
 
 void Tree::Put(std::span<const TreeEntry> entries) {
+  COLUMNAR_ASSERT(std::ranges::is_sorted(entries, {}, &TreeEntry::key));
   while (!entries.empty()) {
     const TreeEntry& first = entries.front();
-    const size_t stored = PutInLeaf(Descend(first.key, PageAccess::kExclusive), entries);
-    if (stored == 0) GrowTree(relation_, id_, first.key, first.value.size());
+    size_t stored = 0;
+    bool is_undated_tail = false;
+    {
+      const Leaf leaf = Descend(first.key, PageAccess::kExclusive);
+      stored = PutInLeaf(leaf, entries);
+      is_undated_tail = leaf.is_undated_tail;
+    }
+    if (stored == 0) {
+      GrowTree(relation_, id_, first.key, first.value.size());
+    } else if (is_undated_tail) {
+      UpdateMetapage(relation_, [](Metapage& meta) { meta.tail_since = GetCurrentTimestamp(); });
+    }
     entries = entries.subspan(stored);
     if (!entries.empty()) CheckForCancel();
   }
@@ -175,17 +188,20 @@ bool Tree::ReviseLeaf(const Leaf& leaf, TreeKey begin, TreeKey end, const Revise
 }
 
 void Tree::Revise(TreeKey begin, TreeKey end, const Reviser& revise) {
+  // Pruning takes the lock that writers need in order to grow, and rewrites the parent.
+  constexpr size_t kLeavesPrunedAtOnce = 128;
+  std::vector<TreeKey> emptied;
   while (begin < end) {
-    CheckForCancel();
-    const TreeKey key = begin;
-    bool is_empty = false;
     {
-      const Leaf leaf = Descend(key, PageAccess::kExclusive);
-      if (!leaf.page.IsHeld()) return;
-      is_empty = ReviseLeaf(leaf, key, end, revise);
+      const Leaf leaf = Descend(begin, PageAccess::kExclusive);
+      if (leaf.page.IsHeld() && ReviseLeaf(leaf, begin, end, revise)) emptied.push_back(begin);
       begin = leaf.end;
     }
-    if (is_empty) PruneTree(relation_, id_, key);
+    if (emptied.size() == kLeavesPrunedAtOnce || (begin >= end && !emptied.empty())) {
+      PruneTree(relation_, id_, emptied);
+      emptied.clear();
+    }
+    if (begin < end) CheckForCancel();
   }
 }
 

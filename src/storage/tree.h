@@ -47,6 +47,7 @@ class Tree {
     LockedPage meta;  // held only for changing the directory, whose version it has
     LockedPage page;  // not held if the tree is empty
     TreeKey end = kEndKey;
+    bool is_undated_tail = false;
   };
 
   Leaf Descend(TreeKey key, PageAccess access, uint16_t level = 0) const;

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "pg/fault_point.h"
+#include "storage/backlog.h"
 #include "storage/tree_page.h"
 
 namespace columnar {
@@ -46,6 +47,7 @@ LockedPage LockParent(Relation relation, std::span<const PathStep> path, size_t 
 void WriteRoot(PageEdit& edit, const LockedPage& metapage, TreeId tree, BlockNumber root) {
   Metapage meta = MetapageIn(metapage);
   meta.SetRoot(tree, root);
+  if (meta.IsEmpty(TreeId::kTail)) meta.tail_since = 0;
   WriteMetapage(edit, metapage, meta);
 }
 
@@ -140,12 +142,73 @@ void LowerRoot(const SpaceLock& lock, TreeId tree, const PathStep& root, const P
   FreePages(lock, {root.block, 1});
 }
 
+void PruneBranch(const SpaceLock& lock, TreeId tree, TreeKey key) {
+  std::vector<PathStep> path = ReadPath(lock, tree, key);
+  if (path.empty()) return;
+  size_t top = path.size() - 1;
+  while (top > 0 && path[top - 1].count == 1) --top;
+  // One record must hold the branch and its parent. A longer one stays, which is harmless.
+  if (path.size() - top >= PageEdit::kMaxPages || !UnlinkBranch(lock.relation(), tree, path, top)) {
+    return;
+  }
+  pg::FaultPoint("tree_prune");
+  for (size_t i = top; i < path.size(); ++i) FreePages(lock, {path[i].block, 1});
+
+  path = ReadPath(lock, tree, key);
+  for (size_t i = 0; i + 1 < path.size() && path[i].count == 1; ++i) {
+    LowerRoot(lock, tree, path[i], path[i + 1]);
+  }
+}
+
+// Unlinks, in one record, the empty leaves that the first of `keys` lead to within one parent. It
+// leaves the parent two children, and the last key to PruneBranch. Returns how many it dealt with.
+size_t PruneSiblings(const SpaceLock& lock, TreeId tree, std::span<const TreeKey> keys) {
+  Relation relation = lock.relation();
+  const std::vector<PathStep> path = ReadPath(lock, tree, keys.front());
+  if (path.size() < 2) return 0;
+  std::vector<BlockNumber> freed;
+  size_t taken = 0;
+  {
+    // While this is held nobody can reach a leaf, so one that is found empty stays so.
+    const LockedPage parent = LockStep(relation, path[path.size() - 2]);
+    const TreePage view(parent.data());
+    std::vector<TreeEntry> links = view.Entries();
+    for (; taken + 1 < keys.size() && links.size() > 2; ++taken) {
+      const size_t index = view.ChildIndexFor(keys[taken]);
+      // Keys that belong under a later parent seem to belong to the last child.
+      if (index + 1 == view.count()) break;
+      const LockedPage leaf = LockChild(relation, parent, index, PageAccess::kExclusive);
+      if (TreePage(leaf.data()).count() > 0 || (!freed.empty() && freed.back() == leaf.block())) {
+        continue;
+      }
+      links.erase(links.begin() + static_cast<ptrdiff_t>(index - freed.size()));
+      freed.push_back(leaf.block());
+    }
+    if (freed.empty()) return taken;
+    const PageImage image = BuildTreePage(view.level(), links);
+    PageEdit edit(relation);
+    edit.Replace(parent, image);
+    edit.Commit();
+  }
+  pg::FaultPoint("tree_prune");
+  std::ranges::sort(freed);
+  for (size_t first = 0, end = 1; first < freed.size(); first = end++) {
+    while (end < freed.size() && freed[end] == freed[end - 1] + 1 &&
+           freed[end] % kPagesPerGroup != 0) {
+      ++end;
+    }
+    FreePages(lock, {freed[first], static_cast<uint32_t>(end - first)});
+  }
+  return taken;
+}
+
 void ListPagesUnder(Relation relation, TreePagePlace place, std::vector<TreePagePlace>& places) {
   const PageImage copy(
       LockedPage(relation, place.block, PageAccess::kShare, PageKind::kTree).data());
   const TreePage view(copy.data());
   if (view.level() == 0) return;
   pg::Call([] { check_stack_depth(); });
+  pg::CheckForInterrupts();
   for (size_t i = 0; i < view.count(); ++i) {
     const TreePagePlace child = {view.ChildAt(i), i == 0 ? place.key : view.At(i).key};
     places.push_back(child);
@@ -176,25 +239,18 @@ void GrowTree(Relation relation, TreeId tree, TreeKey key, size_t value_bytes) {
   const PageRun right = AllocatePages(lock, 1);
   const PageRun new_root = depth == 0 ? AllocatePages(lock, 1) : PageRun{};
   pg::FaultPoint("tree_split");
+  if (tree == TreeId::kTail) NoteBacklog(relation, BLCKSZ);
   if (SplitPage(relation, tree, path, depth, key, right.block, new_root.block)) return;
   FreePages(lock, right);
   if (depth == 0) FreePages(lock, new_root);
 }
 
-void PruneTree(Relation relation, TreeId tree, TreeKey key) {
+void PruneTree(Relation relation, TreeId tree, std::span<const TreeKey> keys) {
   const SpaceLock lock(relation);
-  std::vector<PathStep> path = ReadPath(lock, tree, key);
-  if (path.empty()) return;
-  size_t top = path.size() - 1;
-  while (top > 0 && path[top - 1].count == 1) --top;
-  // One record must hold the branch and its parent. A longer one stays, which is harmless.
-  if (path.size() - top >= PageEdit::kMaxPages || !UnlinkBranch(relation, tree, path, top)) return;
-  pg::FaultPoint("tree_prune");
-  for (size_t i = top; i < path.size(); ++i) FreePages(lock, {path[i].block, 1});
-
-  path = ReadPath(lock, tree, key);
-  for (size_t i = 0; i + 1 < path.size() && path[i].count == 1; ++i) {
-    LowerRoot(lock, tree, path[i], path[i + 1]);
+  while (!keys.empty()) {
+    const size_t pruned = PruneSiblings(lock, tree, keys);
+    if (pruned == 0) PruneBranch(lock, tree, keys.front());
+    keys = keys.subspan(std::max<size_t>(pruned, 1));
   }
 }
 

@@ -2,7 +2,7 @@
 
 // Changes to which pages a tree has. Inner pages change only here, under the SpaceLock.
 
-#include <functional>
+#include <span>
 
 #include "storage/free_space.h"
 #include "storage/metapage.h"
@@ -16,8 +16,9 @@ LockedPage LockChild(Relation relation, const LockedPage& parent, size_t index, 
 // Takes one step towards room for a value at `key`: plants the root, or splits one page.
 void GrowTree(Relation relation, TreeId tree, TreeKey key, size_t value_bytes);
 
-// Frees the leaf for `key` if it is empty, and the inner pages that lead only to it.
-void PruneTree(Relation relation, TreeId tree, TreeKey key);
+// Frees the leaves for `keys`, which ascend, if they are empty, and the inner pages that lead only
+// to them.
+void PruneTree(Relation relation, TreeId tree, std::span<const TreeKey> keys);
 
 // A page of a tree, and a key that leads to it.
 struct TreePagePlace {

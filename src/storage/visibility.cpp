@@ -54,6 +54,7 @@ bool CommittedBefore(Stamp stamp, TransactionId horizon) {
 }
 
 bool Sees(Snapshot snapshot, Stamp stamp) {
+  COLUMNAR_ASSERT(IsMVCCSnapshot(snapshot));
   if (!TransactionIdIsNormal(stamp.xid)) return stamp.IsSet();
   if (NormalTransactionIdPrecedes(stamp.xid, snapshot->xmin)) return HasCommitted(stamp.xid);
   if (TransactionIdIsCurrentTransactionId(stamp.xid)) return stamp.cid < snapshot->curcid;

@@ -18,6 +18,11 @@ void ForgetOutcomes();
 inline bool Stands(Stamp stamp) {
   return stamp.IsSet() && OutcomeOf(stamp.xid) != Outcome::kAborted;
 }
+// Whether it has committed, or is this transaction's.
+inline bool HasTakenEffect(Stamp stamp) {
+  const Outcome outcome = OutcomeOf(stamp.xid);
+  return outcome == Outcome::kCommitted || outcome == Outcome::kOwn;
+}
 inline bool IsAborted(Stamp stamp) { return stamp.IsSet() && !Stands(stamp); }
 bool CommittedBefore(Stamp stamp, TransactionId horizon);
 // `snapshot` is MVCC.
@@ -43,9 +48,13 @@ class CopyRule {
     return snapshot_ != nullptr ? Sees(snapshot_, stamp) : CommittedBefore(stamp, horizon_);
   }
   bool Uses(const SegmentEntry& segment) const {
-    return (segment.Has(SegmentEntry::kCompacted) ? IsDone(segment.created)
-                                                  : Stands(segment.created)) &&
-           !IsDone(segment.removed);
+    return !IsDone(segment.removed) &&
+           (segment.Has(SegmentEntry::kCompacted) ? IsDone(segment.created)
+                                                  : Stands(segment.created));
+  }
+  // Whether the reader uses the tail's copy of rows that are now only in this segment.
+  bool UsesLedgerOf(const SegmentEntry& segment) const {
+    return segment.HasLedger() && !IsDone(segment.created);
   }
 
  private:

@@ -4,9 +4,11 @@
 
 #include "pg/compat_table.h"
 #include "pg/hooks.h"
+#include "storage/ledger.h"
 #include "storage/visibility.h"
 #include "table/access_method.h"
-#include "table/read/block_values.h"
+#include "table/fetch_costs.h"
+#include "table/read/segment_cache.h"
 #include "table/write/commit_mode.h"
 #include "table/write/write_buffers.h"
 
@@ -46,7 +48,8 @@ void ProcessUtilityBetweenFlushes(const pg::UtilityCall& call) {
       ResetWriteBuffers();
       ForgetCommitMode();
       ForgetOutcomes();
-      BlockValues::ShrinkCache();
+      Ledger::ForgetCached();
+      ShrinkReadCaches();
   }
 }
 
@@ -68,6 +71,7 @@ void InitTable() {
   pg::AroundExecutorFinish(pg::Phase::kWriteBuffers, FinishExecutor);
   pg::AroundUtility(pg::Phase::kWriteBuffers, ProcessUtilityBetweenFlushes);
   pg::OnTransaction(pg::Phase::kWriteBuffers, OnTransactionEvent);
+  pg::OnRelationInfo(pg::PathPhase::kColumnar, ChargeIndexesForFetches);
   pg::OnSubtransaction(pg::Phase::kWriteBuffers, OnSubtransactionEvent);
 }
 

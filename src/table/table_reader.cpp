@@ -3,6 +3,7 @@
 #include "segment/segment_reader.h"
 #include "storage/row_marks.h"
 #include "storage/tail.h"
+#include "table/read/evicted_rows.h"
 #include "table/read/marked_rows.h"
 #include "table/read/segment_cache.h"
 #include "table/row_record.h"
@@ -52,10 +53,15 @@ TableReader::TableReader(Relation table, Snapshot snapshot, CopyRule rule, Purpo
       rule_(rule),
       tracks_conflicts_(purpose == Purpose::kQuery && TracksConflicts(table, snapshot)),
       types_(ColumnTypesOf(RelationGetDescr(table))) {
+  COLUMNAR_ASSERT(!HoldsPageLock());
   FlushForReading(table, snapshot);
   if (tracks_conflicts_) pg::Call([&] { PredicateLockRelation(table, snapshot); });
   const Metapage meta = ReadMetapage(table);
-  tail_end_ = meta.IsEmpty(TreeId::kTail) ? 0 : meta.next_row_id;
+  // A serializable reader must learn of the inserts that it does not see, too.
+  const bool ignores_later = IsMVCCSnapshot(snapshot) && !tracks_conflicts_;
+  evicted_ = std::make_shared<EvictedRows>(
+      table, rule, ignores_later ? snapshot->xmax : InvalidTransactionId, meta);
+  tail_end_ = meta.IsEmpty(TreeId::kTail) && !evicted_->MayHaveAny() ? 0 : meta.next_row_id;
   const auto directory = Directory::Of(table, meta);
   for (const SegmentEntry& segment : directory->entries()) {
     if (tracks_conflicts_) {
@@ -82,7 +88,8 @@ std::shared_ptr<const DeletedRows> TableReader::DeletedIn(const SegmentEntry& se
 
 std::optional<IdRange> TableReader::TailRangeFrom(RowId begin) const {
   if (begin >= tail_end_) return std::nullopt;
-  return IdRange{begin, std::min(TailRangeEnd(table_, begin), tail_end_)};
+  const RowId end = std::min(TailRangeEnd(table_, begin), tail_end_);
+  return IdRange{begin, evicted_->LimitOf({begin, end})};
 }
 
 uint32_t TableReader::VisitTail(IdRange range, const TailVisitor& visit) const {
@@ -90,25 +97,25 @@ uint32_t TableReader::VisitTail(IdRange range, const TailVisitor& visit) const {
   const TailDeleters deleters = marked_ ? TailDeleters(table_, range) : TailDeleters();
   const bool is_mvcc = IsMVCCSnapshot(snapshot_);
   uint32_t deleted = 0;
+  const auto is_wanted = [&](const RowVersion& version) {
+    if (!is_mvcc) return Stands(version.inserted);
+    const bool is_inserted = Sees(snapshot_, version.inserted);
+    if (tracks_conflicts_) {
+      NoteIfUnseen(table_, snapshot_, is_inserted ? version.deleted : version.inserted);
+    }
+    const bool is_deleted = is_inserted && Sees(snapshot_, version.deleted);
+    deleted += is_deleted ? 1 : 0;
+    return is_inserted && !is_deleted;
+  };
+  Buffer<RowId> found;
   while (const auto row = rows.Next()) {
     if (rule_.IsDone(row->stamps.moved)) continue;
+    found.push_back(row->id);
     const RowVersion version = {row->id, row->stamps.inserted, deleters.Of(row->id),
                                 row->stamps.token()};
-    if (is_mvcc) {
-      const bool is_inserted = Sees(snapshot_, version.inserted);
-      if (tracks_conflicts_) {
-        NoteIfUnseen(table_, snapshot_, is_inserted ? version.deleted : version.inserted);
-      }
-      if (!is_inserted) continue;
-      if (Sees(snapshot_, version.deleted)) {
-        ++deleted;
-        continue;
-      }
-    } else if (!Stands(version.inserted)) {
-      continue;
-    }
-    visit(version, row->record, Stands(row->stamps.moved));
+    if (is_wanted(version)) visit(version, row->record, row->stamps.moved);
   }
+  evicted_->Visit(range, {found.data(), found.size()}, is_wanted, visit);
   return deleted;
 }
 
@@ -121,7 +128,7 @@ void TableReader::Reset(RowBatch& batch) const {
 uint32_t TableReader::ReadTail(IdRange range, const std::vector<bool>& wanted,
                                RowBatch& batch) const {
   Reset(batch);
-  return VisitTail(range, [&](const RowVersion& version, std::string_view record, bool) {
+  return VisitTail(range, [&](const RowVersion& version, std::string_view record, Stamp) {
     batch.ids.push_back(version.id);
     pg::Call([&] { DecodeRecord(record, RelationGetDescr(table_), wanted, batch.columns); });
   });
@@ -148,7 +155,9 @@ TableEstimate EstimateTable(Relation table) {
   const Metapage meta = ReadMetapage(table);
   const auto directory = Directory::Of(table, meta);
   for (const SegmentEntry& segment : directory->entries()) {
-    if (Stands(segment.removed) || !Stands(segment.created)) continue;
+    const bool is_there = segment.Has(SegmentEntry::kCompacted) ? HasTakenEffect(segment.created)
+                                                                : Stands(segment.created);
+    if (!is_there || HasTakenEffect(segment.removed)) continue;
     estimate.segment_rows += segment.rows;
     estimate.stored_bytes += static_cast<double>(segment.stored_bytes);
     estimate.segments += 1;

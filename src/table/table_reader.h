@@ -13,6 +13,7 @@
 
 namespace columnar {
 
+class EvictedRows;
 class MarkedRows;
 class SegmentReader;
 
@@ -54,12 +55,12 @@ class TableReader {
   // The next batch's worth of the tail, starting at 0 and then at the last range's end. Parallel
   // workers can claim a range by a compare-and-swap on a shared cursor.
   std::optional<IdRange> TailRangeFrom(RowId begin) const;
-  // Replaces `batch` with the range's visible rows in id order. Columns that are not wanted stay
-  // empty. Returns how many rows it left out as deleted.
+  // Replaces `batch` with the range's visible rows. Columns that are not wanted stay empty.
+  // Returns how many rows it left out as deleted.
   uint32_t ReadTail(IdRange range, const std::vector<bool>& wanted, RowBatch& batch) const;
-  // The same as records; `is_moved` tells of a row that a compaction has copied, or is copying.
+  // The same as records; `moved` is the group commit that has tried to copy the row, if any.
   using TailVisitor =
-      std::function<void(const RowVersion& version, std::string_view record, bool is_moved)>;
+      std::function<void(const RowVersion& version, std::string_view record, Stamp moved)>;
   uint32_t VisitTail(IdRange range, const TailVisitor& visit) const;
 
   // Gives `batch` the table's columns, and no rows.
@@ -73,6 +74,7 @@ class TableReader {
   std::vector<ColumnType> types_;
   std::vector<SegmentEntry> segments_;
   RowId tail_end_ = 0;
+  std::shared_ptr<EvictedRows> evicted_;
   std::shared_ptr<MarkedRows> marked_;  // null if the table has no marks
 };
 

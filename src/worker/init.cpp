@@ -1,5 +1,6 @@
 #include "worker/init.h"
 
+#include "worker/back_pressure.h"
 #include "worker/job_history.h"
 #include "worker/launcher.h"
 #include "worker/settings.h"
@@ -14,6 +15,7 @@ void InitWorker() {
   RequestUpkeepMemory();
   WatchCommits();
   WatchJobRollbacks();
+  HoldBackWriters();
   MakeWayForDropDatabase();
   RegisterLauncher();
 }

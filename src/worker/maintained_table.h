@@ -22,12 +22,12 @@ class FreshSnapshot {
   Snapshot snapshot_;
 };
 
-// Windows that end at or before this time have outlived the table's retention, if it has one.
-std::optional<int64_t> RetentionCutoff(const TableOptions& options);
+// As a fresh snapshot sees it.
+TableSummary SummarizeNow(Relation table);
 
-// The jobs that the workers and the SQL functions share, on a table whose RowExclusiveLock and
-// maintenance lock the caller holds. Index expressions may run, so as in VACUUM the process is the
-// table's owner, with restricted rights, for as long as this lives.
+// The jobs that workers, writers and the SQL functions share, on a table whose RowExclusiveLock the
+// caller holds, with the job's MaintenanceLock. Index expressions may run, so as in VACUUM the
+// process is the table's owner, with restricted rights, for as long as this lives.
 class MaintainedTable {
  public:
   explicit MaintainedTable(Relation table);
@@ -35,11 +35,14 @@ class MaintainedTable {
   MaintainedTable& operator=(const MaintainedTable&) = delete;
   ~MaintainedTable();
 
-  void FlushTail(uint64_t expected_rows) const;
+  // Compresses the tail and joins the fragments that `summary` lists.
+  void GroupCommit(const TableSummary& summary, SparseWindows sparse) const;
   // Returns whether it replaced any.
   bool MergeSegments(const PlannedMerge& merge) const;
-  std::vector<ExpiredWindow> ApplyRetention() const;
-  void ReclaimSpace() const;
+  // By the table's options, unless it is given a cutoff.
+  Expiry ApplyRetention(std::optional<int64_t> cutoff = std::nullopt) const;
+  // Returns false if a snapshot keeps it from freeing something.
+  bool ReclaimSpace() const;
   void CompleteIndexes() const;
 
  private:

@@ -30,6 +30,8 @@ StateEntry* SearchStates(const StateKey& key, HASHACTION action) {
 void RelationState::Settle(Task task) {
   pauses[task] = {};
   if (failure.task == task) failure = {};
+  if (obstacle.task == task) obstacle = {};
+  if (task == Task::kReclaim) reclaim_held_since = 0;
 }
 
 void RelationState::BackOff(Task task, int most_naps) {

@@ -18,18 +18,22 @@ struct RelationState {
 
     bool operator==(const Pause&) const = default;
   };
-  struct Failure {
+  struct Report {
     Task task = Task::kInspect;
     TimestampTz time = 0;  // 0 if there is none
     SharedMessage message;
 
-    bool operator==(const Failure&) const = default;
+    bool operator==(const Report&) const = default;
   };
 
-  // When a round first saw the rows that are in the tail; 0 if it saw none.
-  TimestampTz tail_since = 0;
+  // About how much has been written for group commit since the last one began.
+  uint64_t backlog_bytes = 0;
+  // Since when an old snapshot has kept space from being freed, or 0.
+  TimestampTz reclaim_held_since = 0;
   ByTask<Pause> pauses;
-  Failure failure;
+  Report failure;
+  // Why a task waits.
+  Report obstacle;
 
   // The task has succeeded or is no longer needed.
   void Settle(Task task);

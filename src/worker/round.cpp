@@ -69,6 +69,7 @@ class Round {
     has_extension_ = OidIsValid(ColumnarAccessMethod());
     if (!has_extension_) return true;
     tables_ = ListColumnarTables();
+    present_.insert(tables_.begin(), tables_.end());
     std::erase_if(tables_, [](Oid table) {
       return LookUpRelation(table).persistence == RELPERSISTENCE_TEMP;
     });
@@ -85,11 +86,10 @@ class Round {
     if (!AttemptTransaction(list).is_done()) DueAgainAt(GetCurrentTimestamp() + Naps(10));
   }
 
-  void ForgetDroppedRelations() const {
-    std::set<Oid> present(tables_.begin(), tables_.end());
-    for (const ViewJob& job : view_jobs_) present.insert(job.view);
+  void ForgetDroppedRelations() {
+    for (const ViewJob& job : view_jobs_) present_.insert(job.view);
     ForgetStatesWhere([&](Oid database, Oid relation) {
-      return database == MyDatabaseId && !present.contains(relation);
+      return database == MyDatabaseId && !present_.contains(relation);
     });
   }
 
@@ -131,6 +131,7 @@ class Round {
 
   bool has_extension_ = false;
   std::vector<Oid> tables_;
+  std::set<Oid> present_;  // temporary tables and views too
   std::vector<ViewJob> view_jobs_;
   TimestampTz next_due_ = DT_NOEND;
 };

@@ -4,8 +4,10 @@
 
 #include "index/missing_parts.h"
 #include "options/open_relation.h"
+#include "storage/visibility.h"
 #include "table/access_method.h"
 #include "worker/attempt.h"
+#include "worker/retention.h"
 #include "worker/settings.h"
 
 namespace columnar {
@@ -13,32 +15,46 @@ namespace {
 
 constexpr int kMostNapsBetweenRepeats = 16;
 
-// Returns false if the table is locked. Passes over one that is gone, or no longer columnar.
-bool WithTableIfFree(Oid relation, LOCKMODE mode, const std::function<bool(Relation)>& body) {
-  if (!pg::Call([&] { return ConditionalLockRelationOid(relation, mode); })) return false;
-  const OpenRelation table(relation, NoLock, OpenRelation::IfMissing::kSkip);
-  return !table || !IsColumnar(table.get()) || body(table.get());
+MaintenanceLock::Kind LockKindOf(Task task) {
+  switch (task) {
+    case Task::kRetention:
+      return MaintenanceLock::Kind::kRetention;
+    case Task::kGroupCommit:
+      return MaintenanceLock::Kind::kGroupCommit;
+    case Task::kReclaim:
+      return MaintenanceLock::Kind::kReclaim;
+    default:
+      return MaintenanceLock::Kind::kMerge;
+  }
+}
+
+TimestampTz GroupCommitDue(const TableSummary& summary, const TableOptions& options) {
+  const TimestampTz join_due = PlanJoin(summary, options).due;
+  if (summary.tail_rows == 0) return join_due;
+  if (summary.tail_bytes >= static_cast<uint64_t>(options.group_commit_bytes)) return DT_NOBEGIN;
+  return std::min(join_due, summary.tail_since + options.group_commit_interval_us);
 }
 
 // Now if some row may have expired; otherwise about when the first will.
-TimestampTz RetentionDue(const TableSummary& summary, const TableOptions& options,
+TimestampTz RetentionDue(Relation table, const TableSummary& summary, const TableOptions& options,
                          const TimeWindows& windows) {
-  const std::optional<int64_t> cutoff = RetentionCutoff(options);
-  if (!cutoff) return DT_NOEND;
+  if (ExceedsRetentionSize(table, summary)) return DT_NOBEGIN;
+  if (!options.retention) return DT_NOEND;
   // Finding old rows in the tail means reading it, which is not worth it if they leave it soon.
   if (summary.tail_rows > 0 && options.group_commit_interval_us > Naps(kMostNapsBetweenRepeats)) {
     return DT_NOBEGIN;
   }
   int64_t first_end = INT64_MAX;
   for (const auto& segment : summary.segments) {
-    const SegmentEntry& entry = segment.entry;
-    if (entry.time_column != windows.column()) return DT_NOBEGIN;
-    if (entry.min_time > entry.max_time) continue;
-    first_end = std::min(first_end, windows.Bounds(windows.NumberOf(entry.min_time)).end);
+    if (segment.entry.time_column != windows.column()) return DT_NOBEGIN;
+    if (const auto numbers = windows.NumbersOf(segment.entry)) {
+      first_end = std::min(first_end, windows.Bounds(numbers->first).end);
+    }
   }
-  if (first_end <= *cutoff) return DT_NOBEGIN;
+  const int64_t cutoff = CutoffOfAge(table, *options.retention);
+  if (first_end <= cutoff) return DT_NOBEGIN;
   TimestampTz due = 0;
-  return pg_add_s64_overflow(first_end, GetCurrentTimestamp() - *cutoff, &due) ? DT_NOEND : due;
+  return pg_add_s64_overflow(first_end, GetCurrentTimestamp() - cutoff, &due) ? DT_NOEND : due;
 }
 
 }  // namespace
@@ -59,11 +75,33 @@ TableVisit::TableVisit(Oid table) : table_(table) {
       const auto task = static_cast<Task>(i);
       if (task != Task::kView && needed_from_[task] > now) state.Settle(task);
     }
+    if (needed_from_[Task::kGroupCommit] == DT_NOEND) state.backlog_bytes = 0;
+  });
+}
+
+// Returns false if the table is locked. Passes over one that is gone, or no longer columnar.
+bool TableVisit::WithTableIfFree(Task task, LOCKMODE mode,
+                                 const std::function<bool(Relation)>& body) const {
+  if (!pg::Call([&] { return ConditionalLockRelationOid(table_, mode); })) {
+    NoteObstacle(task, "A transaction has locked the table.");
+    return false;
+  }
+  const OpenRelation table(table_, NoLock, OpenRelation::IfMissing::kSkip);
+  return !table || !IsColumnar(table.get()) || body(table.get());
+}
+
+void TableVisit::NoteObstacle(Task task, const std::string& reason) const {
+  ChangeState(table_, [&](RelationState& state) {
+    if (!reason.empty()) {
+      state.obstacle = {task, GetCurrentTimestamp(), SharedMessage::Of(reason.c_str())};
+    } else if (state.obstacle.task == task) {
+      state.obstacle = {};
+    }
   });
 }
 
 bool TableVisit::Inspect() {
-  return WithTableIfFree(table_, AccessShareLock, [&](Relation table) {
+  return WithTableIfFree(Task::kInspect, AccessShareLock, [&](Relation table) {
     Assess(table);
     return true;
   });
@@ -73,31 +111,16 @@ void TableVisit::Assess(Relation table) {
   const FreshSnapshot snapshot;
   const TableOptions options = OptionsOf(table);
   const TimeWindows windows(table, options);
-  const TableSummary summary = Summarize(table, snapshot.get());
+  summary_ = Summarize(table, snapshot.get());
 
-  ScheduleGroupCommit(summary, options);
-  needed_from_[Task::kRetention] = RetentionDue(summary, options, windows);
-  if (summary.has_garbage) needed_from_[Task::kReclaim] = DT_NOBEGIN;
-  if (HasMissingIndexParts(table, snapshot.get())) needed_from_[Task::kIndex] = DT_NOBEGIN;
-  merges_ = PlanByPolicy(summary, options, windows);
+  needed_from_[Task::kGroupCommit] = GroupCommitDue(summary_, options);
+  needed_from_[Task::kRetention] = RetentionDue(table, summary_, options, windows);
+  if (summary_.has_garbage) needed_from_[Task::kReclaim] = DT_NOBEGIN;
+  if (HasMissingIndexParts(table, snapshot.get()) || NeedsRoutes(table, snapshot.get())) {
+    needed_from_[Task::kIndex] = DT_NOBEGIN;
+  }
+  merges_ = PlanByPolicy(summary_, options, windows, CopyRule::ForEverybody(table).horizon());
   if (!merges_.empty()) needed_from_[Task::kMerge] = merges_.front().due;
-}
-
-void TableVisit::ScheduleGroupCommit(const TableSummary& summary, const TableOptions& options) {
-  tail_rows_ = summary.tail_rows;
-  ChangeState(table_, [&](RelationState& state) {
-    if (tail_rows_ == 0) {
-      state.tail_since = 0;
-    } else if (state.tail_since == 0) {
-      state.tail_since = GetCurrentTimestamp();
-    }
-  });
-  if (tail_rows_ == 0) return;
-  // If there was no room for the state, this reads 0, and the rows are overdue.
-  needed_from_[Task::kGroupCommit] =
-      summary.tail_bytes >= static_cast<uint64_t>(options.group_commit_bytes)
-          ? DT_NOBEGIN
-          : StateOf(table_).tail_since + options.group_commit_interval_us;
 }
 
 bool TableVisit::IsDue(Task task) const {
@@ -117,11 +140,14 @@ TimestampTz TableVisit::NextDue() const {
 bool TableVisit::Perform(Task task, const std::function<void(const MaintainedTable&)>& job) {
   if (!IsDue(task)) return false;
   const auto locked_job = [&](Relation table) {
-    if (!LockForMaintenance(table, false)) return false;
+    MaintenanceLock lock(table, LockKindOf(task), false);
+    if (!lock) return false;
+    lock.KeepUntilTransactionEnds();
+    if (task != Task::kRetention) NoteObstacle(task, "");
     job(MaintainedTable(table));
     return true;
   };
-  const auto body = [&] { return WithTableIfFree(table_, RowExclusiveLock, locked_job); };
+  const auto body = [&] { return WithTableIfFree(task, RowExclusiveLock, locked_job); };
   if (!AttemptTask(table_, task, body).is_done()) return false;
   ChangeState(table_, [&](RelationState& state) {
     if (state.failure.task == task) state.failure = {};
@@ -138,28 +164,43 @@ void TableVisit::ExpectGarbage() {
   ChangeState(table_, [](RelationState& state) { state.pauses[Task::kReclaim] = {}; });
 }
 
-void TableVisit::RunQuickTasks() {
-  bool has_dropped = false;
-  if (Perform(Task::kRetention, [&](const MaintainedTable& table) {
-        has_dropped = std::ranges::any_of(table.ApplyRetention(), &ExpiredWindow::dropped);
-      })) {
-    if (has_dropped) {
-      ChangeState(table_, [](RelationState& state) { state.Settle(Task::kRetention); });
-      ExpectGarbage();
-    } else {
-      BackOff(Task::kRetention);
-    }
+void TableVisit::RunRetention() {
+  Expiry expiry;
+  if (!Perform(Task::kRetention,
+               [&](const MaintainedTable& table) { expiry = table.ApplyRetention(); })) {
+    return;
   }
-  if (Perform(Task::kGroupCommit,
-              [&](const MaintainedTable& table) { table.FlushTail(tail_rows_); })) {
+  if (std::ranges::any_of(expiry.windows, &ExpiredWindow::dropped)) {
+    ChangeState(table_, [](RelationState& state) { state.Settle(Task::kRetention); });
+    ExpectGarbage();
+  } else {
+    BackOff(Task::kRetention);
+  }
+  NoteObstacle(Task::kRetention, expiry.obstacle);
+}
+
+void TableVisit::RunQuickTasks() {
+  RunRetention();
+  if (Perform(Task::kGroupCommit, [&](const MaintainedTable& table) {
+        table.GroupCommit(summary_, SparseWindows::kPack);
+      })) {
     needed_from_[Task::kGroupCommit] = DT_NOEND;
-    ChangeState(table_, [](RelationState& state) {
-      state.Settle(Task::kGroupCommit);
-      state.tail_since = 0;
-    });
+    ChangeState(table_, [](RelationState& state) { state.Settle(Task::kGroupCommit); });
     ExpectGarbage();
   }
-  if (Perform(Task::kReclaim, &MaintainedTable::ReclaimSpace)) BackOff(Task::kReclaim);
+  bool has_freed_all = false;
+  if (!Perform(Task::kReclaim,
+               [&](const MaintainedTable& table) { has_freed_all = table.ReclaimSpace(); })) {
+    return;
+  }
+  BackOff(Task::kReclaim);
+  ChangeState(table_, [&](RelationState& state) {
+    if (has_freed_all) {
+      state.reclaim_held_since = 0;
+    } else if (state.reclaim_held_since == 0) {
+      state.reclaim_held_since = GetCurrentTimestamp();
+    }
+  });
 }
 
 void TableVisit::RunLongTask() {

@@ -27,8 +27,10 @@ class TableVisit {
  private:
   bool Inspect();
   void Assess(Relation table);
-  void ScheduleGroupCommit(const TableSummary& summary, const TableOptions& options);
+  void RunRetention();
   bool IsDue(Task task) const;
+  bool WithTableIfFree(Task task, LOCKMODE mode, const std::function<bool(Relation)>& body) const;
+  void NoteObstacle(Task task, const std::string& reason) const;
   bool Perform(Task task, const std::function<void(const MaintainedTable&)>& job);
   // After a job that may have left work behind, as old snapshots and row locks can make it do.
   void BackOff(Task task) const;
@@ -38,7 +40,7 @@ class TableVisit {
   Oid table_;
   // From when each task is needed, pauses aside.
   ByTask<TimestampTz> needed_from_;
-  uint64_t tail_rows_ = 0;
+  TableSummary summary_;
   std::vector<PlannedMerge> merges_;
 };
 

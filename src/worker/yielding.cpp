@@ -60,6 +60,8 @@ std::set<int> WorkersBlockingUsers() {
     const volatile PGPROC& process = ProcGlobal->allProcs[i];
     const int pid = process.pid;
     if (process.waitLock == nullptr || pid == 0) continue;
+    // Writers and workers take turns at that lock, a page or an extent at a time.
+    if (process.wait_event_info == (PG_WAIT_LOCK | LOCKTAG_RELATION_EXTEND)) continue;
     // Autovacuum can wait. Otherwise it would come back to cancel every long merge.
     if ((process.statusFlags & PROC_IS_AUTOVACUUM) != 0 || SlotOfProcess(pid) != nullptr) continue;
     AddWorkersBlocking(pid, process.waitLockMode, workers);

@@ -2,7 +2,7 @@
 
 import threading
 
-from scripts.cluster import rows, value
+from scripts.cluster import rows, value, wait_until
 
 
 def fingerprint(connection, table):
@@ -25,6 +25,14 @@ def assert_sound(connection, table):
 
 def compact(connection, table):
     connection.execute("SELECT columnar.compact(%s)", [table])
+
+
+def figure(db, name, table="t"):
+    return value(db, f"SELECT {name} FROM columnar.tables WHERE relation = %s::regclass", table)
+
+
+def wait_for(db, condition, table="t"):
+    wait_until(lambda: figure(db, condition, table), f"{table} has {condition}")
 
 
 def file_size(connection, table):

@@ -17,6 +17,9 @@ LONG_ROW = "INSERT INTO t SELECT now(), 0, 0, string_agg(body, '') FROM t WHERE 
 COMPACT = "SELECT columnar.compact('t')"
 # Leaves VACUUM a dead tail, replaced segments, and gaps to close.
 GARBAGE = f"DELETE FROM t WHERE k % 3 = 0; {COMPACT}"
+# A prepared transaction stands in for an old snapshot.
+HOLD_HORIZON = "BEGIN; SELECT pg_current_xact_id(); PREPARE TRANSACTION 'old'"
+COPY_TAIL = f"ALTER TABLE t SET (group_commit_interval = '1 microsecond'); {COMPACT}"
 
 # What prepares the table, and the statement that is interrupted.
 POINTS = {
@@ -37,6 +40,9 @@ POINTS = {
     "reclaim_tail": (GARBAGE, "VACUUM t"),
     "reclaim_marks": (GARBAGE, "VACUUM t"),
     "extent_copied": (GARBAGE, "VACUUM t"),
+    "vacuum_reclaimed": (GARBAGE, "VACUUM t"),
+    "ledger_written": ((HOLD_HORIZON, COPY_TAIL), COMPACT),
+    "rows_evicted": ((HOLD_HORIZON, COPY_TAIL), COMPACT),
 }
 
 
@@ -82,13 +88,17 @@ def test_interrupted_writes(action, new_cluster):
         print(point)
         with database.connect() as db:
             fill(db)
-            db.execute(preparation or "SELECT")
+            for step in preparation if isinstance(preparation, tuple) else [preparation]:
+                db.execute(step or "SELECT")
             before = fingerprint(db, "t")
             inject(db, point, action)
             recovery = cluster.crashing() if action == "kill" else contextlib.nullcontext()
             with recovery, pytest.raises(expected):
                 db.execute(statement)
         with database.connect() as db:
+            if HOLD_HORIZON in preparation:
+                compact(db, "t")
+                db.execute("ROLLBACK PREPARED 'old'")
             assert_recovered(db, before)
 
 

@@ -98,9 +98,9 @@ def test_a_flipped_byte_gives_an_error_or_the_right_answer(new_cluster):
 def test_a_later_format_is_refused(new_cluster):
     database = new_cluster(QUIET).create_database()
     database.psql("CREATE TABLE t USING columnar AS SELECT 1 AS k")
-    edit_metapage(database, 4, "<I", 2)
+    edit_metapage(database, 4, "<I", 3)
     with database.connect() as db, pytest.raises(psycopg.errors.FeatureNotSupported,
-                                                 match="page format version 2"):
+                                                 match="page format version 3"):
         db.execute("TABLE t")
 
 

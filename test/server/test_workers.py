@@ -6,7 +6,8 @@ import random
 
 import psycopg
 import pytest
-from table_checks import EVENT_COLUMNS, assert_sound, events, file_size, fingerprint, run_beside
+from table_checks import (EVENT_COLUMNS, assert_sound, events, figure, file_size, fingerprint,
+                          run_beside, wait_for)
 
 from scripts.cluster import rows, value, wait_until
 
@@ -21,14 +22,6 @@ def server(empty_cluster, template):
     cluster.configure(SETTINGS)
     yield cluster.start()
     cluster.destroy()
-
-
-def figure(db, name, table="t"):
-    return value(db, f"SELECT {name} FROM columnar.tables WHERE relation = %s::regclass", table)
-
-
-def wait_for(db, condition, table="t"):
-    wait_until(lambda: figure(db, condition, table), f"{table} has {condition}")
 
 
 def jobs(db, condition):
@@ -179,7 +172,7 @@ def test_a_merge_shows_its_progress_and_blocks_nobody(db):
 
 
 @pytest.mark.parametrize("command", [
-    "ALTER TABLE t ADD extra int", "VACUUM t",
+    "ALTER TABLE t ADD extra int", "VACUUM FULL t",
     f"SELECT pg_terminate_backend(pid, 60000) {WORKERS} AND wait_event = 'advisory'"],
     ids=["ddl", "vacuum", "terminate"])
 def test_a_merge_yields(command, db):

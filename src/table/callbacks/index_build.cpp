@@ -2,8 +2,11 @@
 // calls PostgreSQL directly.
 
 #include "pg/compat_table.h"
+#include "pg/memory.h"
+#include "storage/row_id_set.h"
 #include "table/callbacks/install.h"
 #include "table/callbacks/scan_state.h"
+#include "table/table_indexes.h"
 
 namespace columnar {
 namespace {
@@ -77,47 +80,44 @@ double ScanForIndexBuild(Relation table, Relation index, IndexInfo* info, bool /
   return live_rows;
 }
 
-// Segments are not in the order of their TIDs.
-Tuplesortstate* SortVisibleTids(TableScanDesc scan) {
-  Tuplesortstate* tids = tuplesort_begin_datum(INT8OID, Int8LessOperator, InvalidOid, false,
-                                               maintenance_work_mem, nullptr, TUPLESORT_NONE);
-  for (RowScan& rows = RowScanOf(scan); rows.Next(true);) {
-    ItemPointerData tid = TidOf(rows.version().id);
-    tuplesort_putdatum(tids, Int64GetDatum(itemptr_encode(&tid)), false);
-  }
-  tuplesort_performsort(tids);
-  return tids;
-}
-
-int64_t NextSortedTid(Tuplesortstate* tids) {
+// The place of the next of an index's TIDs among all TIDs, or kNoRowId after the last.
+RowId NextIndexedTid(Tuplesortstate* tids) {
   Datum value = 0;
-  return pg::NextSortedDatum(tids, &value) ? DatumGetInt64(value) : INT64_MAX;
+  if (!pg::NextSortedDatum(tids, &value)) return kNoRowId;
+  ItemPointerData tid;
+  itemptr_decode(&tid, DatumGetInt64(value));
+  return RowIdOf(tid, kTidCapacity);
 }
 
-// The last step of CREATE INDEX CONCURRENTLY: adds the rows that the index does not have yet.
+// The last step of CREATE INDEX CONCURRENTLY: adds the rows that the index does not have yet. Rows
+// are not stored in the order of their TIDs, so it scans them against a set of the index's.
 void ValidateIndex(Relation table, Relation index, IndexInfo* info, Snapshot snapshot,
                    ValidateIndexState* state) {
+  if (!HoldsTids(RelationGetRelid(index))) return;
   TableScanDesc scan = table_beginscan(table, snapshot, 0, nullptr);
-  Tuplesortstate* visible = SortVisibleTids(scan);
   IndexEntryMaker maker(table, info);
-  int64_t indexed = NextSortedTid(state->tuplesort);
-  for (int64_t row = NextSortedTid(visible); row != INT64_MAX; row = NextSortedTid(visible)) {
-    CHECK_FOR_INTERRUPTS();
-    state->htups += 1;
-    while (indexed < row) indexed = NextSortedTid(state->tuplesort);
-    if (indexed == row) continue;
-    ItemPointerData tid;
-    itemptr_decode(&tid, row);
-    if (!table_tuple_fetch_row_version(table, &tid, snapshot, maker.slot)) {
-      elog(ERROR, "could not find a visible row again");
+  auto& indexed = *pg::NewInContext<std::optional<RowIdSet>>(maker.executor->es_query_cxt);
+  RowId next = NextIndexedTid(state->tuplesort);
+  for (RowId begin = 0; begin < kTidCapacity; begin = indexed->range().end) {
+    indexed.emplace(IdRange{begin, kTidCapacity}, maintenance_work_mem * size_t{1024});
+    for (indexed->Add(next); indexed->Covers(next); indexed->Add(next)) {
+      CHECK_FOR_INTERRUPTS();
+      next = NextIndexedTid(state->tuplesort);
     }
-    if (!maker.Compute()) continue;
-    index_insert(index, maker.values, maker.nulls, &tid, table,
-                 info->ii_Unique ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO, false, info);
-    state->tups_inserted += 1;
+    for (RowScan& rows = RowScanOf(scan); rows.Next(true);) {
+      const RowId place = rows.version().id % kTidCapacity;
+      if (!indexed->Covers(place)) continue;
+      state->htups += 1;
+      if (indexed->Contains(place)) continue;
+      CHECK_FOR_INTERRUPTS();
+      rows.Store(maker.slot);
+      if (!maker.Compute()) continue;
+      index_insert(index, maker.values, maker.nulls, &maker.slot->tts_tid, table,
+                   info->ii_Unique ? UNIQUE_CHECK_YES : UNIQUE_CHECK_NO, false, info);
+      state->tups_inserted += 1;
+    }
   }
   maker.End();
-  tuplesort_end(visible);
   table_endscan(scan);
 }
 

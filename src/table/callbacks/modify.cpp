@@ -173,6 +173,7 @@ TM_Result LockRow(Relation table, ItemPointer tid, Snapshot /*snapshot*/, TupleT
     if (claimed.result == TM_Invisible) claimed = {TM_SelfModified, {row.stored.version.inserted}};
   }
   row.stored.Store(table, slot);
+  if (claimed.result == TM_Ok) LabelSlotAsLocked(slot);
   return ReportClaim(claimed, row.locator.id(), failure);
 }
 

@@ -1,65 +1,12 @@
 #include "pg/compat_table.h"
+#include "pg/fault_point.h"
 #include "table/callbacks/install.h"
 #include "table/maintenance.h"
-#include "table/read/row_locator.h"
-#include "table/table_indexes.h"
 #include "table/upkeep/reclaim.h"
+#include "table/upkeep/vacuum_indexes.h"
 
 namespace columnar {
 namespace {
-
-struct DeadEntryTest {
-  Relation table;
-  TransactionId horizon;
-};
-
-// Asking about each entry needs no list of dead rows, and lets them be reclaimed before VACUUM.
-bool IsDeadEntry(ItemPointer tid, void* state) {
-  const auto& test = *static_cast<const DeadEntryTest*>(state);
-  const auto is_old = [&](TransactionId xid) { return TransactionIdPrecedes(xid, test.horizon); };
-  return RowLocator(test.table, *tid).DeadSince(CopyRule::Before(test.horizon), is_old).has_value();
-}
-
-void VacuumIndex(Relation index, DeadEntryTest* test, Relation table, double live_rows,
-                 BufferAccessStrategy strategy) {
-  IndexVacuumInfo info = {};
-  info.index = index;
-  info.message_level = DEBUG2;
-  info.num_heap_tuples = live_rows;
-  info.strategy = strategy;
-  pg::SetTableOf(info, table);
-  IndexBulkDeleteResult* result = nullptr;
-  if (test != nullptr && HoldsTids(RelationGetRelid(index))) {
-    result = index_bulk_delete(&info, nullptr, kGuarded<IsDeadEntry>, test);
-  }
-  result = index_vacuum_cleanup(&info, result);
-  if (result != nullptr && !result->estimated_count) {
-    pg::UpdateClassStatistics(index, result->num_pages, result->num_index_tuples, false,
-                              InvalidTransactionId, InvalidMultiXactId);
-  }
-}
-
-// Returns whether the table has indexes.
-bool VacuumIndexes(Relation table, const VacuumParams& parameters, TransactionId horizon,
-                   double live_rows, BufferAccessStrategy strategy) {
-  const Metapage meta = ReadMetapage(table);
-  const RowId floor = LowestIdInUse(table, horizon);
-  const bool is_enabled = parameters.index_cleanup != VACOPTVALUE_DISABLED;
-  const bool deletes =
-      is_enabled && (meta.dead_rows > 0 || floor - meta.row_id_floor > kTidCapacity / 4);
-  DeadEntryTest test = {table, horizon};
-
-  int count = 0;
-  Relation* indexes = nullptr;
-  vac_open_indexes(table, RowExclusiveLock, &count, &indexes);
-  for (int i = 0; i < count && is_enabled; ++i) {
-    VacuumIndex(indexes[i], deletes ? &test : nullptr, table, live_rows, strategy);
-  }
-  vac_close_indexes(count, indexes, NoLock);
-
-  if (HasMetapage(table)) FinishVacuum(table, deletes || count == 0 ? floor : kNoRowId, horizon);
-  return count > 0;
-}
 
 double CountLiveRows(Relation table, Snapshot snapshot) {
   const TableSummary summary = Summarize(table, snapshot);
@@ -68,27 +15,63 @@ double CountLiveRows(Relation table, Snapshot snapshot) {
   return static_cast<double>(rows);
 }
 
+struct ReclaimedTable {
+  TransactionId horizon;
+  TransactionId frozen;
+  RowId floor;
+  double live_rows;
+};
+
+// The worker cannot reclaim meanwhile, so this does not sleep as autovacuum otherwise would.
+ReclaimedTable ReclaimForVacuum(Relation table, TransactionId freeze_limit) {
+  const MaintenanceLock lock(table, MaintenanceLock::Kind::kReclaim, true);
+  Snapshot snapshot = pg::Call([] { return RegisterSnapshot(GetLatestSnapshot()); });
+  const TransactionId horizon = ReclaimHorizon(table, snapshot->xmin);
+  const TransactionId frozen =
+      ReclaimAndFreeze(table, horizon, TransactionIdOlder(freeze_limit, horizon));
+  const double live_rows = CountLiveRows(table, snapshot);
+  pg::Call([&] { UnregisterSnapshot(snapshot); });
+  return {horizon, frozen, LowestIdInUse(table, horizon), live_rows};
+}
+
+// Returns whether the table has indexes. Has no object with a destructor.
+bool CleanIndexes(Relation table, const ReclaimedTable& reclaimed, bool is_enabled,
+                  BufferAccessStrategy strategy) {
+  const Metapage meta = ReadMetapage(table);
+  const bool deletes =
+      is_enabled && (meta.dead_rows > 0 || reclaimed.floor - meta.row_id_floor > kTidCapacity / 4);
+  int count = 0;
+  Relation* indexes = nullptr;
+  vac_open_indexes(table, RowExclusiveLock, &count, &indexes);
+  const bool is_complete =
+      !is_enabled || VacuumIndexes(table, {indexes, static_cast<size_t>(count)},
+                                   {reclaimed.horizon, deletes, reclaimed.live_rows, strategy});
+  vac_close_indexes(count, indexes, NoLock);
+  if (!HasMetapage(table)) return count > 0;
+
+  const bool is_clean = deletes || count == 0;
+  // If entries were left, some of the count stays, and brings autovacuum back.
+  const uint64_t cleaned_rows = is_complete ? meta.dead_rows : meta.dead_rows / 2;
+  FinishVacuum(table, is_clean ? reclaimed.floor : 0, is_clean ? cleaned_rows : 0,
+               reclaimed.horizon);
+  return count > 0;
+}
+
 // Has no object with a destructor.
 void VacuumTable(Relation table, VacuumParams* parameters, BufferAccessStrategy strategy) {
   const TimestampTz start = GetCurrentTimestamp();
-  // A waiting autovacuum could not give way to others' DDL, and it will be back.
-  const bool waits = (parameters->options & VACOPT_SKIP_LOCKED) == 0 &&
-                     (!pg::IsAutovacuumWorker() || parameters->is_wraparound);
-  if (!LockForMaintenance(table, waits)) return;
   pgstat_progress_start_command(PROGRESS_COMMAND_VACUUM, RelationGetRelid(table));
   const pg::FreezeLimits limits = pg::FreezeLimitsFor(table, *parameters);
-  Snapshot snapshot = RegisterSnapshot(GetLatestSnapshot());
-  const TransactionId horizon = ReclaimHorizon(table, snapshot->xmin);
-  const TransactionId frozen = TransactionIdOlder(limits.xid, horizon);
-
-  ReclaimAndFreeze(table, horizon, frozen);
-  const double live_rows = CountLiveRows(table, snapshot);
-  UnregisterSnapshot(snapshot);
-  const bool has_indexes = VacuumIndexes(table, *parameters, horizon, live_rows, strategy);
+  const ReclaimedTable reclaimed = ReclaimForVacuum(table, limits.xid);
+  const double live_rows = reclaimed.live_rows;
+  pg::FaultPoint("vacuum_reclaimed");
+  const bool has_indexes =
+      CleanIndexes(table, reclaimed, parameters->index_cleanup != VACOPTVALUE_DISABLED, strategy);
   ShrinkTable(table, parameters->truncate == VACOPTVALUE_ENABLED);
 
   const BlockNumber pages = RelationGetNumberOfBlocks(table);
-  pg::UpdateClassStatistics(table, pages, live_rows, has_indexes, frozen, limits.multixact);
+  pg::UpdateClassStatistics(table, pages, live_rows, has_indexes, reclaimed.frozen,
+                            limits.multixact);
   pg::ReportVacuum(table, live_rows, static_cast<double>(ReadMetapage(table).dead_rows), start);
   pgstat_progress_end_command();
   ereport((parameters->options & VACOPT_VERBOSE) != 0 ? INFO : DEBUG2,

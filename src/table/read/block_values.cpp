@@ -11,7 +11,6 @@ namespace {
 constexpr uint32_t kSingleReadsBeforeDecoding = 6;
 
 constexpr size_t kMaxCachedBlocks = 128;
-constexpr size_t kBusyBlockCacheBytes = size_t{64} << 20;
 constexpr size_t kIdleBlockCacheBytes = size_t{8} << 20;
 
 // The most recently used first.
@@ -36,7 +35,7 @@ std::shared_ptr<BlockValues> BlockValues::Cached(const std::shared_ptr<SegmentRe
     std::rotate(cached_blocks.begin(), found, found + 1);
   }
   std::shared_ptr<BlockValues> values = cached_blocks.front();
-  TrimCache(kBusyBlockCacheBytes);
+  TrimCache(kBusyCacheBytes);
   return values;
 }
 

@@ -18,6 +18,9 @@ class BlockValues {
     uint32_t row;
   };
 
+  // What the cache of decoded blocks holds during a transaction.
+  static constexpr size_t kBusyCacheBytes = size_t{64} << 20;
+
   enum class Use { kSomeRows, kAllRows };
 
   BlockValues(std::shared_ptr<SegmentReader> segment, uint32_t block, Use use);

@@ -81,6 +81,7 @@ void MarkedRows::PlaceOthers(const SegmentEntry& segment, Found& found) {
     const RowId* first = std::lower_bound(ids.begin(), ids.end(), segment.min_row_id);
     const RowId* last = std::upper_bound(first, ids.end(), segment.max_row_id);
     if (first == last) continue;
+    pg::CheckForInterrupts();
     OpenSegment(table_, ReadMetapage(table_), segment)->FindRows({first, last}, positions);
     for (const uint32_t position : positions) {
       if (position != SegmentReader::kNoPosition) found.Add(position);

@@ -1,6 +1,8 @@
 #include "table/read/row_locator.h"
 
 #include "segment/segment_reader.h"
+#include "storage/ledger.h"
+#include "storage/routes.h"
 #include "storage/row_marks.h"
 #include "storage/tail.h"
 #include "table/read/row_slot.h"
@@ -32,6 +34,17 @@ void RowLocator::ReadMark() {
   deleted_ = DeleterOf(table_, meta_, id_);
 }
 
+template <typename Visit>
+bool RowLocator::AnyCandidate(const Directory& directory, Visit&& visit) const {
+  size_t candidates = 0;
+  std::optional<Route> route;
+  return directory.AnyCovering(id_, [&](const SegmentEntry& segment) {
+    // The first is nearly always the only one.
+    if (++candidates == 2 && !meta_.IsEmpty(TreeId::kRoutes)) route = RouteOf(table_, id_);
+    return (!route || route->MayLeadTo(segment)) && visit(segment);
+  });
+}
+
 bool RowLocator::FindInTail(const CopyRule& rule, StoredRow& row) const {
   if (meta_.IsEmpty(TreeId::kTail)) return false;
   const std::optional<TailRow> found = FindTailRow(table_, id_, row.record);
@@ -43,19 +56,45 @@ bool RowLocator::FindInTail(const CopyRule& rule, StoredRow& row) const {
   return true;
 }
 
+bool RowLocator::FindInSegment(const CopyRule& rule, const SegmentEntry& segment,
+                               StoredRow& row) const {
+  std::optional<Stamp> inserted;
+  if (rule.Uses(segment)) {
+    inserted = segment.inserted();
+  } else if (rule.UsesLedgerOf(segment)) {
+    inserted = Ledger::Of(table_, meta_, segment.id)->InserterOf(id_);
+  }
+  if (!inserted) return false;
+  const std::shared_ptr<SegmentReader>& reader = OpenSegment(table_, meta_, segment);
+  const std::optional<uint32_t> position = reader->FindRow(id_);
+  if (!position) return false;
+  row.segment = reader;
+  row.segment_id = segment.id;
+  row.position = *position;
+  row.version.inserted = *inserted;
+  if (segment.removed.IsSet()) row.expired = Expiry(rule);
+  return true;
+}
+
 bool RowLocator::FindInSegments(const CopyRule& rule, StoredRow& row) const {
-  return Directory::Of(table_, meta_)->AnyCovering(id_, [&](const SegmentEntry& segment) {
-    if (!rule.Uses(segment)) return false;
-    const std::shared_ptr<SegmentReader>& reader = OpenSegment(table_, meta_, segment);
-    const std::optional<uint32_t> position = reader->FindRow(id_);
-    if (!position) return false;
-    row.segment = reader;
-    row.segment_id = segment.id;
-    row.position = *position;
-    row.version.inserted = segment.inserted();
-    if (segment.removed.IsSet()) row.expired = Expiry(rule);
+  // UPDATE and DELETE come for one segment's rows after another. Any place will do for a guess.
+  static size_t last_place = 0;
+  const auto directory = Directory::Of(table_, meta_);
+  const std::vector<SegmentEntry>& entries = directory->entries();
+  const SegmentEntry* guess = last_place < entries.size() ? &entries[last_place] : nullptr;
+  if (guess != nullptr && guess->min_row_id <= id_ && id_ <= guess->max_row_id &&
+      FindInSegment(rule, *guess, row)) {
+    return true;
+  }
+  return AnyCandidate(*directory, [&](const SegmentEntry& segment) {
+    if (&segment == guess || !FindInSegment(rule, segment, row)) return false;
+    last_place = &segment - entries.data();
     return true;
   });
+}
+
+bool RowLocator::IsOutdated() const {
+  return !meta_.IsEmpty(TreeId::kTail) && ReadMetapage(table_).evictions != meta_.evictions;
 }
 
 bool RowLocator::Holds(const SegmentEntry& segment) const {
@@ -65,7 +104,7 @@ bool RowLocator::Holds(const SegmentEntry& segment) const {
 
 Stamp RowLocator::Expiry(const CopyRule& rule) const {
   Stamp expiry;
-  Directory::Of(table_, meta_)->AnyCovering(id_, [&](const SegmentEntry& segment) {
+  AnyCandidate(*Directory::Of(table_, meta_), [&](const SegmentEntry& segment) {
     if (Stands(segment.expired()) && !rule.IsDone(segment.removed) && Holds(segment)) {
       expiry = segment.removed;
     }
@@ -77,8 +116,10 @@ Stamp RowLocator::Expiry(const CopyRule& rule) const {
 std::optional<StoredRow> RowLocator::Find(const CopyRule& rule) const {
   StoredRow row;
   // In the direction in which rows move.
-  if (id_ == kNoRowId || (!FindInTail(rule, row) && !FindInSegments(rule, row)))
-    return std::nullopt;
+  if (id_ == kNoRowId) return std::nullopt;
+  if (!FindInTail(rule, row) && !FindInSegments(rule, row)) {
+    return IsOutdated() ? RowLocator(table_, id_).Find(rule) : std::nullopt;
+  }
   row.version.id = id_;
   row.version.deleted = row.expired.IsSet() && !Stands(deleted_) ? row.expired : deleted_;
   return row;
@@ -126,12 +167,12 @@ std::optional<TransactionId> RowLocator::DeadSince(
   std::string storage;
   const auto row = meta_.IsEmpty(TreeId::kTail) ? std::nullopt : FindTailRow(table_, id_, storage);
   if (row && Stands(row->stamps.inserted) && !is_gone(row->stamps.moved)) return std::nullopt;
-  const bool has_copy = Directory::Of(table_, meta_)->AnyCovering(id_, [&](const auto& segment) {
+  const bool has_copy = AnyCandidate(*Directory::Of(table_, meta_), [&](const auto& segment) {
     if (!Stands(segment.created) || is_gone(segment.removed)) return false;
     // One that this backend has left behind may be reclaimed while it is being read.
     return rule.IsDone(segment.removed) || Holds(segment);
   });
-  return has_copy ? std::nullopt : std::optional(newest);
+  return has_copy || IsOutdated() ? std::nullopt : std::optional(newest);
 }
 
 }  // namespace columnar

@@ -52,6 +52,12 @@ class RowLocator {
   void ReadMark();
   bool FindInTail(const CopyRule& rule, StoredRow& row) const;
   bool FindInSegments(const CopyRule& rule, StoredRow& row) const;
+  bool FindInSegment(const CopyRule& rule, const SegmentEntry& segment, StoredRow& row) const;
+  // Whether the row may have been evicted from the tail since the metapage was read.
+  bool IsOutdated() const;
+  // Calls `visit` with the segments that may hold the row, until it returns true.
+  template <typename Visit>
+  bool AnyCandidate(const Directory& directory, Visit&& visit) const;
   bool Holds(const SegmentEntry& segment) const;
 
   Relation table_;

@@ -137,14 +137,18 @@ void RowScan::LoadTail(IdRange range) {
   rows_.clear();
   records_.clear();
   block_.reset();
-  reader_.VisitTail(range, [&](const RowVersion& version, std::string_view record, bool is_moved) {
+  reader_.VisitTail(range, [&](const RowVersion& version, std::string_view record, Stamp moved) {
     rows_.push_back({version, 0, records_.size(), records_.size() + record.size()});
     records_.append(record.data(), record.size());
-    if (is_moved) AddExpiry(rows_.back().version);
+    if (Stands(moved)) AddExpiry(rows_.back().version);
   });
+  // A cursor that comes back must find the same order, also if rows have been evicted since.
+  const auto id_of = [](const Row& row) { return row.version.id; };
+  if (!std::ranges::is_sorted(rows_, {}, id_of)) std::ranges::sort(rows_, {}, id_of);
 }
 
 void RowScan::Store(TupleTableSlot* slot) const {
+  COLUMNAR_ASSERT(index_ < rows_.size());
   const Row& row = rows_[index_];
   const std::string_view record(records_.data() + row.record_begin,
                                 row.record_end - row.record_begin);

@@ -3,17 +3,25 @@
 #include "pg/compat_table.h"
 #include "pg/guard.h"
 #include "storage/row_marks.h"
+#include "storage/visibility.h"
 #include "table/row_record.h"
 
 namespace columnar {
 namespace {
 
+// What a slot knows of its row's header. It has no inserter if the row is not a stored one.
+struct RowLabel {
+  Oid table;  // the executor may change the slot's own
+  RowId id;
+  Stamp inserted;
+  Stamp deleted;
+  TransactionId locker;
+};
+
 // PostgreSQL allocates it zeroed, and runs no constructor.
 struct RowSlot {
   VirtualTupleTableSlot base;
-  RowId id;
-  Stamp inserted;
-  bool was_locked;
+  RowLabel label;
   // Holds the decoded values. Resetting it, as an abort does too, lets go of `block`.
   MemoryContext values_context;
   MemoryContextCallback on_reset;
@@ -56,7 +64,7 @@ void DecodeSlotValues(TupleTableSlot* slot, int end) {
 void ClearRowSlot(TupleTableSlot* slot) {
   RowSlot& self = AsRowSlot(slot);
   if (self.values_context != nullptr) MemoryContextReset(self.values_context);
-  self.inserted = {};
+  self.label = {};
   TTSOpsVirtual.clear(slot);
 }
 
@@ -66,31 +74,56 @@ void ReleaseRowSlot(TupleTableSlot* slot) {
   self.values_context = nullptr;
 }
 
-Stamp InserterOf(TupleTableSlot* slot) {
-  if (!AsRowSlot(slot).inserted.IsSet()) {
+const RowLabel& LabelOfSlot(TupleTableSlot* slot) {
+  if (!AsRowSlot(slot).label.inserted.IsSet()) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("cannot retrieve a system column in this context"));
   }
-  return AsRowSlot(slot).inserted;
+  return AsRowSlot(slot).label;
+}
+
+// Scans do not look at the marks of the rows that they return.
+RowLabel WithPresentMark(RowLabel label) {
+  Relation table = relation_open(label.table, NoLock);
+  pg::Entry([&] {
+    const RowMark mark = MarkOf(table, label.id);
+    if (mark.deletion.stamp.IsSet()) label.deleted = mark.deletion.stamp;
+    if (!mark.locks.empty()) label.locker = mark.locks.back().xid;
+  });
+  relation_close(table, NoLock);
+  return label;
+}
+
+bool IsOnlyLocked(const RowLabel& label) {
+  return TransactionIdIsValid(label.locker) && !label.deleted.IsSet();
+}
+
+TransactionId XmaxOf(const RowLabel& label) {
+  return IsOnlyLocked(label) ? label.locker : label.deleted.OriginalXid();
+}
+
+// A heap tuple has one command id, which a delete overwrites.
+CommandId CommandOf(const RowLabel& label) {
+  return (label.deleted.IsSet() ? label.deleted : label.inserted).OriginalCid();
 }
 
 Datum SystemColumnOf(TupleTableSlot* slot, int attribute, bool* is_null) {
-  const Stamp inserted = InserterOf(slot);
+  const RowLabel& label = LabelOfSlot(slot);
   *is_null = false;
-  if (attribute == MinTransactionIdAttributeNumber ||
-      (attribute == MaxTransactionIdAttributeNumber && AsRowSlot(slot).was_locked)) {
-    return TransactionIdGetDatum(inserted.xid);
+  switch (attribute) {
+    case MinTransactionIdAttributeNumber:
+      return TransactionIdGetDatum(label.inserted.OriginalXid());
+    case MinCommandIdAttributeNumber:
+      return CommandIdGetDatum(label.inserted.OriginalCid());
+    case MaxTransactionIdAttributeNumber:
+      return TransactionIdGetDatum(XmaxOf(WithPresentMark(label)));
+    default:
+      return CommandIdGetDatum(CommandOf(WithPresentMark(label)));
   }
-  Relation table = relation_open(slot->tts_tableOid, NoLock);
-  const Stamp deleted = pg::Entry([&] { return DeletionOf(table, AsRowSlot(slot).id).stamp; });
-  relation_close(table, NoLock);
-  if (attribute == MaxTransactionIdAttributeNumber) return TransactionIdGetDatum(deleted.xid);
-  const bool is_cmax = attribute == MaxCommandIdAttributeNumber && deleted.IsSet();
-  return CommandIdGetDatum(is_cmax ? deleted.cid : inserted.cid);
 }
 
 bool IsOwnRow(TupleTableSlot* slot) {
-  return TransactionIdIsCurrentTransactionId(InserterOf(slot).xid);
+  return TransactionIdIsCurrentTransactionId(LabelOfSlot(slot).inserted.OriginalXid());
 }
 
 void MaterializeRowSlot(TupleTableSlot* slot) {
@@ -104,9 +137,19 @@ void CopyIntoRowSlot(TupleTableSlot* target, TupleTableSlot* source) {
   if (source->tts_ops != target->tts_ops) return;
   target->tts_tid = source->tts_tid;
   target->tts_tableOid = source->tts_tableOid;
-  AsRowSlot(target).id = AsRowSlot(source).id;
-  AsRowSlot(target).inserted = AsRowSlot(source).inserted;
-  AsRowSlot(target).was_locked = AsRowSlot(source).was_locked;
+  AsRowSlot(target).label = AsRowSlot(source).label;
+}
+
+// Triggers read system columns from the tuple, where heap_form_tuple has left its length and type.
+void WriteTupleHeader(const RowLabel& label, HeapTuple tuple) {
+  HeapTupleHeader header = tuple->t_data;
+  HeapTupleHeaderSetXmin(header, label.inserted.OriginalXid());
+  HeapTupleHeaderSetXmax(header, XmaxOf(label));
+  HeapTupleHeaderSetCmin(header, CommandOf(label));
+  header->t_ctid = tuple->t_self;
+  if (label.inserted.xid == FrozenTransactionId) header->t_infomask |= HEAP_XMIN_FROZEN;
+  if (IsOnlyLocked(label)) header->t_infomask |= HEAP_XMAX_LOCK_ONLY;
+  if (!TransactionIdIsValid(XmaxOf(label))) header->t_infomask |= HEAP_XMAX_INVALID;
 }
 
 HeapTuple CopyRowAsHeapTuple(TupleTableSlot* slot) {
@@ -114,6 +157,7 @@ HeapTuple CopyRowAsHeapTuple(TupleTableSlot* slot) {
   HeapTuple tuple = TTSOpsVirtual.copy_heap_tuple(slot);
   tuple->t_self = slot->tts_tid;
   tuple->t_tableOid = slot->tts_tableOid;
+  if (AsRowSlot(slot).label.inserted.IsSet()) WriteTupleHeader(AsRowSlot(slot).label, tuple);
   return tuple;
 }
 
@@ -188,13 +232,15 @@ void LabelSlot(Relation table, const RowVersion& version, TupleTableSlot* slot) 
   slot->tts_tableOid = RelationGetRelid(table);
   slot->tts_tid = TidOf(version.id);
   if (slot->tts_ops != &row_slot_operations) return;
-  AsRowSlot(slot).id = version.id;
-  AsRowSlot(slot).inserted = version.inserted;
-  AsRowSlot(slot).was_locked = false;
+  AsRowSlot(slot).label = {RelationGetRelid(table), version.id, version.inserted, version.deleted,
+                           InvalidTransactionId};
 }
 
 void LabelSlotAsLocked(TupleTableSlot* slot) {
-  if (slot->tts_ops == &row_slot_operations) AsRowSlot(slot).was_locked = true;
+  if (slot->tts_ops != &row_slot_operations) return;
+  RowLabel& label = AsRowSlot(slot).label;
+  label.locker = GetCurrentTransactionIdIfAny();
+  if (IsAborted(label.deleted)) label.deleted = {};
 }
 
 }  // namespace columnar

@@ -26,8 +26,8 @@ void StoreRow(Relation table, const RowVersion& version, const RowValues& values
 
 // Gives a slot the system columns of the row that it holds.
 void LabelSlot(Relation table, const RowVersion& version, TupleTableSlot* slot);
-// For the new version of a row that its updater had locked. As on a heap its xmax is then not 0, by
-// which RETURNING tells an upsert's updates from its inserts.
+// For a row that this transaction has locked, and for the new version of one. As on a heap its xmax
+// is then not 0, by which RETURNING tells an upsert's updates from its inserts.
 void LabelSlotAsLocked(TupleTableSlot* slot);
 
 }  // namespace columnar

@@ -6,10 +6,6 @@
 namespace columnar {
 namespace {
 
-bool HasTakenEffect(Outcome outcome) {
-  return outcome == Outcome::kCommitted || outcome == Outcome::kOwn;
-}
-
 bool SatisfiesDirty(const RowVersion& version, Snapshot snapshot) {
   snapshot->xmin = snapshot->xmax = InvalidTransactionId;
   snapshot->speculativeToken = 0;
@@ -22,7 +18,7 @@ bool SatisfiesDirty(const RowVersion& version, Snapshot snapshot) {
   }
   const Outcome deleted = OutcomeOf(version.deleted.xid);
   if (deleted == Outcome::kRunning) snapshot->xmax = version.deleted.xid;
-  return !HasTakenEffect(deleted);
+  return deleted == Outcome::kRunning || deleted == Outcome::kAborted;
 }
 
 bool IsNonVacuumable(const RowVersion& version, Snapshot snapshot) {
@@ -41,8 +37,7 @@ bool Satisfies(const RowVersion& version, Snapshot snapshot) {
     case SNAPSHOT_ANY:
       return true;
     case SNAPSHOT_SELF:
-      return HasTakenEffect(OutcomeOf(version.inserted.xid)) &&
-             !HasTakenEffect(OutcomeOf(version.deleted.xid));
+      return HasTakenEffect(version.inserted) && !HasTakenEffect(version.deleted);
     case SNAPSHOT_DIRTY:
       return SatisfiesDirty(version, snapshot);
     case SNAPSHOT_NON_VACUUMABLE:

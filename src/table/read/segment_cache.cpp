@@ -1,14 +1,18 @@
 #include "table/read/segment_cache.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <map>
 
 #include "segment/segment_reader.h"
+#include "table/read/block_values.h"
 
 namespace columnar {
 namespace {
 
-constexpr size_t kSegmentCacheBytes = size_t{64} << 20;
+constexpr size_t kBusySegmentCacheBytes = size_t{64} << 20;
+constexpr size_t kIdleSegmentCacheBytes = size_t{16} << 20;
 // Readers grow after they are cached, so the cache is measured now and then.
 constexpr uint64_t kMissesBetweenTrims = 32;
 constexpr size_t kBytesPerCachedSegment = 8192;
@@ -23,17 +27,25 @@ std::map<std::pair<Oid, uint64_t>, CachedSegment> cached_segments;
 uint64_t segment_uses = 0;
 uint64_t segment_misses = 0;
 
-void TrimSegmentCache() {
+uint64_t segment_uses_at_shrink = 0;
+
+void TrimSegmentCache(size_t max_bytes) {
+  const auto bytes_of = [](const CachedSegment& segment) {
+    return kBytesPerCachedSegment + segment.reader->MemoryBytes();
+  };
+  size_t total = 0;
+  for (const auto& [key, segment] : cached_segments) total += bytes_of(segment);
+  if (total <= max_bytes) return;
   std::vector<std::pair<uint64_t, size_t>> uses;
   uses.reserve(cached_segments.size());
   for (const auto& [key, segment] : cached_segments) {
-    uses.emplace_back(segment.last_use, kBytesPerCachedSegment + segment.reader->MemoryBytes());
+    uses.emplace_back(segment.last_use, bytes_of(segment));
   }
   std::sort(uses.rbegin(), uses.rend());
-  size_t total = 0;
+  total = 0;
   for (const auto& use : uses) {
     total += use.second;
-    if (total <= kSegmentCacheBytes) continue;
+    if (total <= max_bytes) continue;
     std::erase_if(cached_segments,
                   [&](const auto& item) { return item.second.last_use <= use.first; });
     return;
@@ -57,7 +69,11 @@ const std::shared_ptr<SegmentReader>& OpenSegment(Relation table, const Metapage
   const std::pair key(RelationGetRelid(table), segment.id);
   auto found = cached_segments.find(key);
   if (found == cached_segments.end() || !found->second.blob->Reattach(table, meta)) {
-    if (++segment_misses % kMissesBetweenTrims == 0) TrimSegmentCache();
+    const uint64_t interval = std::max<uint64_t>(kMissesBetweenTrims, cached_segments.size() / 8);
+    if (++segment_misses >= interval) {
+      segment_misses = 0;
+      TrimSegmentCache(kBusySegmentCacheBytes);
+    }
     CachedSegment opened;
     opened.blob = OpenSegmentBlob(table, segment.id);
     opened.reader = std::make_shared<SegmentReader>(opened.blob);
@@ -70,6 +86,22 @@ const std::shared_ptr<SegmentReader>& OpenSegment(Relation table, const Metapage
   }
   found->second.last_use = ++segment_uses;
   return found->second.reader;
+}
+
+void ShrinkReadCaches() {
+  // malloc keeps what is freed below something that is still in use.
+  constexpr size_t kFreedBytesWorthReturning = size_t{8} << 20;
+  if (segment_uses == segment_uses_at_shrink) return;
+  const size_t before = AllocatedBufferBytes();
+  BlockValues::ShrinkCache();
+  // Measuring a large cache costs more than a transaction that has hardly used it.
+  if (segment_uses - segment_uses_at_shrink >= cached_segments.size() / 8) {
+    TrimSegmentCache(kIdleSegmentCacheBytes);
+  }
+  segment_uses_at_shrink = segment_uses;
+#ifdef __GLIBC__
+  if (AllocatedBufferBytes() + kFreedBytesWorthReturning <= before) malloc_trim(0);
+#endif
 }
 
 std::shared_ptr<SegmentReader> OpenSegmentAfresh(Relation table, uint64_t id) {

@@ -13,6 +13,9 @@ class SegmentReader;
 const std::shared_ptr<SegmentReader>& OpenSegment(Relation table, const Metapage& meta,
                                                   const SegmentEntry& segment);
 
+// At the end of a transaction, so that an idle backend holds little.
+void ShrinkReadCaches();
+
 // Bypasses the cache. The segment need not be in the directory.
 std::shared_ptr<SegmentReader> OpenSegmentAfresh(Relation table, uint64_t id);
 

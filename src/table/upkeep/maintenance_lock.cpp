@@ -1,37 +1,38 @@
+#include <array>
+
 #include "pg/guard.h"
 #include "table/maintenance.h"
 
 namespace columnar {
 namespace {
 
-// No column has this number.
-constexpr uint16_t kMaintenanceSubobject = 0x7C01;
+// No column has this number, or the next few.
+constexpr uint16_t kFirstMaintenanceSubobject = 0x7C01;
 
-LOCKTAG MaintenanceTagOf(Relation table) {
-  LOCKTAG tag;
-  SET_LOCKTAG_OBJECT(tag, MyDatabaseId, RelationRelationId, RelationGetRelid(table),
-                     kMaintenanceSubobject);
-  return tag;
-}
+std::array<int, 4> maintenance_locks_in_scope;
 
 }  // namespace
 
-bool LockForMaintenance(Relation table, bool wait) {
-  const LOCKTAG tag = MaintenanceTagOf(table);
-  return pg::Call([&] {
-    if (LockAcquire(&tag, ExclusiveLock, false, !wait) == LOCKACQUIRE_NOT_AVAIL) return false;
+MaintenanceLock::MaintenanceLock(Relation table, Kind kind, bool wait) : kind_(kind) {
+  SET_LOCKTAG_OBJECT(tag_, MyDatabaseId, RelationRelationId, RelationGetRelid(table),
+                     kFirstMaintenanceSubobject + static_cast<uint16_t>(kind));
+  is_held_ = pg::Call([&] {
+    if (LockAcquire(&tag_, ExclusiveLock, false, !wait) == LOCKACQUIRE_NOT_AVAIL) return false;
     // The last holder may have cut the file.
     AcceptInvalidationMessages();
     return true;
   });
+  if (is_held_) ++maintenance_locks_in_scope[static_cast<size_t>(kind)];
 }
 
-bool MaintenanceHasWaiters(Relation table) {
-  const LOCKTAG tag = MaintenanceTagOf(table);
-  return pg::Call([&] {
-    return LockHasWaiters(&tag, ExclusiveLock, false) ||
-           LockHasWaitersRelation(table, RowExclusiveLock);
-  });
+MaintenanceLock::~MaintenanceLock() {
+  if (!is_held_) return;
+  --maintenance_locks_in_scope[static_cast<size_t>(kind_)];
+  if (!is_kept_ && !pg::IsUnwinding()) LockRelease(&tag_, ExclusiveLock, false);
+}
+
+bool MaintenanceLock::IsInScope(Kind kind) {
+  return maintenance_locks_in_scope[static_cast<size_t>(kind)] > 0;
 }
 
 }  // namespace columnar

@@ -1,5 +1,3 @@
-#include "table/upkeep/merge.h"
-
 #include <map>
 #include <numeric>
 #include <unordered_set>
@@ -7,10 +5,10 @@
 #include "pg/fault_point.h"
 #include "segment/row_sorter.h"
 #include "segment/segment_reader.h"
-#include "storage/tail.h"
 #include "table/maintenance.h"
-#include "table/row_record.h"
+#include "table/upkeep/claims.h"
 #include "table/upkeep/sorted_run.h"
+#include "table/upkeep/window_census.h"
 #include "table/write/sorted_batch.h"
 #include "table/write/write_buffers.h"
 
@@ -29,42 +27,80 @@ uint64_t MemoryFor(const SortedRun& run) {
          (segment.raw_bytes + uint64_t{segment.rows} * sizeof(RowId)) / segment.blocks;
 }
 
-// First sorts the tail and the segments that are out of order or span windows into runs, and then
-// merges the runs of each window.
+// First sorts the segments that are out of order or span windows into runs, and then merges the
+// runs of each pack of windows. It claims its inputs last, so that retention need not wait for it.
 class TableMerge {
  public:
   TableMerge(Relation table, Snapshot snapshot, const MergeRequest& request)
       : table_(table),
-        snapshot_(snapshot),
         request_(request),
         options_(OptionsOf(table)),
         spec_(SpecOf(table, options_)),
         windows_(table, options_),
         stamp_(MaintenanceStamp()),
-        reader_(table, snapshot, TableReader::Purpose::kUpkeep) {
+        reader_(table, snapshot, TableReader::Purpose::kUpkeep),
+        packing_(request.border) {
     reader_.Reset(unsorted_);
   }
 
   MergeResult Run() {
-    const std::unordered_set<uint64_t> wanted(request_.segment_ids.begin(),
-                                              request_.segment_ids.end());
-    for (const SegmentEntry& segment : reader_.segments()) {
-      if (wanted.contains(segment.id) && CanRemove(segment, stamp_)) TakeSegment(segment);
+    const std::vector<SegmentEntry> inputs = ChooseInputs();
+    for (const SegmentEntry& segment : inputs) {
+      pg::CheckForInterrupts();
+      CountRowsByWindow(reader_, segment, windows_, [&](int64_t window, uint32_t rows) {
+        packing_.Add(window, WeightOf(segment) * rows / segment.rows);
+      });
     }
-    if (request_.tail) TakeTail();
+    packing_.Pack(request_.sparse);
+    for (const SegmentEntry& segment : inputs) TakeSegment(segment);
     SortIntoRuns(true);
-    for (auto& [window, runs] : runs_) MergeWindow(runs);
+    for (auto& [pack, runs] : runs_) MergePack(runs);
     pg::FaultPoint("merge_written");
-    if (request_.tail) StampTail();
+    const bool has_inputs = std::ranges::all_of(replaced_, [&](const SegmentEntry& segment) {
+      pg::CheckForInterrupts();
+      return segment.IsFragment() || Claim(segment);
+    });
+    if (!has_inputs) {
+      for (const SegmentEntry& segment : replaced_) ReleaseSegment(table_, segment.id, stamp_);
+      return {};
+    }
+    result_.input_segments = replaced_.size();
+    for (SegmentEntry& segment : outputs_) {
+      pg::CheckForInterrupts();
+      segment.level = request_.level.value_or(segment.level);
+      PublishCopy(table_, segment, stamp_);
+      result_.output_segments += 1;
+      result_.bytes_written += segment.stored_bytes;
+    }
     pg::FaultPoint("merge_stamped");
     return result_;
   }
 
  private:
+  bool Claim(const SegmentEntry& segment) {
+    return ClaimSegment(table_, segment.id, stamp_, Removal::kReplace);
+  }
+
+  // Fragments are claimed at once, or the next group commit would take them from every long merge.
+  std::vector<SegmentEntry> ChooseInputs() {
+    const std::unordered_set<uint64_t> wanted(request_.segment_ids.begin(),
+                                              request_.segment_ids.end());
+    std::vector<SegmentEntry> inputs;
+    for (const SegmentEntry& segment : reader_.segments()) {
+      pg::CheckForInterrupts();
+      if (wanted.contains(segment.id) &&
+          (segment.IsFragment() ? Claim(segment) : CanRemove(segment, stamp_))) {
+        inputs.push_back(segment);
+      }
+    }
+    return inputs;
+  }
+
   void TakeSegment(const SegmentEntry& segment) {
+    pg::CheckForInterrupts();
     const std::optional<int64_t> window = windows_.NumberOf(segment);
     if (window && reader_.Open(segment)->sort_keys() == spec_.sort_keys) {
-      runs_[*window].push_back({segment});
+      runs_[packing_.PackOf(*window)].push_back({segment});
       return;
     }
     unsorted_level_ = std::max<uint16_t>(unsorted_level_, segment.level + 1);
@@ -83,32 +119,7 @@ class TableMerge {
           block.rows() * (1 + static_cast<double>(segment.rewritten_rows) / segment.rows);
       SortIfFull();
     }
-    Retire(segment);
-  }
-
-  void TakeTail() {
-    const std::vector<bool> all_columns;
-    for (auto range = reader_.TailRangeFrom(0); range; range = reader_.TailRangeFrom(range->end)) {
-      reader_.VisitTail(
-          *range, [&](const RowVersion& version, std::string_view record, bool is_moved) {
-            if (is_moved) return;
-            pg::Call([&] {
-              DecodeRecord(record, RelationGetDescr(table_), all_columns, unsorted_.columns);
-            });
-            unsorted_.ids.push_back(version.id);
-            ++result_.tail_rows;
-          });
-      tail_end_ = range->end;
-      SortIfFull();
-    }
-  }
-
-  // The deleted rows too: whoever sees this merge sees them as deleted.
-  void StampTail() {
-    ReviseTail(table_, {0, tail_end_}, [&](RowId, TailStamps& stamps) {
-      if (Sees(snapshot_, stamps.inserted) && !Stands(stamps.moved)) stamps.moved = stamp_;
-      return true;
-    });
+    replaced_.push_back(segment);
   }
 
   void SortIfFull() {
@@ -118,11 +129,11 @@ class TableMerge {
 
   void SortIntoRuns(bool is_last) {
     if (unsorted_.rows() > 0) {
-      const SortedBatch sorted(table_, options_, unsorted_, SIZE_MAX);
+      const SortedBatch sorted(table_, options_, unsorted_, packing_);
       const bool is_within_goal =
           unsorted_.MemoryBytes() <= static_cast<uint64_t>(options_.compaction_goal_bytes);
       for (const SortedBatch::Run& run : sorted.runs()) {
-        const bool is_final = is_last && is_within_goal && !runs_.contains(run.window);
+        const bool is_final = is_last && is_within_goal && !runs_.contains(run.pack);
         SegmentEntry segment =
             sorted.Write(table_, unsorted_, run, is_final ? Role::kFinal : Role::kScratch);
         segment.level = unsorted_level_;
@@ -130,9 +141,9 @@ class TableMerge {
             static_cast<uint64_t>(unsorted_rewrites_ * segment.rows / unsorted_.rows());
         Report(is_final ? segment.rows : 0);
         if (is_final) {
-          Publish(segment);
+          outputs_.push_back(segment);
         } else {
-          runs_[run.window].push_back({segment, true});
+          runs_[run.pack].push_back({segment, true});
         }
       }
     }
@@ -151,8 +162,8 @@ class TableMerge {
     return rows.NextBlock(block) && rows.IsBlockClean();
   }
 
-  void MergeWindow(std::vector<SortedRun>& runs) {
-    if (WouldOnlyCopy(runs)) return;
+  void MergePack(std::vector<SortedRun>& runs) {
+    if (WouldOnlyCopy(runs)) return ReleaseSegment(table_, runs[0].segment.id, stamp_);
     for (std::span<const SortedRun> group = NextGroup(runs); group.size() < runs.size();
          group = NextGroup(runs)) {
       const std::vector<SegmentEntry> merged = MergeGroup(group, Role::kScratch, UINT64_MAX);
@@ -161,7 +172,7 @@ class TableMerge {
     }
     for (const SegmentEntry& segment :
          MergeGroup(runs, Role::kFinal, options_.compaction_goal_bytes)) {
-      Publish(segment);
+      outputs_.push_back(segment);
     }
   }
 
@@ -191,7 +202,7 @@ class TableMerge {
       if (run.is_scratch) {
         DropBlob(table_, run.segment.id);
       } else {
-        Retire(run.segment);
+        replaced_.push_back(run.segment);
       }
     }
     for (SegmentEntry& segment : merged) {
@@ -201,28 +212,12 @@ class TableMerge {
     return merged;
   }
 
-  void Publish(SegmentEntry segment) {
-    segment.created = stamp_;
-    segment.flags |= SegmentEntry::kCompacted;
-    PutSegmentEntry(table_, segment);
-    result_.output_segments += 1;
-    result_.bytes_written += segment.stored_bytes;
-  }
-
-  void Retire(SegmentEntry segment) {
-    segment.removed = stamp_;
-    segment.flags &= ~SegmentEntry::kExpired;
-    PutSegmentEntry(table_, segment);
-    result_.input_segments += 1;
-  }
-
   void Report(uint32_t rows) {
     result_.rows_written += rows;
     if (request_.progress) request_.progress(result_.rows_written);
   }
 
   Relation table_;
-  Snapshot snapshot_;
   const MergeRequest& request_;
   const TableOptions options_;
   const SegmentSpec spec_;
@@ -230,28 +225,21 @@ class TableMerge {
   const Stamp stamp_;
   const TableReader reader_;
 
+  WindowPacking packing_;
   RowBatch unsorted_;
   uint16_t unsorted_level_ = 0;
   double unsorted_rewrites_ = 0;
-  RowId tail_end_ = 0;
-  std::map<int64_t, std::vector<SortedRun>> runs_;
+  std::map<size_t, std::vector<SortedRun>> runs_;  // by pack
+  std::vector<SegmentEntry> replaced_;
+  std::vector<SegmentEntry> outputs_;
   MergeResult result_;
 };
 
 }  // namespace
 
-Stamp MaintenanceStamp() {
-  return pg::Call([] { return Stamp{GetCurrentTransactionId(), GetCurrentCommandId(true)}; });
-}
-
-bool CanRemove(const SegmentEntry& segment, Stamp stamp) {
-  if (Stands(segment.removed)) return false;
-  // CopyRule goes by the order of xids, so it must not take this for done before the last one.
-  return !segment.Has(SegmentEntry::kCompacted) ||
-         TransactionIdPrecedesOrEquals(segment.created.xid, stamp.xid);
-}
-
 MergeResult Merge(Relation table, Snapshot snapshot, const MergeRequest& request) {
+  COLUMNAR_ASSERT(IsMVCCSnapshot(snapshot));
+  COLUMNAR_ASSERT(CheckRelationLockedByMe(table, RowExclusiveLock, true));
   const MergeResult result = TableMerge(table, snapshot, request).Run();
   pg::Call([] { CommandCounterIncrement(); });
   return result;

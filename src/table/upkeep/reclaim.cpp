@@ -6,12 +6,15 @@
 #include "pg/compat_table.h"
 #include "pg/fault_point.h"
 #include "segment/segment_reader.h"
+#include "storage/ledger.h"
+#include "storage/routes.h"
 #include "storage/shrink.h"
 #include "storage/tail.h"
 #include "table/maintenance.h"
 #include "table/read/marked_rows.h"
 #include "table/read/segment_cache.h"
 #include "table/table_indexes.h"
+#include "table/upkeep/evict.h"
 
 namespace columnar {
 namespace {
@@ -26,12 +29,15 @@ class Reclaimer {
       : table_(table), horizon_(horizon), freeze_before_(freeze_before) {}
 
   void Run() {
+    COLUMNAR_ASSERT(MaintenanceLock::IsInScope(MaintenanceLock::Kind::kReclaim));
     if (!HasMetapage(table_)) return;
     ReclaimSegments();
     pg::FaultPoint("reclaim_segments");
-    ReclaimBlobs();
     ReclaimTail();
     pg::FaultPoint("reclaim_tail");
+    SettleSegments();
+    ReclaimBlobs();
+    ReclaimRoutes();
     ReclaimMarks();
     if (dead_rows_ > 0)
       UpdateMetapage(table_, [&](Metapage& meta) { meta.dead_rows += dead_rows_; });
@@ -47,9 +53,11 @@ class Reclaimer {
     return TransactionIdIsNormal(stamp.xid) && CommittedBefore(stamp, freeze_before_);
   }
 
+  bool IsAnnounced(TransactionId limit) const { return !TransactionIdPrecedes(announced_, limit); }
+
   // Before anything is changed that a snapshot with an xmin below `limit` could need.
   void Announce(TransactionId limit) {
-    if (!TransactionIdPrecedes(announced_, limit)) return;
+    if (IsAnnounced(limit)) return;
     announced_ = limit;
     const uint64_t full_limit = pg::Call([&] { return pg::WidenXid(limit).value; });
     UpdateMetapage(table_, [&](Metapage& meta) {
@@ -69,67 +77,102 @@ class Reclaimer {
   void ReclaimSegments() {
     const auto directory = Directory::Of(table_, ReadMetapage(table_));
     for (const SegmentEntry& segment : directory->entries()) {
-      if (IsOld(segment.removed) || IsOldAndAborted(segment.created)) {
-        if (Stands(segment.created)) Announce(horizon_);
-        RemoveSegmentEntry(table_, segment.id);
-        NoteRemoved(segment.ids());
-        if (Stands(segment.expired())) dead_rows_ += segment.rows;
-        continue;
+      pg::CheckForInterrupts();
+      if (!IsOld(segment.removed) && !IsOldAndAborted(segment.created)) continue;
+      if (Stands(segment.created)) Announce(horizon_);
+      RemoveSegmentEntry(table_, segment.id);
+      NoteRemoved(segment.ids());
+      // An aborted load's rows may have index entries too.
+      if (Stands(segment.expired()) ||
+          (!Stands(segment.created) && !segment.Has(SegmentEntry::kCompacted))) {
+        dead_rows_ += segment.rows;
       }
+    }
+  }
+
+  // Returns whether it has changed the entry.
+  bool Settle(SegmentEntry& segment) const {
+    const SegmentEntry before = segment;
+    if (IsAborted(segment.removed)) {
+      segment.removed = {};
+      segment.flags &= ~SegmentEntry::kExpired;
+    }
+    if (IsOld(segment.created)) {
+      segment.flags &= ~SegmentEntry::kCopiesTail;
+      segment.ledger_xmin = InvalidTransactionId;
+    }
+    if (NeedsFreezing(segment.created)) segment.created = segment.created.Frozen();
+    return BytesOfRecord(segment) != BytesOfRecord(before);
+  }
+
+  void SettleSegments() {
+    const auto directory = Directory::Of(table_, ReadMetapage(table_));
+    for (const SegmentEntry& segment : directory->entries()) {
+      pg::CheckForInterrupts();
       SegmentEntry settled = segment;
-      if (IsAborted(segment.removed)) {
-        settled.removed = {};
-        settled.flags &= ~SegmentEntry::kExpired;
-      }
-      if (NeedsFreezing(segment.created)) {
-        Announce(freeze_before_);
-        settled.created = kFrozenStamp;
-      }
-      if (BytesOfRecord(settled) != BytesOfRecord(segment)) PutSegmentEntry(table_, settled);
+      if (!Settle(settled)) continue;
+      if (settled.created != segment.created) Announce(freeze_before_);
+      if (settled.ledger_xmin != segment.ledger_xmin) Announce(horizon_);
+      UpdateSegmentEntry(table_, segment.id, [&](SegmentEntry& entry) { return Settle(entry); });
     }
   }
 
   void ReclaimBlobs() {
     std::unordered_set<uint64_t> listed;
     const auto directory = Directory::Of(table_, ReadMetapage(table_));
-    for (const SegmentEntry& segment : directory->entries()) listed.insert(segment.id);
+    for (const SegmentEntry& segment : directory->entries()) {
+      listed.insert(segment.id);
+      if (segment.HasLedger()) listed.insert(Ledger::BlobOf(segment.id));
+    }
     const auto exists = [&](uint64_t id) { return listed.contains(id); };
     DropOldBlobs(table_, horizon_, exists);
     if (segment_observer != nullptr) segment_observer->Reclaim(table_, horizon_, exists);
+  }
+
+  void ReclaimRoutes() {
+    const Metapage meta = ReadMetapage(table_);
+    if (meta.IsEmpty(TreeId::kRoutes)) return;
+    const auto directory = Directory::Of(table_, meta);
+    const bool has_none = directory->entries().empty() || !HasTidIndex(table_);
+    RemoveRoutesBelow(table_, has_none ? kNoRowId : directory->entries().front().min_row_id);
+    if (has_none) UpdateMetapage(table_, [](Metapage& updated) { updated.routed_end = 0; });
   }
 
   void ReclaimTail() {
     const RowId end = ReadMetapage(table_).next_row_id;
     for (IdRange range; range.end < end;) {
       range = {range.end, TailRangeEnd(table_, range.end)};
-      pg::Call([] { pg::VacuumDelayPoint(); });
-      ReclaimTailRange(range);
+      pg::CheckForInterrupts();
+      const bool has_marks = !ReadMetapage(table_).IsEmpty(TreeId::kMarks);
+      const TailDeleters deleters = has_marks ? TailDeleters(table_, range) : TailDeleters();
+      while (const auto limit = ReclaimTailRange(range, deleters)) Announce(*limit);
     }
   }
 
-  void ReclaimTailRange(IdRange range) {
-    const TailDeleters deleters(table_, range);
-    const auto is_obsolete = [&](RowId id, const TailStamps& stamps) {
-      return IsOld(stamps.moved) || IsOld(deleters.Of(id));
+  // Announce cannot be called with a page locked. So this leaves the rows that need it, and returns
+  // what it should be given.
+  std::optional<TransactionId> ReclaimTailRange(IdRange range, const TailDeleters& deleters) {
+    std::optional<TransactionId> unannounced;
+    const auto may_change = [&](TransactionId limit) {
+      if (!IsAnnounced(limit)) unannounced = limit;
+      return IsAnnounced(limit);
     };
-    // Announce cannot be called with a page locked. What this finds is final, being that old.
-    TailCursor rows(table_, range);
-    while (const auto row = rows.Next()) {
-      if (is_obsolete(row->id, row->stamps)) {
-        Announce(horizon_);
-        NoteRemoved({row->id, row->id + 1});
-      } else if (NeedsFreezing(row->stamps.inserted)) {
-        Announce(freeze_before_);
-      } else if (IsOldAndAborted(row->stamps.inserted)) {
-        ++dead_rows_;
-      }
-    }
     ReviseTail(table_, range, [&](RowId id, TailStamps& stamps) {
-      if (is_obsolete(id, stamps) || IsOldAndAborted(stamps.inserted)) return false;
+      if ((IsOld(stamps.moved) || IsOld(deleters.Of(id))) && may_change(horizon_)) {
+        NoteRemoved({id, id + 1});
+        return false;
+      }
+      if (IsOldAndAborted(stamps.inserted)) {
+        ++dead_rows_;
+        return false;
+      }
       if (IsAborted(stamps.moved)) stamps.moved = {};
-      if (NeedsFreezing(stamps.inserted)) stamps.inserted = kFrozenStamp;
+      if (NeedsFreezing(stamps.inserted) && may_change(freeze_before_)) {
+        stamps.inserted = stamps.inserted.Frozen();
+      }
       return true;
     });
+    return unannounced;
   }
 
   void ReclaimMarks() {
@@ -141,7 +184,7 @@ class Reclaimer {
         if (std::binary_search(orphans.begin(), orphans.end(), id)) {
           mark = {};
         } else if (IsOld(mark.deletion.stamp)) {
-          mark.deletion.stamp = kFrozenStamp;
+          mark.deletion.stamp = mark.deletion.stamp.Frozen();
         }
       });
       pg::FaultPoint("reclaim_marks");
@@ -179,6 +222,7 @@ class Reclaimer {
       const auto first = std::lower_bound(ids.begin(), ids.end(), segment.min_row_id);
       const auto last = std::upper_bound(first, ids.end(), segment.max_row_id);
       if (first == last || !Stands(segment.created)) continue;
+      pg::CheckForInterrupts();
       OpenSegment(table_, meta, segment)->FindRows({first, last}, positions);
       auto kept = first;
       for (auto id = first; id != last; ++id) {
@@ -206,6 +250,17 @@ bool HasLargeGaps(Relation table) {
          std::max(kToleratedBytes, file_bytes * kToleratedShare);
 }
 
+bool AreSmallLoadsArriving(Relation table) {
+  constexpr int kFragmentsOfSteadyLoads = 4;
+  const Metapage meta = ReadMetapage(table);
+  if (!meta.IsEmpty(TreeId::kTail)) return true;
+  const TimestampTz lately = GetCurrentTimestamp() - OptionsOf(table).group_commit_interval_us;
+  const auto directory = Directory::Of(table, meta);
+  return std::ranges::count_if(directory->entries(), [&](const SegmentEntry& segment) {
+           return segment.IsFragment() && segment.written_at > lately;
+         }) >= kFragmentsOfSteadyLoads;
+}
+
 bool FenceHasPassed(const Metapage& meta, TransactionId horizon) {
   return meta.row_id_fence_xid <= pg::Call([&] { return pg::WidenXid(horizon).value; });
 }
@@ -218,37 +273,45 @@ TransactionId ReclaimHorizon(Relation table, TransactionId xmin) {
                             pg::Call([&] { return GetOldestNonRemovableTransactionId(table); }));
 }
 
-void ReclaimAndFreeze(Relation table, TransactionId horizon, TransactionId freeze_before) {
+TransactionId ReclaimAndFreeze(Relation table, TransactionId horizon, TransactionId freeze_before) {
   Reclaimer(table, horizon, freeze_before).Run();
+  const auto directory = Directory::Of(table, ReadMetapage(table));
+  for (const SegmentEntry& segment : directory->entries()) {
+    if (segment.HasLedger()) freeze_before = TransactionIdOlder(freeze_before, segment.ledger_xmin);
+  }
+  return freeze_before;
 }
 
 void Reclaim(Relation table) {
   Reclaimer(table, ReclaimHorizon(table, CopyRule::Current().horizon()), InvalidTransactionId)
       .Run();
-  if (!ReadMetapage(table).IsEmpty(TreeId::kTail)) return;
+  EvictCopiedRows(table);
+  if (AreSmallLoadsArriving(table)) return;
   // Any other reference may be a cursor that is reading the table.
   ShrinkTable(table, table->rd_refcnt == 1 && pg::AllowsTruncation(table) && HasLargeGaps(table));
 }
 
+RowId FencedIds(const Metapage& meta, TransactionId horizon) {
+  return FenceHasPassed(meta, horizon) ? meta.row_id_fence : meta.row_id_floor;
+}
+
 RowId LowestIdInUse(Relation table, TransactionId horizon) {
   const Metapage meta = ReadMetapage(table);
-  RowId lowest = FenceHasPassed(meta, horizon) ? meta.row_id_fence : meta.row_id_floor;
+  RowId lowest = FencedIds(meta, horizon);
   if (const auto row = TailCursor(table, kAllRowIds).Next()) lowest = std::min(lowest, row->id);
   const auto directory = Directory::Of(table, meta);
   if (!directory->entries().empty()) lowest = std::min(lowest, directory->entries()[0].min_row_id);
   return std::max(lowest, meta.row_id_floor);
 }
 
-void FinishVacuum(Relation table, RowId floor, TransactionId horizon) {
+void FinishVacuum(Relation table, RowId floor, uint64_t cleaned_rows, TransactionId horizon) {
   const Metapage before = ReadMetapage(table);
   const bool moves_fence = FenceHasPassed(before, horizon);
   // Whoever has reserved an id below the new fence has an xid below this.
   const uint64_t next_xid = pg::Call([] { return ReadNextFullTransactionId().value; });
   UpdateMetapage(table, [&](Metapage& meta) {
-    if (floor != kNoRowId) {
-      meta.row_id_floor = floor;
-      meta.dead_rows = 0;
-    }
+    meta.row_id_floor = std::max(meta.row_id_floor, floor);
+    meta.dead_rows -= std::min(meta.dead_rows, cleaned_rows);
     if (moves_fence) {
       meta.row_id_fence = before.next_row_id;
       meta.row_id_fence_xid = next_xid;

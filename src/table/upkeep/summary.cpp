@@ -10,9 +10,9 @@ namespace {
 bool HasGarbage(Relation table) {
   const auto directory = Directory::Of(table, ReadMetapage(table));
   for (const SegmentEntry& segment : directory->entries()) {
-    if (segment.removed.IsSet() || !Stands(segment.created)) return true;
+    if (segment.removed.IsSet() || !Stands(segment.created) || segment.HasLedger()) return true;
   }
-  if (CountBlobs(table) > directory->entries().size()) return true;
+  if (ListBlobs(table).size() > directory->entries().size()) return true;
   MarkCursor marks(table, kAllRowIds);
   while (const auto mark = marks.Next()) {
     if (mark->deleted().xid != FrozenTransactionId) return true;
@@ -26,20 +26,28 @@ bool HasGarbage(Relation table) {
 
 }  // namespace
 
+TimestampTz TailSince(Relation table) {
+  const TimestampTz since = ReadMetapage(table).tail_since;
+  // Version 1 did not date the tail, and a group commit that is rolled back leaves it undated.
+  return since != 0 ? since : PgStartTime;
+}
+
 TableSummary Summarize(Relation table, Snapshot snapshot) {
   TableSummary summary;
   const TableReader reader(table, snapshot, TableReader::Purpose::kUpkeep);
   for (const SegmentEntry& segment : reader.segments()) {
+    pg::CheckForInterrupts();
     const auto deleted = reader.DeletedIn(segment);
     summary.segments.push_back({segment, deleted ? deleted->count : 0});
   }
   for (auto range = reader.TailRangeFrom(0); range; range = reader.TailRangeFrom(range->end)) {
     summary.tail_deleted_rows +=
-        reader.VisitTail(*range, [&](const RowVersion&, std::string_view record, bool) {
+        reader.VisitTail(*range, [&](const RowVersion&, std::string_view record, Stamp) {
           summary.tail_rows += 1;
           summary.tail_bytes += record.size();
         });
   }
+  summary.tail_since = TailSince(table);
   summary.has_garbage = HasGarbage(table);
   return summary;
 }

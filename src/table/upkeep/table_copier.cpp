@@ -1,6 +1,7 @@
 #include "table/upkeep/table_copier.h"
 
 #include "storage/visibility.h"
+#include "table/upkeep/claims.h"
 #include "table/write/write_buffers.h"
 
 namespace columnar {
@@ -10,7 +11,7 @@ TableCopier::TableCopier(Relation table, Relation copy, TransactionId horizon, I
       copy_(copy),
       horizon_(horizon),
       ids_(ids),
-      old_rows_(kFrozenStamp, Load::Target::kBySize) {
+      old_rows_(MaintenanceStamp().Frozen(), Load::Target::kBySize) {
   FlushTable(table);
   if (ids == Ids::kKeep) return;
   MarkCursor marks(table, kAllRowIds);
@@ -72,7 +73,9 @@ TableCopier::Counts TableCopier::Finish() {
   }
   if (counts_.kept == 0) return counts_;
   const Metapage old = ReadMetapage(table_);
+  const uint64_t id_space = IdSpaceOf(table_);
   UpdateMetapage(copy_, [&](Metapage& meta) {
+    if (ids_ == Ids::kKeep) meta.incarnation = id_space;
     meta.next_row_id = ids_ == Ids::kKeep ? old.next_row_id : next_id_;
     meta.row_id_floor = ids_ == Ids::kKeep ? old.row_id_floor : 0;
   });

@@ -60,6 +60,7 @@ void VerifyTable(Relation table, const ProblemReporter& report) {
                 [&] { reader.emplace(table, snapshot, TableReader::Purpose::kUpkeep); });
   if (!reader) return;
   for (const SegmentEntry& segment : reader->segments()) {
+    pg::CheckForInterrupts();
     const std::string place = Format("segment " UINT64_FORMAT, segment.id);
     std::vector<std::string> problems;
     CheckOrReport(place, report, [&] { CheckSegment(table, segment, problems); });

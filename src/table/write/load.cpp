@@ -15,9 +15,6 @@ namespace {
 constexpr size_t kLargeLoadRows = 4096;
 constexpr size_t kLargeLoadBytes = size_t{256} << 10;
 
-// A load is cut at window boundaries unless that would make a great many small segments.
-constexpr size_t kWindowsOfAnyLoad = 2;
-
 }  // namespace
 
 size_t Load::bytes() const {
@@ -147,10 +144,7 @@ void Load::WriteToTail(Relation table, uint32_t speculative_token) {
 }
 
 void Load::WriteSegments(Relation table) {
-  if (!sorted_) {
-    sorted_.emplace(table, OptionsOf(table), batch_,
-                    kWindowsOfAnyLoad + batch_.rows() / kLargeLoadRows);
-  }
+  if (!sorted_) sorted_.emplace(table, OptionsOf(table), batch_, SparseWindows::kKeepIfFull);
   while (runs_written_ < sorted_->runs().size()) {
     SegmentEntry entry =
         sorted_->Write(table, batch_, sorted_->runs()[runs_written_], SegmentBuilder::Role::kFinal);

@@ -36,8 +36,8 @@ bool IncludeBlockBounds(const TimeWindows& windows, SegmentReader& segment, uint
   const uint32_t column = windows.column() - 1;
   if (column >= segment.columns() || segment.kind(column) != ValueKind::kInteger) return false;
   const BlockStatistics& statistics = segment.Statistics(column, block);
-  const std::optional<int64_t> min = windows.TimeOf(statistics.min_integer);
-  const std::optional<int64_t> max = windows.TimeOf(statistics.max_integer);
+  const std::optional<int64_t> min = windows.BoundOf(statistics.min_integer);
+  const std::optional<int64_t> max = windows.BoundOf(statistics.max_integer);
   if (statistics.null_count > 0 || !min || !max) return false;
   IncludeTime(min, entry);
   IncludeTime(max, entry);
@@ -82,7 +82,7 @@ void DescribeTimes(Relation table, const TimeWindows& windows, SegmentReader& se
     pg::CheckForInterrupts();
     ReadTableColumn(RelationGetDescr(table), segment, windows.column() - 1, block, times);
     for (uint32_t row = 0; row < times.rows; ++row) {
-      IncludeTime(times.IsNull(row) ? std::nullopt : windows.TimeOf(times.IntegerAt(row)), entry);
+      IncludeTime(times.IsNull(row) ? std::nullopt : windows.BoundOf(times.IntegerAt(row)), entry);
     }
   }
 }

@@ -1,51 +1,48 @@
 #include "table/write/sorted_batch.h"
 
-#include <map>
-
 #include "segment/row_sorter.h"
 
 namespace columnar {
 namespace {
 
-// Calls `visit` with each row number in `rows` and the slot of that row's window in `slots`.
-template <typename Visit>
-void VisitByWindow(const TimeWindows& windows, const RowBatch& batch, const Buffer<uint32_t>& rows,
-                   std::map<int64_t, size_t>& slots, Visit&& visit) {
-  TimeWindow last;
-  size_t* slot = nullptr;
-  for (const uint32_t row : rows) {
-    const std::optional<int64_t> time = windows.TimeOf(batch, row);
-    if (!time || *time < last.begin || *time >= last.end) {
-      const int64_t window = windows.NumberOf(time);
-      last = time ? windows.Bounds(window) : TimeWindow{};
-      slot = &slots[window];
-    }
-    visit(row, *slot);
-  }
+WindowPacking PackWindowsOf(const RowBatch& batch, const TimeWindows& windows, SparseWindows sparse,
+                            std::optional<int64_t> border) {
+  WindowPacking packing(border);
+  packing.Add(windows, batch);
+  packing.Pack(sparse);
+  return packing;
 }
 
 }  // namespace
 
 SortedBatch::SortedBatch(Relation table, const TableOptions& options, const RowBatch& batch,
-                         size_t max_runs)
+                         SparseWindows sparse, std::optional<int64_t> border)
+    : SortedBatch(table, options, batch,
+                  PackWindowsOf(batch, TimeWindows(table, options), sparse, border)) {}
+
+SortedBatch::SortedBatch(Relation table, const TableOptions& options, const RowBatch& batch,
+                         const WindowPacking& packing)
     : options_(options), order_(SortRows(batch, SpecOf(table, options).sort_keys)) {
-  const TimeWindows windows(table, options);
-  std::map<int64_t, size_t> slots;
-  VisitByWindow(windows, batch, order_, slots, [](uint32_t, size_t& count) { ++count; });
-  if (slots.size() > max_runs) {
-    runs_.push_back({TimeWindows::kTimeless, 0, order_.size()});
+  if (packing.packs() <= 1) {
+    if (!order_.empty()) runs_.push_back({0, 0, order_.size()});
     return;
   }
-  size_t end = 0;
-  for (auto& [window, slot] : slots) {
-    runs_.push_back({window, end, end + slot});
-    slot = end;
-    end = runs_.back().end;
+  const TimeWindows windows(table, options);
+  Buffer<uint32_t> pack_of_row(batch.rows());
+  std::vector<size_t> places(packing.packs());
+  ForEachWindowStretch(windows, batch.columns[windows.column() - 1],
+                       [&](int64_t window, uint32_t first, uint32_t end) {
+                         const size_t pack = packing.PackOf(window);
+                         std::fill(pack_of_row.data() + first, pack_of_row.data() + end, pack);
+                         places[pack] += end - first;
+                       });
+  for (size_t pack = 0, begin = 0; pack < places.size(); ++pack) {
+    const size_t rows = std::exchange(places[pack], begin);
+    if (rows > 0) runs_.push_back({pack, begin, begin + rows});
+    begin += rows;
   }
-  if (runs_.size() <= 1) return;
   Buffer<uint32_t> grouped(order_.size());
-  VisitByWindow(windows, batch, order_, slots,
-                [&](uint32_t row, size_t& next) { grouped[next++] = row; });
+  for (const uint32_t row : order_) grouped[places[pack_of_row[row]]++] = row;
   order_.swap(grouped);
 }
 

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "table/window_packing.h"
 #include "table/write/segment_builder.h"
 
 namespace columnar {
@@ -10,13 +11,17 @@ namespace columnar {
 class SortedBatch {
  public:
   struct Run {
-    int64_t window = TimeWindows::kTimeless;  // meaningless if the batch was not cut
+    size_t pack = 0;
     size_t begin = 0;
     size_t end = 0;
   };
 
-  // Makes a run of each time window, or a single one if there are more than `max_runs` windows.
-  SortedBatch(Relation table, const TableOptions& options, const RowBatch& batch, size_t max_runs);
+  // Makes a run of each pack of windows that has rows.
+  SortedBatch(Relation table, const TableOptions& options, const RowBatch& batch,
+              const WindowPacking& packing);
+  // Packs the batch's own windows.
+  SortedBatch(Relation table, const TableOptions& options, const RowBatch& batch,
+              SparseWindows sparse, std::optional<int64_t> border = std::nullopt);
 
   const std::vector<Run>& runs() const { return runs_; }
   SegmentEntry Write(Relation table, const RowBatch& batch, const Run& run,

@@ -97,7 +97,7 @@ WriteBuffer MakeWriteBuffer(Relation table, Stamp command, Stamp stored, bool is
 
 WriteBuffer& WriteBufferFor(Relation table, const Insertion& insertion) {
   const Stamp command = {pg::Call([] { return GetCurrentTransactionId(); }), insertion.cid};
-  const Stamp stored = insertion.is_frozen ? kFrozenStamp : command;
+  const Stamp stored = insertion.is_frozen ? command.Frozen() : command;
   if (WriteBuffer* buffer = FindWriteBuffer(table)) {
     if (buffer->is_being_written) {
       throw Error(ERRCODE_OBJECT_IN_USE,

@@ -1,0 +1,36 @@
+#pragma once
+
+// Following the rows that arrive in a table. Ids are given in order, but commit in any, so a
+// follower remembers how far it has got, and the ids before that for which it has seen no row.
+
+#include <functional>
+#include <vector>
+
+#include "storage/row_id.h"
+
+namespace columnar {
+
+struct ArrivalPosition {
+  struct Gap {
+    IdRange ids;
+    // A full xid. Only the transactions before it can fill the gap.
+    uint64_t closes_at = 0;
+  };
+
+  uint64_t id_space = 0;
+  RowId end = 0;
+  std::vector<Gap> gaps;  // ascending, and below `end`
+};
+
+// Behind every row that `snapshot` sees, and before every row that is still to be committed.
+ArrivalPosition PresentPosition(Relation table, Snapshot snapshot);
+
+// Passes up to `max_rows` of the rows that `snapshot` sees, and returns how many.
+uint64_t AdvancePosition(Relation table, Snapshot snapshot, uint64_t max_rows,
+                         ArrivalPosition& position);
+
+// The rows that `until` has passed and `since` has not, in the order of their ids.
+void VisitArrivals(Relation table, Snapshot snapshot, const ArrivalPosition& since,
+                   const ArrivalPosition& until, const std::function<void(RowId)>& visit);
+
+}  // namespace columnar

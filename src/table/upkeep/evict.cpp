@@ -1,0 +1,87 @@
+#include "table/upkeep/evict.h"
+
+#include "pg/fault_point.h"
+#include "segment/segment_reader.h"
+#include "storage/ledger.h"
+#include "storage/tail.h"
+#include "storage/visibility.h"
+#include "table/maintenance.h"
+#include "table/read/segment_cache.h"
+
+namespace columnar {
+namespace {
+
+// Most snapshots are gone by then, and no ledger is needed.
+constexpr int64_t kLongestWaitForSnapshots = 2 * USECS_PER_SEC;
+
+// The rows that the group commit found deleted are not in the segment, and stay in the tail.
+Ledger ListRowsInTail(Relation table, const SegmentEntry& segment) {
+  const std::shared_ptr<SegmentReader> stored = OpenSegmentAfresh(table, segment.id);
+  std::vector<RowId> ids;
+  Buffer<RowId> block_ids;
+  for (uint32_t block = 0; block < stored->blocks(); ++block) {
+    pg::CheckForInterrupts();
+    stored->ReadRowIds(block, block_ids);
+    ids.insert(ids.end(), block_ids.begin(), block_ids.end());
+  }
+  std::ranges::sort(ids);
+
+  Ledger ledger;
+  TailCursor rows(table, segment.ids());
+  while (const auto row = rows.Next()) {
+    if (TransactionIdIsNormal(row->stamps.inserted.xid) &&
+        std::ranges::binary_search(ids, row->id)) {
+      ledger.Add(row->id, row->stamps.inserted);
+    }
+  }
+  return ledger;
+}
+
+void EvictRowsOf(Relation table, const std::vector<SegmentEntry>& segments) {
+  std::vector<std::shared_ptr<const Ledger>> ledgers;
+  IdRange ids = {kNoRowId, 0};
+  for (const SegmentEntry& segment : segments) {
+    ids = {std::min(ids.begin, segment.min_row_id), std::max(ids.end, segment.max_row_id + 1)};
+    if (!segment.HasLedger()) ListRowsInTail(table, segment).Attach(table, segment);
+    ledgers.push_back(Ledger::Of(table, ReadMetapage(table), segment.id));
+  }
+  pg::FaultPoint("ledger_written");
+  UpdateMetapage(table, [](Metapage& meta) { ++meta.evictions; });
+  const Stamp flush = segments.front().created;
+  // Rows that are stored together must be revised together.
+  constexpr RowId kAlignment = 256;
+  ids = {ids.begin / kAlignment * kAlignment, (ids.end / kAlignment + 1) * kAlignment};
+  ReviseTail(table, ids, [&](RowId id, TailStamps& stamps) {
+    return stamps.moved != flush || std::ranges::none_of(ledgers, [id](auto& ledger) {
+             return ledger->InserterOf(id).has_value();
+           });
+  });
+  pg::FaultPoint("rows_evicted");
+  for (const SegmentEntry& segment : segments) {
+    UpdateSegmentEntry(table, segment.id, [](SegmentEntry& entry) {
+      entry.flags &= ~SegmentEntry::kCopiesTail;
+      return true;
+    });
+  }
+}
+
+}  // namespace
+
+void EvictCopiedRows(Relation table) {
+  COLUMNAR_ASSERT(MaintenanceLock::IsInScope(MaintenanceLock::Kind::kReclaim));
+  const TimestampTz due =
+      GetCurrentTimestamp() -
+      std::min(kLongestWaitForSnapshots, OptionsOf(table).group_commit_interval_us);
+  // The segments of one group commit go together, since their rows lie side by side.
+  std::map<std::pair<TransactionId, CommandId>, std::vector<SegmentEntry>> by_flush;
+  const auto directory = Directory::Of(table, ReadMetapage(table));
+  for (const SegmentEntry& segment : directory->entries()) {
+    if (segment.Has(SegmentEntry::kCopiesTail) && segment.written_at <= due &&
+        OutcomeOf(segment.created.xid) == Outcome::kCommitted) {
+      by_flush[{segment.created.xid, segment.created.cid}].push_back(segment);
+    }
+  }
+  for (const auto& [flush, segments] : by_flush) EvictRowsOf(table, segments);
+}
+
+}  // namespace columnar

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <functional>
+
+#include "table/table_reader.h"
+#include "table/time_window.h"
+
+namespace columnar {
+
+// Tells how many rows of a segment, less the deleted ones, lie in which window. A window may come
+// more than once. It reads the time column, unless the segment's entry tells.
+void CountRowsByWindow(const TableReader& reader, const SegmentEntry& segment,
+                       const TimeWindows& windows,
+                       const std::function<void(int64_t window, uint32_t rows)>& count);
+
+}  // namespace columnar

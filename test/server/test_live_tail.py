@@ -1,0 +1,113 @@
+"""columnar.tail_position and columnar.arrivals give each committed row once."""
+
+import random
+
+import psycopg
+import pytest
+from table_checks import compact, run_beside
+
+from scripts.cluster import rows, value
+
+
+class Follower:
+    def __init__(self, connection, table="t"):
+        self.connection, self.table = connection, table
+        self.position = value(connection, "SELECT columnar.tail_position(%s)", table)
+
+    def poll(self, max_rows=10000):
+        since = self.position
+        self.position = value(self.connection, "SELECT columnar.tail_position(%s, %s, %s)",
+                              self.table, since, max_rows)
+        return [k for k, in rows(
+            self.connection, f"SELECT k FROM columnar.arrivals(%s, %s, %s) a JOIN {self.table} r "
+            "ON r.tableoid = a.relation AND r.ctid = a.tid ORDER BY k", self.table, since,
+            self.position)]
+
+
+def insert(connection, first, last):
+    connection.execute("INSERT INTO t SELECT now() - g % 50 * interval '1 day', g "
+                       f"FROM generate_series({first}, {last}) g")
+
+
+@pytest.fixture
+def t(db):
+    db.execute("CREATE TABLE t (at timestamptz, k int) USING columnar")
+
+
+def test_commits_in_any_order(t, db, connect):
+    early, large, aborted = connect(), connect(), connect()
+    insert(db, -9, 0)
+    early.execute("BEGIN")
+    insert(early, 1, 3)
+    follower = Follower(db)
+    for connection, first in [(large, 10001), (aborted, 20001)]:
+        connection.execute("BEGIN")
+        insert(connection, first, first + 4999)
+    insert(db, 4, 5)
+    assert follower.poll() == [4, 5]
+    aborted.execute("ROLLBACK")
+    large.execute("COMMIT")
+    compact(db, "t")
+    assert follower.poll(3000) + follower.poll(3000) == list(range(10001, 15001))
+    early.execute("COMMIT")
+    db.execute("VACUUM FULL t")
+    assert follower.poll() == [1, 2, 3]
+    assert follower.poll() == []
+
+
+def test_concurrent_writers_and_compaction(t, db, connect):
+    follower, seen, committed = Follower(db), [], []
+
+    def writer(number):
+        connection, generator = connect(), random.Random(number)
+
+        def write():
+            for step in range(40):
+                first, count = number * 10**6 + step * 10**4, generator.choice([1, 1, 30, 300, 4200])
+                connection.execute("BEGIN")
+                insert(connection, first, first + count - 1)
+                commits = generator.random() < 0.8
+                connection.execute("COMMIT" if commits else "ROLLBACK")
+                committed.extend(range(first, first + count) if commits else [])
+        return write
+
+    admin = connect()
+    run_beside([writer(number) for number in range(3)],
+               [lambda: seen.extend(follower.poll(2000)),
+                lambda: admin.execute("SELECT columnar.compact('t'), pg_sleep(0.1)")])
+    seen += follower.poll(None)
+    assert sorted(seen) == sorted(committed)
+
+
+def test_partitions_and_row_level_security(db, connect):
+    db.execute("""
+        CREATE TABLE t (at timestamptz, k int) PARTITION BY RANGE (k) USING columnar;
+        CREATE TABLE t1 PARTITION OF t FOR VALUES FROM (0) TO (10);
+        ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY even ON t USING (k % 2 = 0)""")
+    tenant = connect()
+    tenant.execute("SET ROLE pg_monitor")
+    with pytest.raises(psycopg.errors.InsufficientPrivilege):
+        Follower(tenant)
+    db.execute("GRANT SELECT ON t TO pg_monitor")
+    follower = Follower(tenant)
+    db.execute("CREATE TABLE t2 PARTITION OF t FOR VALUES FROM (10) TO (20)")
+    insert(db, 7, 12)
+    assert follower.poll() == [8, 10, 12]
+    db.execute("CREATE TABLE t3 PARTITION OF t DEFAULT USING heap")
+    with pytest.raises(psycopg.errors.WrongObjectType):
+        follower.poll()
+
+
+def test_positions_that_do_not_fit(t, db):
+    insert(db, 1, 2)
+    follower = Follower(db)
+    db.execute("CREATE TABLE other (LIKE t) USING columnar")
+    for table, position in [("other", follower.position), ("t", follower.position[2:]), ("t", ""),
+                            ("t", "yesterday")]:
+        with pytest.raises(psycopg.errors.InvalidParameterValue):
+            db.execute("SELECT columnar.tail_position(%s, %s)", [table, position])
+    db.execute("TRUNCATE t")
+    insert(db, 1, 5)
+    with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState):
+        follower.poll()

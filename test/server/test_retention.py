@@ -1,0 +1,145 @@
+"""Retention by size, by an integer time and on request, and converting a heap table."""
+
+import re
+import time
+
+import psycopg
+import pytest
+from table_checks import assert_sound, compact, figure, run_beside
+
+from scripts.cluster import rows, value
+from scripts.installation import ROOT
+
+UNITS = {"seconds": 1, "ms": 10**3, "microseconds": 10**6, "nanoseconds": 10**9}
+
+
+def fill_days(db, days=10, rows_a_day=2000):
+    """The last day is today."""
+    db.execute("CREATE TABLE t (at timestamptz, body text) USING columnar")
+    db.execute(f"INSERT INTO t SELECT now() - g % {days} * interval '24 h', 'id ' || md5(g::text) "
+               f"FROM generate_series(1, {days * rows_a_day}) g")
+
+
+def expire_under(db, options):
+    """In one transaction, or a worker could get there first."""
+    with db.transaction():
+        db.execute(f"ALTER TABLE t SET ({options})")
+        planned = rows(db, "SELECT window_start FROM columnar.expire('t', dry_run => true)")
+        assert planned == rows(db, "SELECT window_start FROM columnar.expire('t') WHERE dropped")
+
+
+def days_left(db):
+    return [day for day, in rows(db, "SELECT DISTINCT extract(day FROM now() - at)::int FROM t "
+                                     "ORDER BY 1")]
+
+
+@pytest.mark.parametrize("index", ["", "USING inverted (body)", "(body)"])
+def test_size_drops_the_oldest_windows_and_counts_indexes(index, db):
+    fill_days(db)
+    if index:
+        db.execute(f"CREATE INDEX ON t {index}")
+    db.execute("CREATE VIEW total WITH (CONTINUOUS) AS SELECT count(*) FROM t")
+    compact(db, "t")
+    db.execute("VACUUM t")
+    limit = value(db, "SELECT pg_total_relation_size('t')") // 2
+    expire_under(db, f"retention_size = '{limit} bytes'")
+    kept = days_left(db)
+    assert kept == list(range(len(kept))) and 3 <= len(kept) <= 6
+    # The btree is as large as before, which must not make it go on dropping.
+    db.execute("VACUUM t")
+    assert not rows(db, "SELECT * FROM columnar.expire('t')")
+    assert value(db, "TABLE total") == 20000
+    assert_sound(db, "t")
+
+
+def test_size_never_drops_the_newest_window(db):
+    fill_days(db, rows_a_day=500)
+    db.execute("INSERT INTO t VALUES (now() + '100 days'), (NULL)")
+    compact(db, "t")
+    expire_under(db, "retention_size = '1kB'")
+    assert days_left(db) == [-99, 0, None]
+
+
+def test_older_than(db):
+    fill_days(db, rows_a_day=5)
+    for bound, left in [("'200 hours'", 10), ("'7 days'", 8), ("interval '5 days'", 6),
+                        ("now() - interval '3 days'", 4), ("current_date - 1", 2), ("NULL", 2)]:
+        db.execute(f"SELECT columnar.expire('t', older_than => {bound})")
+        assert len(days_left(db)) in (left, left - (bound == "'200 hours'")), bound
+    assert value(db, "SELECT sum(rows) FROM columnar.expire('t', true, timestamptz 'infinity')") == 10
+
+
+@pytest.mark.parametrize(("statement", "message"), [
+    ("SELECT columnar.expire('t', older_than => 14)", "must be an interval"),
+    ("SELECT columnar.expire('t', older_than => '20260101')", "invalid value"),
+    ("ALTER TABLE t ADD UNIQUE (at); CREATE TABLE r (at timestamptz REFERENCES t (at));"
+     "SELECT columnar.expire('t', older_than => now())", "foreign key"),
+    ("ALTER TABLE t ADD other date; SELECT columnar.expire('t', older_than => now())",
+     "time_column"),
+    ("GRANT ALL ON t TO pg_monitor; SET ROLE pg_monitor;"
+     "SELECT columnar.expire('t', older_than => now())", "must be owner"),
+    ("ALTER TABLE t SET (retention_size = 200000)", "invalid value"),
+    ("ALTER TABLE t ADD n int8; ALTER TABLE t SET (time_column = n)", "needs option .time_unit"),
+    ("ALTER TABLE t SET (time_unit = seconds)", "needs option .time_column"),
+    ("ALTER TABLE t SET (time_column = at, time_unit = seconds)", "cannot be used"),
+    ("ALTER TABLE t SET (retention_size = '1TB'); ALTER TABLE t DROP at", "retention goes by it")],
+    ids=range(10))
+def test_what_is_refused(statement, message, db):
+    db.execute("CREATE TABLE t (at timestamptz, k int) USING columnar")
+    with pytest.raises(psycopg.Error, match=message):
+        db.execute(statement)
+
+
+def test_a_local_time_is_not_dropped_early(db):
+    db.execute("SET timezone = 'Pacific/Honolulu'")
+    db.execute("CREATE TABLE t (at timestamp) USING columnar WITH (partition_interval = '1 min')")
+    db.execute("INSERT INTO t VALUES (localtimestamp), (localtimestamp - interval '2 hours')")
+    assert value(db, "SELECT sum(rows) FROM columnar.expire('t', older_than => '1 hour')") == 1
+
+
+def test_integer_times(db):
+    day = int(time.time()) // 86400 * 86400
+    for unit, scale in UNITS.items():
+        db.execute(f"""
+            CREATE TABLE t (at {"int" if scale == 1 else "bigint"}) USING columnar
+            WITH (time_column = at, time_unit = {unit});
+            CREATE VIEW total WITH (CONTINUOUS) AS SELECT count(*), min(at) FROM t""")
+        edge = (day - 5 * 86400) * scale
+        db.execute(f"INSERT INTO t VALUES (-1), ({edge - 1}), ({edge}), ({day * scale}), (NULL)")
+        compact(db, "t")
+        assert figure(db, "extract(epoch FROM max_time)") == day
+        assert value(db, f"SELECT count(*) FROM t WHERE at >= {edge}") == 2
+        expire_under(db, "retention = '5 days'")
+        assert rows(db, "SELECT at FROM t ORDER BY 1") == [(edge,), (day * scale,), (None,)]
+        db.execute("DELETE FROM t WHERE at IS NULL")
+        assert rows(db, "TABLE total") == [(4, -1)]
+        db.execute("DROP TABLE t CASCADE")
+
+
+def test_a_corrected_unit_holds_for_old_segments(db):
+    db.execute("CREATE TABLE t (at bigint) USING columnar WITH (time_column = at, time_unit = ns)")
+    db.execute("INSERT INTO t VALUES (extract(epoch FROM now())), (1000)")
+    compact(db, "t")
+    expire_under(db, "time_unit = s, retention = '1 day'")
+    assert value(db, "SELECT count(*) FROM t") == 1
+
+
+def test_the_manual_converts_a_table_that_is_in_use(db, database, connect):
+    section = (ROOT / "docs/tables.md").read_text().partition("## Converting a table")[2]
+    recipe = re.search(r"```pgsql\n(.*?)```", section, re.DOTALL)[1]
+    db.execute("CREATE TABLE requests (id int, hits int, at timestamptz DEFAULT now());"
+               "CREATE INDEX ON requests (id);"
+               "INSERT INTO requests SELECT generate_series(1, 20000), 0")
+    writer, reader, steps = connect(), connect(), []
+
+    def write():
+        steps.append(len(steps) + 1)
+        writer.execute(f"INSERT INTO requests VALUES (-{len(steps)}, 0)")
+        writer.execute(f"UPDATE requests SET hits = hits + 1 WHERE id = {len(steps) * 997 % 20000 + 1}")
+
+    def read():
+        assert value(reader, "SELECT count(*) FROM requests WHERE id > 0") == 20000
+
+    run_beside([lambda: database.psql(recipe.replace("10000", "10"))], [write, read])
+    assert rows(db, "SELECT count(*), sum(hits) FROM requests") == [(20000 + len(steps), len(steps))]
+    assert figure(db, "rows", "requests") == 20000 + len(steps)
