@@ -1,13 +1,13 @@
-"""A soak of inserts, queries and a short retention."""
+"""A soak of inserts, queries and a short retention, and the hardships of real traffic."""
 
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import astuple, dataclass
-from pathlib import Path
 
 from bench.collector import INSERT_ONE_LINE, figure, skip_commit_flushes
 from bench.context import Bench
+from bench.hardships import Hardships, private_megabytes
 from bench.postgres_workload import create_tables
 from scripts.cluster import Connection, rows, value
 
@@ -26,11 +26,6 @@ class Sample:
     segments: float
     file_megabytes: float
     private_megabytes: float
-
-
-def private_megabytes(pid: int) -> float:
-    status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.partition("RssAnon:")[2].split()[0]) / 1024
 
 
 def take_sample(connection: Connection) -> Sample:
@@ -56,7 +51,7 @@ def prepare(connection: Connection, length: float) -> None:
         SELECT date_trunc('minute', timestamp), count(*) FROM otel_logs GROUP BY 1""")
 
 
-def run(bench: Bench) -> None:
+def soak(bench: Bench) -> None:
     length, rate = bench.options.soak_seconds, bench.options.soak_rate
     samples: list[tuple[float, Sample]] = []
     with bench.scratch() as database, database.connect() as connection, \
@@ -89,3 +84,8 @@ def run(bench: Bench) -> None:
     for name, middle, last in zip(["rows", "segments", "file size", "memory"],
                                   astuple(means[PERIODS // 2]), astuple(means[-1])):
         bench.report.at_most(f"{name}, last fifth / middle fifth", last / middle, 1.1)
+
+
+def run(bench: Bench) -> None:
+    soak(bench)
+    Hardships(bench).run()
