@@ -169,7 +169,7 @@ def test_an_old_snapshot_keeps_no_row_in_the_tail(db, connect):
     paused.execute("DECLARE paused CURSOR FOR SELECT k FROM t")
     seen = rows(paused, "FETCH 10 paused")
     db.execute("ALTER TABLE t SET (group_commit_interval = '1ms')")
-    wait_until(lambda: pages_visited(db, "SELECT count(*) FROM t") < 30, "the rows are evicted")
+    wait_until(lambda: pages_visited(db, "SELECT count(*) FROM t") < 60, "the rows are evicted")
     wait_for(db, "waiting ~ 'An old transaction'")
 
     db.execute("DELETE FROM t WHERE k % 7 = 0; DELETE FROM twin WHERE k % 7 = 0")

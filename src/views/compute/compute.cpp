@@ -1,7 +1,9 @@
 #include "views/compute/compute.h"
 
 #include "base/assertion.h"
+#include "options/open_relation.h"
 #include "pg/nodes.h"
+#include "table/time_window.h"
 #include "views/catalog/own_functions.h"
 #include "views/catalog/view_catalog.h"
 #include "views/compute/identity.h"
@@ -147,6 +149,18 @@ PlannedStmt* PlanOverFewRows(const ContinuousView& view) {
   return plan;
 }
 
+// For an integer time column, whose unit is an option of the table.
+List* CountConditions(Oid table, const Expr* time, TimeSpan span) {
+  const ClosedRange counts = pg::Entry([&] {
+    const OpenRelation relation(table, NoLock);
+    return TimeWindows(relation.get(), OptionsOf(relation.get()))
+        .ValuesOf({span.from, span.to + 1});
+  });
+  const Expr* count = TypeOf(time) == INT4OID ? MakeCall(F_INT8_INT4, {time}) : time;
+  return ListOf({MakeComparison(count, BTGreaterEqualStrategyNumber, Int64GetDatum(counts.first)),
+                 MakeComparison(count, BTLessEqualStrategyNumber, Int64GetDatum(counts.last))});
+}
+
 // A partition may number its columns differently.
 void ReadTable(const ContinuousView& view, RangeTblEntry* driver, Oid table, AttrNumber time_column,
                TimeSpan span) {
@@ -162,7 +176,9 @@ void ReadTable(const ContinuousView& view, RangeTblEntry* driver, Oid table, Att
     if (const Oid base = getBaseType(TypeOf(time)); base != TypeOf(time)) {
       time = AsExpr(makeRelabelType(time, base, -1, InvalidOid, COERCE_IMPLICIT_CAST));
     }
-    AddCondition(rows, MakeConjunction(ExactSpanConditions(time, span)));
+    const bool is_count = TypeOf(time) == INT4OID || TypeOf(time) == INT8OID;
+    AddCondition(rows, MakeConjunction(is_count ? CountConditions(table, time, span)
+                                                : ExactSpanConditions(time, span)));
   }
   *driver = *MakeSubqueryEntry(rows, driver->eref);
 }
