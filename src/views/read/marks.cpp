@@ -3,6 +3,7 @@
 #include "pg/hooks.h"
 #include "pg/nodes.h"
 #include "views/catalog/view_catalog.h"
+#include "views/definition/old_buckets.h"
 #include "views/definition/program.h"
 
 namespace columnar::views {
@@ -108,6 +109,7 @@ Marks ReadMarks(const ContinuousView& view, Snapshot snapshot) {
   const int key_count = list_length(view.program->mark_keys);
   auto* keys = Allocate<KeyCollector>(key_count);
   int64_t listed = 0;
+  bool is_rebucketed = false;
   ForEachMark(view, snapshot, AccessShareLock, [&](MarkKind kind, Relation, TupleTableSlot* mark) {
     const TimeSpan span = SpanOfMark(mark);
     switch (kind) {
@@ -125,6 +127,9 @@ Marks ReadMarks(const ContinuousView& view, Snapshot snapshot) {
         return;
       case MarkKind::kLoading:
         marks.is_loading = true;
+        return;
+      case MarkKind::kRebucketed:
+        is_rebucketed = true;
         return;
       case MarkKind::kDeparted:
         ++marks.departure_count;
@@ -155,6 +160,8 @@ Marks ReadMarks(const ContinuousView& view, Snapshot snapshot) {
   });
   // Emptied by a crash, if the tables are unlogged, or created after the snapshot.
   if (!view.inserts_only && marks.barrier_count == 0) marks.is_unbuilt = true;
+  marks.has_old_buckets = !is_rebucketed && MayHaveOldBuckets(view);
+  marks.is_unbuilt |= marks.has_old_buckets;
   if (marks.is_unbuilt) {
     marks.stale.span = TimeSpan::All();
   } else if (key_count > 0 && listed > 0 && listed == marks.stale_count) {

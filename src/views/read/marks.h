@@ -31,6 +31,7 @@ struct Marks {
   int64_t whole_count = 0;
   bool whole_is_own = false;  // this transaction made the whole view stale
   bool is_unbuilt = false;
+  bool has_old_buckets = false;  // and so counts as unbuilt
   int barrier_count = 0;
   // The view does not show the buckets before `horizon`. Those before `frozen`, which is no later,
   // it has removed or handed to the views on it, and a live state there is of rows that came later.

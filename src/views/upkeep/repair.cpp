@@ -135,6 +135,7 @@ bool ReplaceRegion(const ContinuousView& view, const Marks& marks, RepairRequest
     });
   }
   if (!view.inserts_only && marks.barrier_count == 0) writer.Mark(MarkKind::kBarrier, {});
+  if (marks.has_old_buckets) writer.Mark(MarkKind::kRebucketed, {});
   writer.Close();
   return true;
 }
