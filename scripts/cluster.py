@@ -81,6 +81,16 @@ class Cluster:
     def initdb(self, settings: Settings | None = None) -> Cluster:
         self.run_as_server("initdb", "--pgdata", self.data, "--username", SUPERUSER, "--no-sync",
                            "--auth=trust", "--encoding=UTF8", "--locale=C.UTF-8")
+        return self._set_up(settings)
+
+    def unpack(self, archive: Path, settings: Settings | None = None) -> Cluster:
+        """Takes its data directory from a tar file."""
+        run(["tar", "--extract", "--file", archive, "--directory", self.folder])
+        for path in (self.data, *self.data.rglob("*")):
+            give_to_server(path)
+        return self._set_up(settings)
+
+    def _set_up(self, settings: Settings | None) -> Cluster:
         self.configure({"listen_addresses": "", "port": PORT, "timezone": "UTC",
                         "shared_preload_libraries": "columnar", **self.installation.settings,
                         **(settings or {})})

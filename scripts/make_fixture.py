@@ -6,6 +6,7 @@ Run it once for each new format version. The folders of earlier versions never c
 import argparse
 import gzip
 import re
+import tarfile
 from pathlib import Path
 
 from scripts.cluster import Cluster, Database
@@ -14,6 +15,7 @@ from scripts.installation import ROOT, Installation, temporary_folder
 FIXTURES = ROOT / "test/fixtures"
 RELATIONS = ("stored", "stored_body")
 PAGE = 8192
+QUIET = {"columnar.enable_compactor": "off", "autovacuum": "off"}
 
 
 def run_file(database: Database, name: str, *options: str) -> None:
@@ -49,19 +51,40 @@ def store_dump(cluster: Cluster, folder: Path) -> None:
     (folder / "dump.sql").write_text(re.sub(r"(?m)^(--.*|\\(un)?restrict .*|)\n", "", dump))
 
 
+def server_archive(folder: Path, installation: Installation) -> Path:
+    """A data directory suits only one major version of PostgreSQL."""
+    return folder / f"server_{installation.major_version}.tar.xz"
+
+
+def store_server(cluster: Cluster, folder: Path) -> None:
+    """The whole data directory, with one database and as little WAL as it can have."""
+    database = Database(cluster, "postgres")
+    database.psql("""
+        ALTER DATABASE template0 IS_TEMPLATE false; DROP DATABASE template0;
+        ALTER DATABASE template1 IS_TEMPLATE false; DROP DATABASE template1;
+        CREATE EXTENSION columnar""")
+    run_file(database, "server.sql")
+    cluster.stop()
+    cluster.run_as_server("pg_resetwal", "--wal-segsize=1", cluster.data)
+    for name in ("postgresql.conf", "postmaster.opts"):
+        (cluster.data / name).write_text("")
+    with tarfile.open(server_archive(folder, cluster.installation), "w:xz") as archive:
+        archive.add(cluster.data, "data")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python3 -m scripts.make_fixture", description=__doc__)
     parser.add_argument("version", type=int)
     target = FIXTURES / f"version_{parser.parse_args().version}"
     target.mkdir()
     with temporary_folder() as folder:
-        cluster = Cluster(Installation.stage(folder / "install"), folder / "server")
-        try:
-            cluster.initdb({"columnar.enable_compactor": "off", "autovacuum": "off"}).start()
-            store_files(cluster, target)
-            store_dump(cluster, target)
-        finally:
-            cluster.destroy()
+        installation = Installation.stage(folder / "install")
+        for store in (store_files, store_dump, store_server):
+            cluster = Cluster(installation, folder / "server")
+            try:
+                store(cluster.initdb(QUIET).start(), target)
+            finally:
+                cluster.destroy()
 
 
 if __name__ == "__main__":
