@@ -10,6 +10,7 @@
 extern "C" {
 #include <catalog/pg_depend.h>
 #include <catalog/pg_language.h>
+#include <catalog/pg_policy.h>
 #include <catalog/pg_rewrite.h>
 #include <catalog/toasting.h>
 #include <commands/cluster.h>

@@ -8,6 +8,7 @@
 #include "views/ddl/create_view.h"
 #include "views/ddl/materialized_syntax.h"
 #include "views/ddl/refresh_interval.h"
+#include "views/ddl/replace_view.h"
 #include "views/ddl/restored_storage.h"
 #include "views/ddl/source_ddl.h"
 #include "views/ddl/view_ddl.h"
@@ -36,7 +37,9 @@ void ProcessAlterTable(const pg::UtilityCall& call) {
     CheckAlterStorage(statement, *marker);
   }
   BeforeAlteringTable(statement, relation);
+  const List* taken_apart = TakeApartViewsOfWidenedColumns(statement, relation);
   call.Run();
+  RemakeViews(taken_apart);
   AfterAlteringTable(statement, relation);
 }
 

@@ -190,8 +190,8 @@ def test_retention_waits_for_the_views_of_a_restore(server, database, db, views)
     with copy.connect() as restored:
         # As if the dump had been lying for some days.
         restored.execute("ALTER TABLE t SET (retention = '7 days')")
-        with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState):
-            restored.execute("SELECT columnar.expire('t')")
+        restored.execute("SELECT columnar.expire('t')")
+        assert value(restored, "SELECT count(*) FROM t") == 2
         restored.execute(f"{inner} SELECT columnar.expire('t')")
         assert value(restored, "SELECT count(*) FROM v0") == 2
         for step in ["ALTER VIEW v0 SET (retention = '8 days')", outer]:

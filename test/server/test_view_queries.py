@@ -45,6 +45,9 @@ QUERIES = [
     "SELECT CASE s WHEN 's1' THEN to_date(s, 'xY') END,"
     " CASE WHEN s IS NULL THEN s::date END AS never, count(*) FROM t GROUP BY s",
     "SELECT count(*) FROM t WHERE s @@ MATCH_ANY 's1 s2'",
+    "WITH a AS (SELECT k, id FROM t WHERE id > 3), b AS (SELECT k, id * 2 AS d FROM a),"
+    " c AS (VALUES (0), (1)) SELECT k, max(d) FROM b WHERE k IN (TABLE c) GROUP BY k",
+    "WITH a AS (SELECT k, id FROM t) SELECT count(*) FROM a WHERE id IN (SELECT k FROM a)",
 ]
 WRITES = [
     f"INSERT INTO t {ROWS.format(101, 200)}",

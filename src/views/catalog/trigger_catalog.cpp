@@ -87,7 +87,7 @@ List* DependentsOf(Oid catalog, Oid object, Oid dependent_catalog) {
   List* dependents = NIL;
   while (HeapTuple tuple = systable_getnext(scan)) {
     const auto* dependency = reinterpret_cast<Form_pg_depend>(GETSTRUCT(tuple));
-    if (dependency->classid == dependent_catalog)
+    if (!OidIsValid(dependent_catalog) || dependency->classid == dependent_catalog)
       dependents = lappend_oid(dependents, dependency->objid);
   }
   systable_endscan(scan);

@@ -26,7 +26,7 @@ TriggerRow* ReadTrigger(Oid trigger);
 List* TriggersOn(Oid table, OwnFunction function);
 List* TriggersDependingOn(Oid catalog, Oid object, OwnFunction function);
 
-// The OIDs of the objects in `dependent_catalog` that depend on `object`.
+// The OIDs of the objects in `dependent_catalog`, or in any, that depend on `object`.
 List* DependentsOf(Oid catalog, Oid object, Oid dependent_catalog);
 
 void SetTriggerArguments(Oid trigger, const List* arguments);

@@ -13,8 +13,11 @@
 #include "views/compute/identity.h"
 #include "views/compute/row_rights.h"
 #include "views/ddl/create_storage.h"
+#include "views/ddl/legacy.h"
 #include "views/ddl/refresh_interval.h"
+#include "views/ddl/replace_view.h"
 #include "views/ddl/triggers.h"
+#include "views/definition/added_aggregates.h"
 #include "views/definition/definition.h"
 #include "views/definition/layout.h"
 #include "views/definition/program.h"
@@ -29,6 +32,13 @@
 
 namespace columnar::views {
 namespace {
+
+bool HasOption(const List* options, const char* name) {
+  for (auto* option : Each<DefElem*>(options)) {
+    if (strcmp(option->defname, name) == 0) return true;
+  }
+  return false;
+}
 
 // Leaves PostgreSQL's own options in the list.
 ViewOptions TakeViewOptions(List** list) {
@@ -57,8 +67,7 @@ ViewOptions TakeViewOptions(List** list) {
   }
   const bool is_for_inserts =
       options.target != nullptr || options.populate == ViewOptions::Populate::kNever;
-  if (is_for_inserts && !list_member(seen, makeString(pstrdup("follow_joins"))))
-    options.follow_joins = false;
+  if (is_for_inserts && !HasOption(*list, "follow_joins")) options.follow_joins = false;
   *list = others;
   return options;
 }
@@ -169,30 +178,68 @@ void TryWithoutRows(const ContinuousView& view) {
   tuplestore_end(no_rows);
 }
 
-void MakeContinuous(Oid relation, const ViewOptions& options, bool is_new) {
-  Query* definition = StoredQueryOf(relation);
+ContinuousView* DraftView(const NewView& wanted) {
   auto* draft = Allocate<ContinuousView>();
-  LockRelationOid(relation, AccessExclusiveLock);
-  draft->owner = RelationOwner(relation);
-  draft->view = relation;
-  draft->options = options;
-  draft->target = OpenTarget(options);
-  if (const char* obstacle = DependenceOf(definition).obstacle) {
+  LockRelationOid(wanted.view, AccessExclusiveLock);
+  draft->owner = RelationOwner(wanted.view);
+  draft->view = wanted.view;
+  draft->options = wanted.options;
+  draft->target = OpenTarget(wanted.options);
+  if (const char* obstacle = DependenceOf(wanted.definition).obstacle) {
     RefuseToMaintain(obstacle, "Apply it when you read the view.");
   }
   // An index that is created later must not change which rows match.
-  pg::Entry([&] { BindMatchPredicates(definition, true); });
-  AnalyzeView(draft, Copy(definition), OidIsValid(draft->target));
-  draft->options.time_key = ChooseTimeKey(*draft);
-  AnalyzeView(draft, Copy(definition), OidIsValid(draft->target));
-  CheckRetention(*draft, options);
+  pg::Entry([&] { BindMatchPredicates(wanted.definition, true); });
+  const auto analyze = [&] {
+    AnalyzeView(draft, Copy(wanted.definition), OidIsValid(draft->target));
+  };
+  analyze();
+  if (wanted.legacy == nullptr || !wanted.legacy->has_same_text) {
+    if (wanted.legacy != nullptr && TakesStates(*draft, *wanted.legacy)) {
+      GuardAddedAggregates(wanted.definition, *wanted.legacy->old);
+    }
+    draft->options.time_key = ChooseTimeKey(*draft);
+    analyze();
+    CheckRetention(*draft, wanted.options);
+    CheckMayKeepHistory(*draft);
+  }
   CheckSources(*draft);
-  CheckMayKeepHistory(*draft);
   CheckOwnerRights(*draft);
+  return draft;
+}
 
-  CreateViewStorage(draft, definition);
-  ReplaceRule(*draft, is_new);
+Oid ExistingRelation(const RangeVar* name) {
+  return get_relname_relid(name->relname, RangeVarGetCreationNamespace(name));
+}
+
+void RunCreateContinuousView(const pg::UtilityCall& call, ViewStmt* statement) {
+  const bool has_time_zone = HasOption(statement->options, "time_zone");
+  const ViewOptions options = TakeViewOptions(&statement->options);
+  const Oid existing = ExistingRelation(statement->view);
+  if (const Marker* marker =
+          statement->replace && OidIsValid(existing) ? FindMarker(existing) : nullptr) {
+    if (marker->view != existing) CheckNotReplaced(existing);
+    return ReplaceContinuousView(call, statement, existing, options, has_time_zone);
+  }
+  pg::RunInstead(call, statement);
+  const Oid relation = ExistingRelation(statement->view);
+  if (!OidIsValid(relation) || get_rel_persistence(relation) == RELPERSISTENCE_TEMP) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("a continuous view cannot be temporary or read a temporary table"));
+  }
+  MakeContinuous({relation, StoredQueryOf(relation), options, !OidIsValid(existing)});
+}
+
+}  // namespace
+
+void MakeContinuous(const NewView& wanted) {
+  const ViewOptions& options = wanted.options;
+  ContinuousView* draft = DraftView(wanted);
+  CreateViewStorage(draft, wanted.definition);
+  ReplaceRule(*draft, wanted.is_unused);
+  if (wanted.legacy != nullptr) TakeOverLegacy(*draft, *wanted.legacy);
   CreateMarker(*draft);
+
   const ContinuousView& view = *FindViewByState(draft->state);
   if (options.security_invoker) PrepareForInvokers(view);
   TryWithoutRows(view);
@@ -201,44 +248,29 @@ void MakeContinuous(Oid relation, const ViewOptions& options, bool is_new) {
     StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kUpkeep);
     writer.Mark(MarkKind::kBarrier, {});
     writer.Close();
+    // Arming has built the others.
+    const bool is_built = wanted.legacy != nullptr && TakesLiveStates(view, *wanted.legacy);
+    if (!is_built && options.populate != ViewOptions::Populate::kNever) StartBuilding(view);
   }
-  // Arming has built the others.
-  if (view.inserts_only && options.populate != ViewOptions::Populate::kNever) StartBuilding(view);
-  if (options.retention != nullptr) ExpireStates(view);
+  // The views on one that is being replaced are not there yet to take its buckets over.
+  if (options.retention != nullptr && (wanted.legacy == nullptr || !wanted.legacy->has_keepers))
+    ExpireStates(view);
   if (options.populate == ViewOptions::Populate::kNow) AnalyzeStates(view);
-  DescribeUpkeep(view);
+  if (wanted.legacy == nullptr || !wanted.legacy->has_same_text) DescribeUpkeep(view);
 }
-
-Oid ExistingRelation(const RangeVar* name) {
-  return get_relname_relid(name->relname, RangeVarGetCreationNamespace(name));
-}
-
-void RunCreateContinuousView(const pg::UtilityCall& call, ViewStmt* statement) {
-  const ViewOptions options = TakeViewOptions(&statement->options);
-  const bool is_new = !OidIsValid(ExistingRelation(statement->view));
-  pg::RunInstead(call, statement);
-  const Oid relation = ExistingRelation(statement->view);
-  if (!OidIsValid(relation) || get_rel_persistence(relation) == RELPERSISTENCE_TEMP) {
-    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-            errmsg("a continuous view cannot be temporary or read a temporary table"));
-  }
-  MakeContinuous(relation, options, is_new);
-}
-
-}  // namespace
 
 void CheckNotReplaced(Oid relation) {
   if (FindMarker(relation) == nullptr) return;
   ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
           errmsg("cannot replace continuous view \"%s\"", get_rel_name(relation)),
-          errhint("Drop it and create it again. That discards its history."));
+          errhint("Use CREATE OR REPLACE VIEW ... WITH (CONTINUOUS)."));
 }
 
 void CreateView(const pg::UtilityCall& call) {
   auto* statement = castNode(ViewStmt, call.statement());
+  if (AsksForContinuous(statement->options)) return RunCreateContinuousView(call, Copy(statement));
   if (statement->replace) CheckNotReplaced(ExistingRelation(statement->view));
-  if (!AsksForContinuous(statement->options)) return call.Run();
-  RunCreateContinuousView(call, Copy(statement));
+  call.Run();
 }
 
 void CreateContinuousOrMaterializedView(const pg::UtilityCall& call) {
@@ -255,10 +287,7 @@ void CreateContinuousOrMaterializedView(const pg::UtilityCall& call) {
   statement->aliases = Copy(into->colNames);
   statement->query = linitial_node(RawStmt, parsed)->stmt;
   statement->options = Copy(into->options);
-  bool has_populate = false;
-  for (auto* option : Each<DefElem*>(into->options))
-    has_populate |= strcmp(option->defname, "populate") == 0;
-  if (into->skipData && !has_populate) {
+  if (into->skipData && !HasOption(into->options, "populate")) {
     statement->options =
         lappend(statement->options,
                 makeDefElem(pstrdup("populate"), AsNode(makeString(pstrdup("background"))), -1));

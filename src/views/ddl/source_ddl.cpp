@@ -171,13 +171,24 @@ void DropPartitionsIf(Test is_dropped) {
   }
 }
 
+const char* WhyRowsMustStay(Oid table) {
+  if (!IsInstalled()) return nullptr;
+  for (auto* follower : Each<Follower*>(FollowersOf(table))) {
+    const ContinuousView* view = FindViewByState(follower->state);
+    if (const char* reason =
+            view != nullptr ? WhyHistoryCannotBeKept(*view, follower->source) : nullptr)
+      return reason;
+  }
+  return WhyRestoreHoldsExpiry(table);
+}
+
+std::string FindExpiryObstacle(Relation table) {
+  const char* reason = pg::Call([&] { return WhyRowsMustStay(RelationGetRelid(table)); });
+  return reason != nullptr ? reason : "";
+}
+
 void ObserveExpiry(Relation table, AttrNumber time_column, TimeWindow window, Snapshot snapshot) {
   pg::Call([&] {
-    if (const char* reason = WhyRestoreHoldsExpiry(RelationGetRelid(table))) {
-      ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-              errmsg("cannot expire rows of \"%s\" now", RelationGetRelationName(table)),
-              errdetail("%s", reason));
-    }
     PushActiveSnapshot(snapshot);
     for (auto* follower : Each<Follower*>(FollowersOf(RelationGetRelid(table)))) {
       if (const ContinuousView* view = FindViewByState(follower->state)) {
@@ -299,6 +310,7 @@ void FinishSourceChanges() {
 
 void InitSourceDdl() {
   pg::OnObjectAccess(pg::Phase::kViews, OnObjectAccess);
+  expiry_obstacle = FindExpiryObstacle;
   expiry_observer = ObserveExpiry;
   pg::OnTransaction(pg::Phase::kViews, ForgetSourceChanges);
 }

@@ -191,6 +191,18 @@ void ArmView(Oid state) {
   if (!view.inserts_only) StartBuilding(view);
 }
 
+// Writers lock their table and then the states. PostgreSQL would come to the table last.
+void LockFollowedTables(const Marker& marker) {
+  LockRelationOid(marker.view, AccessExclusiveLock);
+  List* tables = NIL;
+  for (auto* trigger : Each<TriggerRow*>(
+           TriggersDependingOn(TriggerRelationId, marker.trigger, OwnFunction::kFollowTable))) {
+    LockRelationOid(atooid(trigger->arguments[1]), AccessExclusiveLock);
+    tables = lappend_oid(tables, trigger->table);
+  }
+  for (const Oid table : Each<Oid>(tables)) LockRelationOid(table, AccessExclusiveLock);
+}
+
 void DisarmView(const Marker& marker) {
   deleteDependencyRecordsForSpecific(RelationRelationId, marker.definition, DEPENDENCY_INTERNAL,
                                      RelationRelationId, marker.view);

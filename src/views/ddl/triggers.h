@@ -19,6 +19,9 @@ void CreateMarker(const ContinuousView& view);
 // Call it once the marker exists, whoever made it.
 void ArmView(Oid state);
 
+// Locks the view and its tables against everybody.
+void LockFollowedTables(const Marker& marker);
+
 // Makes the view's relations separate objects again, before the marker is dropped.
 void DisarmView(const Marker& marker);
 

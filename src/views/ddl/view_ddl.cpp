@@ -75,18 +75,6 @@ void PassOnOwner(const Marker& marker) {
   }
 }
 
-// Writers lock their table and then the states. PostgreSQL would come to the table last.
-void LockFollowedTables(const Marker& marker) {
-  LockRelationOid(marker.view, AccessExclusiveLock);
-  List* tables = NIL;
-  for (auto* trigger : Each<TriggerRow*>(
-           TriggersDependingOn(TriggerRelationId, marker.trigger, OwnFunction::kFollowTable))) {
-    LockRelationOid(atooid(trigger->arguments[1]), AccessExclusiveLock);
-    tables = lappend_oid(tables, trigger->table);
-  }
-  for (const Oid table : Each<Oid>(tables)) LockRelationOid(table, AccessExclusiveLock);
-}
-
 }  // namespace
 
 void AlterContinuousView(const pg::UtilityCall& call, const Marker& marker) {

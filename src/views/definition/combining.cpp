@@ -97,9 +97,29 @@ bool MayRound(const Node* expression) {
   });
 }
 
+// Whether it is one of ours, over a sketch that is itself made of rows or of sketches.
+bool MergesSketches(const Aggref* aggregate) {
+  const Oid extension = get_extension_oid("columnar", false);
+  Node* argument = AsNode(linitial_node(TargetEntry, aggregate->args)->expr);
+  Oid* declared = nullptr;
+  int count = 0;
+  get_func_signature(aggregate->aggfnoid, &declared, &count);
+  const std::string_view name = get_func_name(aggregate->aggfnoid);
+  return IsA(argument, Aggref) && castNode(Aggref, argument)->aggdistinct == NIL &&
+         aggregate->aggdistinct == NIL &&
+         std::string_view(get_func_name(castNode(Aggref, argument)->aggfnoid))
+             .ends_with("_sketch") &&
+         (name.ends_with("_sketch") || name.starts_with("approx_")) &&
+         declared[0] == TypeOf(argument) && !HasAggregate(list_copy_tail(aggregate->args, 1)) &&
+         getExtensionOfObject(ProcedureRelationId, aggregate->aggfnoid) == extension &&
+         getExtensionOfObject(ProcedureRelationId, castNode(Aggref, argument)->aggfnoid) ==
+             extension;
+}
+
 bool SurvivesPieces(const Aggref* aggregate) {
   if (HasAggregate(aggregate->aggfilter)) return false;
   if (!HasAggregate(aggregate->args)) return IgnoresRepeats(aggregate);
+  if (MergesSketches(aggregate)) return true;
   const Combining how = CombiningOfAggregate(aggregate);
   return how != Combining::kImpossible && how != Combining::kConcatenate &&
          (how != Combining::kAdd || !MayRound(AsNode(aggregate->args)));

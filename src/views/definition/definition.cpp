@@ -17,12 +17,38 @@ void CheckClauses(const Query* query) {
   if (query->limitOffset != nullptr) RefuseToMaintain("OFFSET");
   if (query->hasDistinctOn) RefuseToMaintain("DISTINCT ON");
   if (query->setOperations != nullptr) RefuseToMaintain("UNION, INTERSECT or EXCEPT");
-  if (query->cteList != NIL) RefuseToMaintain("WITH queries", "Write a subquery in FROM.");
+  if (query->cteList != NIL) RefuseToMaintain("WITH RECURSIVE");
   if (query->jointree->fromlist == NIL) RefuseToMaintain("a query without a table");
+}
+
+struct CommonTableUse {
+  const CommonTableExpr* table;
+  Index depth;
+};
+
+bool InlineCommonTable(Node* node, void* context) {
+  if (node == nullptr) return false;
+  auto* use = static_cast<CommonTableUse*>(context);
+  if (IsA(node, Query)) {
+    ++use->depth;
+    WalkQuery(castNode(Query, node), InlineCommonTable, context, QTW_EXAMINE_RTES_AFTER);
+    --use->depth;
+    return false;
+  }
+  if (!IsA(node, RangeTblEntry)) return WalkExpression(node, InlineCommonTable, context);
+  auto* entry = castNode(RangeTblEntry, node);
+  if (entry->rtekind == RTE_CTE && entry->ctelevelsup == use->depth &&
+      strcmp(entry->ctename, use->table->ctename) == 0) {
+    Query* copy = Copy(castNode(Query, use->table->ctequery));
+    IncrementVarSublevelsUp(AsNode(copy), static_cast<int>(use->depth), 1);
+    *entry = *MakeSubqueryEntry(copy, entry->eref);
+  }
+  return false;
 }
 
 RangeTblEntry* DescendToDriver(Query* query, ViewSources* sources) {
   check_stack_depth();
+  InlineCommonTables(query);
   CheckClauses(query);
   Node* item = AsNode(linitial(query->jointree->fromlist));
   for (; IsA(item, JoinExpr); item = castNode(JoinExpr, item)->larg) {
@@ -141,6 +167,14 @@ void RefuseToMaintain(const char* what, const char* hint) {
   ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
           errmsg("a continuous view cannot maintain %s", what),
           hint != nullptr ? errhint("%s", hint) : 0);
+}
+
+void InlineCommonTables(Query* query) {
+  while (query->cteList != NIL && !query->hasRecursive) {
+    CommonTableUse use = {linitial_node(CommonTableExpr, query->cteList), 0};
+    query->cteList = list_delete_first(query->cteList);
+    WalkQuery(query, InlineCommonTable, &use, QTW_EXAMINE_RTES_AFTER);
+  }
 }
 
 ViewSources FindSources(Query* query) {

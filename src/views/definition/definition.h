@@ -9,7 +9,10 @@ namespace columnar::views {
 
 [[noreturn]] void RefuseToMaintain(const char* what, const char* hint = nullptr);
 
-// Refuses.
+// Turns the WITH queries of its top level into subqueries, unless they are recursive.
+void InlineCommonTables(Query* query);
+
+// Inlines the WITH queries on the way to the driver, as does the next. Refuses.
 ViewSources FindSources(Query* query);
 
 // The entry of the left-most relation, which may be in a subquery. Refuses.

@@ -1,6 +1,7 @@
 #include "views/definition/origin.h"
 
 #include "views/catalog/trigger_catalog.h"
+#include "views/definition/definition.h"
 
 namespace columnar::views {
 
@@ -21,7 +22,9 @@ Node* WriteOutColumns(const Query* query, const void* expression, int view_level
       column->varnosyn = entry->relid;
       const bool may_descend = entry->relkind == RELKIND_VIEW && levels-- > 0;
       if (const Marker* marker = may_descend ? FindMarker(entry->relid) : nullptr) {
-        inner = StoredQueryOf(marker->definition);
+        Query* definition = StoredQueryOf(marker->definition);
+        InlineCommonTables(definition);
+        inner = definition;
       }
     }
     if (inner == nullptr || inner->setOperations != nullptr) return AsNode(column);

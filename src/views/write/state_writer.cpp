@@ -45,7 +45,7 @@ void FillState(const StateWriter& writer, StateKind kind, const Datum* values, c
 
 void InsertState(StateWriter* writer) {
   TupleTableSlot* slot = ExecStoreVirtualTuple(writer->slot);
-  table_tuple_insert(writer->states, slot, writer->command, kStoredRowOptions, nullptr);
+  table_tuple_insert(writer->states, slot, writer->command, writer->options, nullptr);
   for (Relation index : Each<Relation>(writer->indexes)) {
     if (!index->rd_index->indisready) continue;
     const int column = index->rd_index->indkey.values[0] - 1;
@@ -76,7 +76,7 @@ void InsertMark(StateWriter* writer, MarkKind kind, TimeSpan span, const char* n
       set(column++, values[key], nulls[key]);
     }
   }
-  table_tuple_insert(table, slot, writer->command, kStoredRowOptions, nullptr);
+  table_tuple_insert(table, slot, writer->command, writer->options, nullptr);
   ExecDropSingleTupleTableSlot(slot);
   table_close(table, NoLock);
 }
@@ -108,6 +108,7 @@ StateWriter StateWriter::Open(const ContinuousView& view, Purpose purpose, Comma
   StateWriter writer{};
   writer.view = &view;
   writer.purpose = purpose;
+  writer.options = kStoredRowOptions;
   writer.command = command == InvalidCommandId ? GetCurrentCommandId(true) : command;
   writer.states = table_open(view.state, RowExclusiveLock);
   writer.slot = MakeSingleTupleTableSlot(RelationGetDescr(writer.states), &TTSOpsVirtual);

@@ -13,6 +13,7 @@ struct StateWriter {
   const ContinuousView* view;
   Purpose purpose;
   CommandId command;
+  int options;  // for table_tuple_insert
   Relation states;
   TupleTableSlot* slot;
   List* indexes;
