@@ -26,30 +26,102 @@ void PutLongRow(Tree& tail, const TailRow& row) {
   put_chunk(0);
 }
 
+RowId LeastPackIdFor(RowId id) { return id - id % kMaxPackRows; }
+
+// The records of the first rows that may share a pack.
+void ListPackable(std::span<const TailRow> rows, std::vector<std::string_view>& records) {
+  records.clear();
+  const TailRow& first = rows.front();
+  const size_t most = std::min<size_t>(rows.size(), kMaxPackRows - first.id % kMaxPackRows);
+  for (size_t i = 0; i < most && rows[i].id == first.id + i && rows[i].stamps == first.stamps;
+       ++i) {
+    records.push_back(rows[i].record);
+  }
+}
+
 void PutShortRows(Tree& tail, std::span<const TailRow> rows) {
-  size_t bytes = 0;
-  for (const TailRow& row : rows) bytes += sizeof(TailStamps) + row.record.size();
   std::string values;
-  values.reserve(bytes);
   std::vector<TreeEntry> entries;
-  entries.reserve(rows.size());
-  for (const TailRow& row : rows) {
-    const size_t start = values.size();
-    values.append(BytesOfRecord(row.stamps)).append(row.record);
-    entries.push_back({{row.id}, std::string_view(values).substr(start)});
+  std::vector<size_t> starts;
+  std::vector<std::string_view> records;
+  // After a pack has failed, the next rows are unlikely to do better.
+  constexpr size_t kRowsBetweenTries = 8;
+  for (size_t next = 0, next_try = 0; next < rows.size();) {
+    const TailRow& row = rows[next];
+    entries.push_back({{row.id}, {}});
+    starts.push_back(values.size());
+    values += BytesOfRecord(row.stamps);
+    size_t packed = 0;
+    if (next >= next_try && next + 1 < rows.size()) {
+      ListPackable(rows.subspan(next), records);
+      packed = AppendPack(records, kChunkBytes - 1, values);
+      if (packed == 0) next_try = next + std::min(records.size(), kRowsBetweenTries);
+    }
+    if (packed == 0) values += row.record;
+    next += std::max<size_t>(packed, 1);
+  }
+  for (size_t i = entries.size(), end = values.size(); i-- > 0; end = starts[i]) {
+    entries[i].value = std::string_view(values).substr(starts[i], end - starts[i]);
   }
   tail.Put(entries);
 }
 
+std::string_view RecordIn(std::string_view value) {
+  return value.substr(std::min(value.size(), sizeof(TailStamps)));
+}
+
 // `first_chunk` may be `storage` itself.
-TailRow JoinChunks(Relation table, RowId id, std::string_view first_chunk, std::string& storage) {
-  TailRow row = {id, LoadRecord<TailStamps>(first_chunk), first_chunk.substr(sizeof(TailStamps))};
+std::optional<TailRow> JoinChunks(Relation table, RowId id, std::string_view first_chunk,
+                                  std::string& storage) {
+  TailRow row = {id, LoadRecord<TailStamps>(first_chunk), RecordIn(first_chunk)};
   if (row.record.size() < kChunkBytes) return row;
   storage = std::string(row.record);
   TreeCursor cursor(Tree(table, TreeId::kTail), {id, 1}, {id + 1});
-  while (const auto chunk = cursor.Next()) storage += chunk->value.substr(sizeof(TailStamps));
-  row.record = storage;
-  return row;
+  while (const auto chunk = cursor.Next()) {
+    if (chunk->key.minor * kChunkBytes != storage.size()) break;
+    storage += RecordIn(chunk->value);
+    row.record = storage;
+    if (RecordIn(chunk->value).size() < kChunkBytes) return row;
+  }
+  return std::nullopt;
+}
+
+// Fetches by an index mostly come in the order of ids.
+std::string_view RecordInPack(std::string_view bytes, size_t row) {
+  static std::string last_bytes;
+  static std::string plain;
+  static std::vector<std::string_view> records;
+  if (bytes != last_bytes) {
+    last_bytes.clear();
+    TailPack(bytes).Unpack(plain, records);
+    last_bytes = bytes;
+  }
+  return records[row];
+}
+
+Tree::Verdict RevisePack(RowId first_id, std::span<char> value, IdRange range,
+                         const std::function<bool(RowId, TailStamps&)>& revise) {
+  const auto before = LoadRecord<TailStamps>({value.data(), value.size()});
+  const std::span<char> bytes = value.subspan(sizeof before);
+  const TailPack pack({bytes.data(), bytes.size()});
+  std::optional<TailStamps> agreed;
+  bool has_lost_rows = false;
+  for (size_t row = 0; row < pack.rows(); ++row) {
+    if (!pack.Holds(row)) continue;
+    const RowId id = first_id + row;
+    TailStamps after = before;
+    if (id >= range.begin && id < range.end && !revise(id, after)) {
+      TailPack::Remove(bytes, row);
+      has_lost_rows = true;
+    } else if (agreed && after != *agreed) {
+      throw Error(ERRCODE_INTERNAL_ERROR, "rows of one pack were given different stamps");
+    } else {
+      agreed = after;
+    }
+  }
+  if (!agreed) return Tree::Verdict::kRemove;
+  std::memcpy(value.data(), &*agreed, sizeof before);
+  return has_lost_rows || *agreed != before ? Tree::Verdict::kChanged : Tree::Verdict::kKeep;
 }
 
 }  // namespace
@@ -72,7 +144,11 @@ void PutTailRows(Relation table, std::span<const TailRow> rows) {
 void ReviseTail(Relation table, IdRange range,
                 const std::function<bool(RowId id, TailStamps& stamps)>& revise) {
   Tree(table, TreeId::kTail)
-      .Revise({range.begin}, {range.end}, [&](TreeKey key, std::span<char> value) {
+      .Revise({LeastPackIdFor(range.begin)}, {range.end}, [&](TreeKey key, std::span<char> value) {
+        if (key.minor == 0 && IsPack(RecordIn({value.data(), value.size()}))) {
+          return RevisePack(key.major, value, range, revise);
+        }
+        if (key.major < range.begin) return Tree::Verdict::kKeep;
         const auto before = LoadRecord<TailStamps>({value.data(), value.size()});
         TailStamps after = before;
         if (!revise(key.major, after)) return Tree::Verdict::kRemove;
@@ -83,33 +159,73 @@ void ReviseTail(Relation table, IdRange range,
 }
 
 std::optional<TailRow> FindTailRow(Relation table, RowId id, std::string& storage) {
-  if (!Tree(table, TreeId::kTail).Find({id}, storage)) return std::nullopt;
-  return JoinChunks(table, id, storage, storage);
+  // Leaves are divided at keys, and no key lies among the ids of a pack.
+  const auto key = Tree(table, TreeId::kTail).FindLast({LeastPackIdFor(id)}, {id}, storage);
+  if (!key || key->minor != 0) return std::nullopt;
+  if (!IsPack(RecordIn(storage))) {
+    return key->major == id ? JoinChunks(table, id, storage, storage) : std::nullopt;
+  }
+  if (!TailPack(RecordIn(storage)).Holds(id - key->major)) return std::nullopt;
+  const auto stamps = LoadRecord<TailStamps>(storage);
+  storage = RecordInPack(RecordIn(storage), id - key->major);
+  return TailRow{id, stamps, storage};
 }
 
 RowId TailRangeEnd(Relation table, RowId begin) {
-  constexpr size_t kMaxRowsPerLeaf = TreePage::kCapacity / TreePage::SpaceFor(sizeof(TailStamps));
-  const TreeKey end =
-      Tree(table, TreeId::kTail).KeyAfterLeaves({begin}, kMaxTailRangeRows / kMaxRowsPerLeaf);
-  if (end == kEndKey) return kNoRowId;
-  return end.minor == 0 ? end.major : end.major + 1;
+  // That many leaves bound a range's bytes, and the time for which its reader is busy.
+  constexpr size_t kLeavesInRange = 16;
+  const Tree tail(table, TreeId::kTail);
+  const auto first = TreeCursor(tail, {begin}).Next();
+  if (!first) return kNoRowId;
+  const TreeKey end = tail.KeyAfterLeaves(first->key, kLeavesInRange);
+  const RowId most = LeastPackIdFor(first->key.major) + kMaxTailRangeRows;
+  if (end == kEndKey) return most;
+  return std::min(most, end.minor == 0 ? end.major : end.major + 1);
 }
 
 double EstimateTailRows(Relation table) {
-  return Tree(table, TreeId::kTail).EstimateEntries([](const TreeEntry& entry) {
+  return Tree(table, TreeId::kTail).EstimateEntries([](const TreeEntry& entry) -> size_t {
     const auto stamps = LoadRecord<TailStamps>(entry.value);
-    return entry.key.minor == 0 && Stands(stamps.inserted) && !Stands(stamps.moved);
+    const Outcome move = OutcomeOf(stamps.moved.xid);
+    if (entry.key.minor != 0 || !Stands(stamps.inserted) || move == Outcome::kCommitted ||
+        move == Outcome::kOwn) {
+      return 0;
+    }
+    return IsPack(RecordIn(entry.value)) ? TailPack(RecordIn(entry.value)).CountHeld() : 1;
   });
 }
 
 TailCursor::TailCursor(Relation table, IdRange range)
-    : table_(table), cursor_(Tree(table, TreeId::kTail), {range.begin}, {range.end}) {}
+    : table_(table),
+      range_(range),
+      cursor_(Tree(table, TreeId::kTail), {LeastPackIdFor(range.begin)}, {range.end}) {}
 
 std::optional<TailRow> TailCursor::Next() {
-  while (const auto entry = cursor_.Next()) {
-    if (entry->key.minor == 0) return JoinChunks(table_, entry->key.major, entry->value, joined_);
+  for (;;) {
+    while (pack_ && next_in_pack_ < pack_->rows()) {
+      const size_t row = next_in_pack_++;
+      const RowId id = pack_id_ + row;
+      if (pack_->Holds(row) && id >= range_.begin && id < range_.end) {
+        return TailRow{id, pack_stamps_, pack_records_[row]};
+      }
+    }
+    pack_.reset();
+    const auto entry = cursor_.Next();
+    if (!entry) return std::nullopt;
+    const RowId id = entry->key.major;
+    if (entry->key.minor != 0) continue;
+    if (IsPack(RecordIn(entry->value))) {
+      const TailPack pack(RecordIn(entry->value));
+      if (id + pack.rows() <= range_.begin) continue;
+      pack.Unpack(storage_, pack_records_);
+      pack_ = pack;
+      pack_id_ = id;
+      pack_stamps_ = LoadRecord<TailStamps>(entry->value);
+      next_in_pack_ = 0;
+    } else if (id >= range_.begin) {
+      if (const auto row = JoinChunks(table_, id, entry->value, storage_)) return row;
+    }
   }
-  return std::nullopt;
 }
 
 }  // namespace columnar

@@ -1,13 +1,15 @@
 #pragma once
 
 // The rows of small loads, in a tree by row id. A row is cut into chunks under the keys (id, 0),
-// (id, 1) and so on. Each starts with the row's stamps, and only the last is not full.
+// (id, 1) and so on. Each starts with the row's stamps, and only the last is not full. Rows
+// that are written together go into packs instead, each under the key of its first row.
 
 #include <functional>
 #include <span>
 #include <string>
 
 #include "storage/stamp.h"
+#include "storage/tail_pack.h"
 #include "storage/tree.h"
 
 namespace columnar {
@@ -32,7 +34,9 @@ struct TailRow {
 void PutTailRows(Relation table, std::span<const TailRow> rows);
 
 // Lets `revise` change the stamps of each row in `range`, or remove it by returning false. It is
-// asked once for each chunk, with a page locked.
+// asked once for each chunk, with a page locked. Rows of a pack must get the same stamps, so it
+// decides those by the old stamps alone, and the range cuts no pack. None is cut by TailRangeEnd,
+// the next row id or a multiple of kMaxPackRows.
 void ReviseTail(Relation table, IdRange range,
                 const std::function<bool(RowId id, TailStamps& stamps)>& revise);
 
@@ -45,7 +49,7 @@ RowId TailRangeEnd(Relation table, RowId begin);
 
 double EstimateTailRows(Relation table);
 
-// A row that is being removed meanwhile may come with only part of its record.
+// Leaves out a row of which a part has been removed meanwhile.
 class TailCursor {
  public:
   TailCursor(Relation table, IdRange range);
@@ -55,8 +59,15 @@ class TailCursor {
 
  private:
   Relation table_;
+  IdRange range_;
   TreeCursor cursor_;
-  std::string joined_;
+  std::string storage_;
+
+  std::optional<TailPack> pack_;
+  RowId pack_id_ = 0;
+  TailStamps pack_stamps_;
+  size_t next_in_pack_ = 0;
+  std::vector<std::string_view> pack_records_;
 };
 
 }  // namespace columnar

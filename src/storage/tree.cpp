@@ -6,18 +6,19 @@
 namespace columnar {
 namespace {
 
-double EstimateEntriesInLeaf(const TreePage& leaf, const Tree::Filter& counts) {
+double EstimateEntriesInLeaf(const TreePage& leaf, const Tree::Weigher& counts) {
   constexpr size_t kSampleSize = 16;
   const size_t stride = leaf.count() / kSampleSize + 1;
   size_t estimate = 0;
   for (size_t i = 0; i < leaf.count(); i += stride) {
-    if (counts(leaf.At(i))) estimate += std::min(stride, leaf.count() - i);
+    estimate += counts(leaf.At(i)) * std::min(stride, leaf.count() - i);
   }
   return static_cast<double>(estimate);
 }
 
 // Takes the middle child as typical of all but the last, which is still filling.
-double EstimateEntriesUnder(Relation relation, const LockedPage& page, const Tree::Filter& counts) {
+double EstimateEntriesUnder(Relation relation, const LockedPage& page,
+                            const Tree::Weigher& counts) {
   const TreePage view(page.data());
   if (view.level() == 0) return EstimateEntriesInLeaf(view, counts);
   const auto under = [&](size_t index) {
@@ -76,6 +77,17 @@ bool Tree::Find(TreeKey key, std::string& value) const {
   if (!view.HasKeyAt(index, key)) return false;
   value = view.At(index).value;
   return true;
+}
+
+std::optional<TreeKey> Tree::FindLast(TreeKey least, TreeKey key, std::string& value) const {
+  const Leaf leaf = Descend(key, PageAccess::kShare);
+  if (!leaf.page.IsHeld()) return std::nullopt;
+  const TreePage view(leaf.page.data());
+  size_t end = view.LowerBound(key);
+  if (view.HasKeyAt(end, key)) ++end;
+  if (end == 0 || view.At(end - 1).key < least) return std::nullopt;
+  value = view.At(end - 1).value;
+  return view.At(end - 1).key;
 }
 
 // Stores as many leading entries as one WAL record can, and returns how many.
@@ -219,7 +231,7 @@ TreeKey Tree::KeyAfterLeaves(TreeKey key, size_t leaves) const {
   return index < view.count() ? view.At(index).key : parent.end;
 }
 
-double Tree::EstimateEntries(const Filter& counts) const {
+double Tree::EstimateEntries(const Weigher& counts) const {
   const Leaf root = Descend({}, PageAccess::kShare, UINT16_MAX);
   return root.page.IsHeld() ? EstimateEntriesUnder(relation_, root.page, counts) : 0;
 }

@@ -17,11 +17,13 @@ class Tree {
   enum class Verdict { kKeep, kChanged, kRemove };
   using Updater = std::function<std::optional<std::string_view>(std::optional<std::string_view>)>;
   using Reviser = std::function<Verdict(TreeKey key, std::span<char> value)>;
-  using Filter = std::function<bool(const TreeEntry&)>;
+  using Weigher = std::function<size_t(const TreeEntry&)>;
 
   Tree(Relation relation, TreeId id) : relation_(relation), id_(id) {}
 
   bool Find(TreeKey key, std::string& value) const;
+  // The last entry from `least` up to and with `key`, if it is in the leaf where `key` belongs.
+  std::optional<TreeKey> FindLast(TreeKey least, TreeKey key, std::string& value) const;
 
   // Adds or replaces entries, given in ascending order.
   void Put(std::span<const TreeEntry> entries);
@@ -37,8 +39,8 @@ class Tree {
 
   // A key above `key` and at most `leaves` leaves on, or kEndKey.
   TreeKey KeyAfterLeaves(TreeKey key, size_t leaves) const;
-  // About how many entries `counts` accepts, from a small sample.
-  double EstimateEntries(const Filter& counts) const;
+  // About the sum of what `counts` makes of each entry, from a small sample.
+  double EstimateEntries(const Weigher& counts) const;
 
  private:
   friend class TreeCursor;

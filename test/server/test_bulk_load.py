@@ -2,7 +2,7 @@
 
 import psycopg
 import pytest
-from table_checks import EVENT_COLUMNS, assert_sound, events, fingerprint
+from table_checks import EVENT_COLUMNS, assert_sound, compact, events, fingerprint
 
 from scripts.cluster import rows, value, wait_until
 
@@ -132,3 +132,26 @@ def test_loads_share_their_memory(db, connect, table):
 
     assert largest_segment(others=4) < 20000
     assert largest_segment(others=0) == 30000
+
+
+def test_small_batches_write_less_wal_than_heap_and_change_row_by_row(db, table):
+    def wal_bytes(name):
+        plan = value(db, f"EXPLAIN (ANALYZE, WAL, FORMAT JSON) INSERT INTO {name} SELECT at, k, v, "
+                         f"repeat('the same words ', 20) || body "
+                         f"FROM ({events(1, 600)}) e (at, k, v, body)")
+        return plan[0]["Plan"]["WAL Bytes"]
+
+    assert wal_bytes("t") < wal_bytes("twin") / 3
+    assert figure(db, "tail_rows") == 600
+    db.execute("CREATE INDEX ON t (k); SET enable_seqscan = off")
+    for change in ["DELETE FROM {} WHERE k % 3 = 0",
+                   "UPDATE {} SET v = -1 WHERE k BETWEEN 250 AND 260",
+                   "DELETE FROM {} WHERE k < 256"]:
+        for name in ["t", "twin"]:
+            db.execute(change.format(name))
+            db.execute(f"VACUUM {name}")
+        assert fingerprint(db, "t") == fingerprint(db, "twin")
+        assert rows(db, "SELECT * FROM t ORDER BY k") == rows(db, "SELECT * FROM twin ORDER BY k")
+    compact(db, "t")
+    assert fingerprint(db, "t") == fingerprint(db, "twin")
+    assert_sound(db, "t")
