@@ -2,7 +2,8 @@
 
 import itertools
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
 
 from bench.collector import INSERT_ONE_LINE, figure, wait_for_workers
 from bench.context import METHODS, Bench
@@ -28,9 +29,18 @@ def size_as_bulk_load(connection: Connection) -> int:
     return size_of(connection, "bulk")
 
 
+def csv_rows(file: BinaryIO) -> Iterator[bytes]:
+    row = b""
+    for line in file:
+        row += line
+        if row.count(b'"') % 2 == 0:
+            yield row
+            row = b""
+
+
 def log_batches(bench: Bench, size: int) -> list[bytes]:
     with bench.small_dataset.csv("otel_logs").open("rb") as file:
-        lines = list(itertools.islice(file, MOST_BATCHED_ROWS))
+        lines = list(itertools.islice(csv_rows(file), MOST_BATCHED_ROWS))
     return [b"".join(lines[start:start + size]) for start in range(0, len(lines), size)]
 
 

@@ -8,7 +8,7 @@
 #include "pg/compat_upkeep.h"
 #include "pg/hooks.h"
 #include "table/access_method.h"
-#include "table/write/insert_select.h"
+#include "table/write/batch_insert.h"
 
 namespace columnar {
 namespace {
@@ -42,7 +42,10 @@ bool TryCopyInBatches(const CopyStmt& statement, const pg::UtilityCall& call) {
   }
   CopyFromState copy = pg::Call([&] { return BeginCopyInto(table.get(), statement, call); });
   const uint64_t rows = CopyRows(copy);
-  pg::Call([&] { EndCopyFrom(copy); });
+  pg::Call([&] {
+    EndCopyFrom(copy);
+    CommandCounterIncrement();
+  });
   if (call.completion != nullptr) SetQueryCompletion(call.completion, CMDTAG_COPY, rows);
   return true;
 }
@@ -59,10 +62,6 @@ bool TryCopyInBatches(const CopyStmt& statement, const pg::UtilityCall& call) {
 
 }  // namespace
 
-void InitCopy() {
-  InitLoadLimits();
-  InitInsertSelect();
-  pg::AroundUtility(pg::Phase::kExecution, RunCopy);
-}
+void InitCopy() { pg::AroundUtility(pg::Phase::kExecution, RunCopy); }
 
 }  // namespace columnar

@@ -122,8 +122,6 @@ void AlterStorage(AlterTableStmt& statement, DdlStatement& ddl,
     return run(&statement);
   }
 
-  // Before the rewrite, which could take hours.
-  if (method != nullptr) CheckFitForColumnar(table);
   const SortedCommands sorted = SortCommands(statement, table);
   ParseOptionValues(sorted.options);
   if (sorted.names_our_options) RefuseOnlyWithPartitions(statement, table);

@@ -59,14 +59,12 @@ void DdlStatement::OnObjectAccess(ObjectAccessType access, Oid catalog, Oid obje
   } else if (column > 0) {
     OnColumnChange(object);
   } else if (access == OAT_POST_CREATE) {
-    // Internal relations are the copies that a rewrite makes, and inherited partition indexes.
-    if (!static_cast<ObjectAccessPostCreate*>(details)->is_internal || tag_ == T_IndexStmt) {
+    // Internal relations are the copies that a rewrite makes.
+    if (!static_cast<ObjectAccessPostCreate*>(details)->is_internal) {
       OnNewRelation(object);
     } else if (tag_ == T_AlterTableStmt) {
       CompleteCopyOfColumnarTable(object);
     }
-  } else if (access == OAT_POST_ALTER && tag_ == T_AlterObjectSchemaStmt) {
-    CheckAtEnd(object);
   }
 }
 
@@ -74,10 +72,6 @@ void DdlStatement::OnNewRelation(Oid relation) {
   // PostgreSQL has left a new table or index ready for this when it calls the hook.
   pg::Call([] { CommandCounterIncrement(); });
   const RelationEntry entry = LookUpRelation(relation);
-  if (entry.kind == RELKIND_INDEX || entry.kind == RELKIND_PARTITIONED_INDEX) {
-    CheckNewIndex(relation);
-    return;
-  }
   if (!entry.stores_rows() && !entry.is_partitioned()) return;
   CheckAtEnd(relation);
   if (!new_table_ || new_table_->name != NameStr(entry.name)) return;
@@ -99,10 +93,8 @@ void DdlStatement::OnColumnChange(Oid relation) {
 }
 
 void DdlStatement::Finish() {
-  const bool changes_publication =
-      tag_ == T_CreatePublicationStmt || tag_ == T_AlterPublicationStmt;
   if (changed_.empty() && former_columns_.empty() && inheritance_changes_.empty() &&
-      new_constraints_.empty() && !changes_publication) {
+      new_constraints_.empty()) {
     return;
   }
   pg::Call([] { CommandCounterIncrement(); });
@@ -129,7 +121,6 @@ void DdlStatement::Finish() {
     CheckRestrictions(relation);
   }
   for (Oid constraint : new_constraints_) CheckNewConstraint(constraint);
-  if (changes_publication) CheckPublications();
 }
 
 }  // namespace columnar

@@ -1,6 +1,5 @@
 #include "options/restrictions.h"
 
-#include "options/open_relation.h"
 #include "options/option_definitions.h"
 #include "options/resolution.h"
 #include "options/stored_options.h"
@@ -12,50 +11,6 @@ namespace {
 
 bool IsColumnarOrParent(const RelationEntry& relation) {
   return IsColumnarTable(relation) || IsColumnarParent(relation);
-}
-
-// A new table and a new FOR ALL TABLES publication do not see each other until they commit, so
-// they take conflicting modes of one lock. Acquiring it also refreshes the catalog caches.
-void LockOutPublicationRace(LOCKMODE mode) {
-  constexpr uint16 kPublicationLock = 1;
-  const Oid method = ColumnarAccessMethod();
-  pg::Call([&] { LockDatabaseObject(AccessMethodRelationId, method, kPublicationLock, mode); });
-}
-
-Oid FindPublicationOf(const RelationEntry& table) {
-  if (table.persistence != RELPERSISTENCE_PERMANENT || table.kind == RELKIND_MATVIEW) {
-    return InvalidOid;
-  }
-  return pg::Call([&] {
-    List* publications = GetAllTablesPublications();
-    List* lineage = lcons_oid(table.oid, get_partition_ancestors(table.oid));
-    for (int i = 0; i < (table.is_partition ? list_length(lineage) : 1); ++i) {
-      const Oid member = list_nth_oid(lineage, i);
-      publications = list_concat(publications, GetRelationPublications(member));
-      publications = list_concat(publications, GetSchemaPublications(get_rel_namespace(member)));
-    }
-    return publications == NIL ? InvalidOid : linitial_oid(publications);
-  });
-}
-
-void RefuseIfPublished(const RelationEntry& table) {
-  const Oid publication = FindPublicationOf(table);
-  if (!OidIsValid(publication)) return;
-  const char* name = pg::Call([&] { return get_publication_name(publication, false); });
-  throw Error(ERRCODE_FEATURE_NOT_SUPPORTED,
-              Format("publishing columnar table \"%s\" is not supported", NameStr(table.name)))
-      .Detail(Format("Publication \"%s\" would include it, but changes to columnar tables cannot "
-                     "be decoded.",
-                     name))
-      .Hint("Publish only heap tables. A columnar table can subscribe to one.");
-}
-
-void RefuseIfBrin(const RelationEntry& table, Oid index) {
-  if (LookUpRelation(index).access_method != BRIN_AM_OID) return;
-  throw Error(
-      ERRCODE_FEATURE_NOT_SUPPORTED,
-      Format("BRIN indexes are not supported on columnar table \"%s\"", NameStr(table.name)))
-      .Hint("None is needed: scans skip blocks by the minimum and maximum of every column.");
 }
 
 void RefuseExpiryIfReferenced(const RelationEntry& table) {
@@ -91,28 +46,11 @@ void CheckFitForExpiry(Relation table) {
   RefuseExpiryIfReferenced(LookUpRelation(RelationGetRelid(table)));
 }
 
-void CheckFitForColumnar(const RelationEntry& table) {
-  if (table.persistence == RELPERSISTENCE_PERMANENT) LockOutPublicationRace(RowExclusiveLock);
-  RefuseIfPublished(table);
-  const OpenRelation relation(table.oid, AccessShareLock);
-  for (Oid index : OidsOfList(pg::Call([&] { return RelationGetIndexList(relation.get()); }))) {
-    RefuseIfBrin(table, index);
-  }
-}
-
 void CheckRestrictions(Oid relation) {
   for (Oid member : PartitionTree(relation, NoLock)) {
     const RelationEntry table = LookUpRelation(member);
-    if (!IsColumnarOrParent(table)) continue;
-    CheckFitForColumnar(table);
-    RefuseRetentionIfReferenced(table);
+    if (IsColumnarOrParent(table)) RefuseRetentionIfReferenced(table);
   }
-}
-
-void CheckNewIndex(Oid index) {
-  const RelationEntry table =
-      LookUpRelation(pg::Call([&] { return IndexGetRelation(index, false); }));
-  if (IsColumnarOrParent(table)) RefuseIfBrin(table, index);
 }
 
 void CheckNewConstraint(Oid constraint) {
@@ -124,12 +62,6 @@ void CheckNewConstraint(Oid constraint) {
     return table;
   }));
   if (IsColumnarOrParent(referenced)) RefuseRetentionIfReferenced(referenced);
-}
-
-void CheckPublications() {
-  LockOutPublicationRace(ShareLock);
-  for (Oid table : ListColumnarParents()) RefuseIfPublished(LookUpRelation(table));
-  for (Oid table : ListColumnarTables()) RefuseIfPublished(LookUpRelation(table));
 }
 
 }  // namespace columnar

@@ -1,5 +1,6 @@
 #include "storage/tail.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "pg/fault_point.h"
@@ -40,6 +41,12 @@ void ListPackable(std::span<const TailRow> rows, std::vector<std::string_view>& 
 }
 
 void PutShortRows(Tree& tail, std::span<const TailRow> rows) {
+  if (rows.size() == 1) {
+    char value[TreePage::kMaxValueBytes];
+    const char* end = std::ranges::copy(rows[0].record, value + sizeof(TailStamps)).out;
+    std::memcpy(value, &rows[0].stamps, sizeof(TailStamps));
+    return tail.Put({rows[0].id}, {value, end});
+  }
   std::string values;
   std::vector<TreeEntry> entries;
   std::vector<size_t> starts;
@@ -68,6 +75,16 @@ void PutShortRows(Tree& tail, std::span<const TailRow> rows) {
 
 std::string_view RecordIn(std::string_view value) {
   return value.substr(std::min(value.size(), sizeof(TailStamps)));
+}
+
+// Where the entries for the ids from `id` on begin.
+TreeKey FirstTailKeyFor(Relation table, RowId id) {
+  if (id == LeastPackIdFor(id)) return {id};
+  std::string value;
+  const auto key = Tree(table, TreeId::kTail).FindLast({LeastPackIdFor(id)}, {id}, value);
+  const bool is_in_pack = key && key->minor == 0 && IsPack(RecordIn(value)) &&
+                          id < key->major + TailPack(RecordIn(value)).rows();
+  return is_in_pack ? *key : TreeKey{id};
 }
 
 // `first_chunk` may be `storage` itself.
@@ -106,18 +123,25 @@ Tree::Verdict RevisePack(RowId first_id, std::span<char> value, IdRange range,
   const TailPack pack({bytes.data(), bytes.size()});
   std::optional<TailStamps> agreed;
   bool has_lost_rows = false;
+  bool has_rows_outside = false;
+  bool has_new_stamps = false;
   for (size_t row = 0; row < pack.rows(); ++row) {
     if (!pack.Holds(row)) continue;
     const RowId id = first_id + row;
     TailStamps after = before;
-    if (id >= range.begin && id < range.end && !revise(id, after)) {
+    if (id < range.begin || id >= range.end) {
+      has_rows_outside = true;
+    } else if (!revise(id, after)) {
       TailPack::Remove(bytes, row);
       has_lost_rows = true;
-    } else if (agreed && after != *agreed) {
-      throw Error(ERRCODE_INTERNAL_ERROR, "rows of one pack were given different stamps");
-    } else {
-      agreed = after;
+      continue;
     }
+    // Answers differ only if a transaction has ended meanwhile, and then the last one holds.
+    agreed = after;
+    has_new_stamps |= after != before;
+  }
+  if (has_rows_outside && has_new_stamps) {
+    throw Error(ERRCODE_INTERNAL_ERROR, "only some rows of a pack were given new stamps");
   }
   if (!agreed) return Tree::Verdict::kRemove;
   std::memcpy(value.data(), &*agreed, sizeof before);
@@ -144,18 +168,18 @@ void PutTailRows(Relation table, std::span<const TailRow> rows) {
 void ReviseTail(Relation table, IdRange range,
                 const std::function<bool(RowId id, TailStamps& stamps)>& revise) {
   Tree(table, TreeId::kTail)
-      .Revise({LeastPackIdFor(range.begin)}, {range.end}, [&](TreeKey key, std::span<char> value) {
-        if (key.minor == 0 && IsPack(RecordIn({value.data(), value.size()}))) {
-          return RevisePack(key.major, value, range, revise);
-        }
-        if (key.major < range.begin) return Tree::Verdict::kKeep;
-        const auto before = LoadRecord<TailStamps>({value.data(), value.size()});
-        TailStamps after = before;
-        if (!revise(key.major, after)) return Tree::Verdict::kRemove;
-        if (after == before) return Tree::Verdict::kKeep;
-        std::memcpy(value.data(), &after, sizeof after);
-        return Tree::Verdict::kChanged;
-      });
+      .Revise(FirstTailKeyFor(table, range.begin), {range.end},
+              [&](TreeKey key, std::span<char> value) {
+                if (key.minor == 0 && IsPack(RecordIn({value.data(), value.size()}))) {
+                  return RevisePack(key.major, value, range, revise);
+                }
+                const auto before = LoadRecord<TailStamps>({value.data(), value.size()});
+                TailStamps after = before;
+                if (!revise(key.major, after)) return Tree::Verdict::kRemove;
+                if (after == before) return Tree::Verdict::kKeep;
+                std::memcpy(value.data(), &after, sizeof after);
+                return Tree::Verdict::kChanged;
+              });
 }
 
 std::optional<TailRow> FindTailRow(Relation table, RowId id, std::string& storage) {
@@ -198,7 +222,7 @@ double EstimateTailRows(Relation table) {
 TailCursor::TailCursor(Relation table, IdRange range)
     : table_(table),
       range_(range),
-      cursor_(Tree(table, TreeId::kTail), {LeastPackIdFor(range.begin)}, {range.end}) {}
+      cursor_(Tree(table, TreeId::kTail), FirstTailKeyFor(table, range.begin), {range.end}) {}
 
 std::optional<TailRow> TailCursor::Next() {
   for (;;) {
@@ -216,14 +240,13 @@ std::optional<TailRow> TailCursor::Next() {
     if (entry->key.minor != 0) continue;
     if (IsPack(RecordIn(entry->value))) {
       const TailPack pack(RecordIn(entry->value));
-      if (id + pack.rows() <= range_.begin) continue;
       pack.Unpack(storage_, pack_records_);
       pack_ = pack;
       pack_id_ = id;
       pack_stamps_ = LoadRecord<TailStamps>(entry->value);
       next_in_pack_ = 0;
-    } else if (id >= range_.begin) {
-      if (const auto row = JoinChunks(table_, id, entry->value, storage_)) return row;
+    } else if (const auto row = JoinChunks(table_, id, entry->value, storage_)) {
+      return row;
     }
   }
 }

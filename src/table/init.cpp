@@ -7,9 +7,12 @@
 #include "storage/ledger.h"
 #include "storage/visibility.h"
 #include "table/access_method.h"
+#include "table/brin_index.h"
 #include "table/fetch_costs.h"
 #include "table/read/segment_cache.h"
+#include "table/replication/change_record.h"
 #include "table/write/commit_mode.h"
+#include "table/write/insert_select.h"
 #include "table/write/write_buffers.h"
 
 namespace columnar {
@@ -60,13 +63,10 @@ void OnSubtransactionEvent(SubXactEvent event, SubTransactionId id, SubTransacti
 }  // namespace
 
 void InitTable() {
-  constexpr int kMinKilobytes = 1024;
-  // Keeps a column of a load well below the 4 GB that its offsets can address.
-  constexpr int kMaxKilobytes = 1024 * 1024;
-  DefineCustomIntVariable("columnar.write_buffer_size",
-                          "Memory for rows that are being sorted into segments.", nullptr,
-                          &write_buffer_kilobytes, write_buffer_kilobytes, kMinKilobytes,
-                          kMaxKilobytes, PGC_USERSET, GUC_UNIT_KB, nullptr, nullptr, nullptr);
+  InitLoadLimits();
+  InitInsertSelect();
+  InitChangeRecords();
+  InitBrinIndexes();
   pg::AroundExecutorStart(pg::Phase::kWriteBuffers, StartExecutor);
   pg::AroundExecutorFinish(pg::Phase::kWriteBuffers, FinishExecutor);
   pg::AroundUtility(pg::Phase::kWriteBuffers, ProcessUtilityBetweenFlushes);

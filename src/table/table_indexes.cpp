@@ -8,6 +8,7 @@ namespace columnar {
 bool HoldsTids(Oid index) {
   return pg::Call([&] {
     const Oid method = pg::AccessMethodOf(index);
+    if (method == BRIN_AM_OID) return false;
     return method < FirstNormalObjectId || method != get_am_oid("inverted", true);
   });
 }

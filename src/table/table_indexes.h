@@ -4,7 +4,8 @@
 
 namespace columnar {
 
-// Whether an index refers to rows by TID, as all but inverted ones do. These guard themselves.
+// Whether an index refers to rows by TID, as all but inverted and BRIN ones do. These guard
+// themselves.
 bool HoldsTids(Oid index);
 // Valid yet or not.
 bool HasTidIndex(Relation table);

@@ -1,12 +1,11 @@
 """Definitions survive pg_dump and columnar.show_create_table."""
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
 
-from scripts.cluster import rows, value, wait_until
+from scripts.cluster import rows, value
 
 SCHEMA = """
 CREATE SCHEMA "Odd; Schema";
@@ -101,15 +100,3 @@ def test_dropping_the_extension_leaves_no_option_behind(db):
     db.execute("CREATE TABLE p (at date) PARTITION BY RANGE (at) WITH (retention = '1 day')")
     db.execute("DROP EXTENSION columnar CASCADE")
     assert value(db, "SELECT reloptions FROM pg_class WHERE relname = 'p'") is None
-
-
-def test_a_new_table_and_a_new_publication_do_not_miss_each_other(db, connect):
-    publisher = connect()
-    with ThreadPoolExecutor() as pool:
-        with db.transaction():
-            db.execute("CREATE TABLE t (n int) USING columnar")
-            publishing = pool.submit(publisher.execute, "CREATE PUBLICATION p FOR ALL TABLES")
-            wait_until(lambda: publishing.done() or value(
-                db, "SELECT pg_blocking_pids(%s) <> '{}'", publisher.info.backend_pid), "it waits")
-        with pytest.raises(psycopg.errors.FeatureNotSupported):
-            publishing.result()

@@ -4,6 +4,7 @@
 #include "pg/compat_table.h"
 #include "pg/memory.h"
 #include "storage/row_id_set.h"
+#include "table/brin_index.h"
 #include "table/callbacks/install.h"
 #include "table/callbacks/scan_state.h"
 #include "table/table_indexes.h"
@@ -48,11 +49,13 @@ double ScanForIndexBuild(Relation table, Relation index, IndexInfo* info, bool /
                          bool /*any_visible*/, bool /*progress*/, BlockNumber start,
                          BlockNumber blocks, IndexBuildCallback callback, void* callback_state,
                          TableScanDesc scan) {
-  if (index->rd_rel->relam == BRIN_AM_OID || start != 0 || blocks != InvalidBlockNumber) {
-    ereport(
-        ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-        errmsg("columnar tables do not support block range indexes"),
-        errhint("Each block of a columnar table already records its least and greatest values."));
+  if (IsBrinIndex(index)) {
+    if (scan != nullptr) table_endscan(scan);
+    return -1;  // leaves the table's statistics alone
+  }
+  if (start != 0 || blocks != InvalidBlockNumber) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("columnar tables do not support indexing a range of blocks"));
   }
   if (scan == nullptr) {
     // Unless the build is concurrent, old snapshots will use the index too.

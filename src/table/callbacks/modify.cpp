@@ -4,6 +4,8 @@
 #include "storage/tail.h"
 #include "table/callbacks/install.h"
 #include "table/read/row_slot.h"
+#include "table/replication/change_log.h"
+#include "table/row_comparison.h"
 #include "table/table_indexes.h"
 #include "table/write/row_claim.h"
 #include "table/write/write_buffers.h"
@@ -13,8 +15,9 @@ namespace {
 
 void InsertMany(Relation table, TupleTableSlot** slots, int count, CommandId cid, int options,
                 BulkInsertStateData* /*bulk*/) {
-  InsertRows(table, {slots, static_cast<size_t>(count)},
-             {cid, (options & TABLE_INSERT_FROZEN) != 0});
+  const std::span rows(slots, count);
+  InsertRows(table, rows, {cid, (options & TABLE_INSERT_FROZEN) != 0});
+  if ((options & TABLE_INSERT_NO_LOGICAL) == 0) PublishInserts(table, rows);
   pgstat_count_heap_insert(table, count);
 }
 
@@ -30,6 +33,7 @@ void InsertSpeculatively(Relation table, TupleTableSlot* slot, CommandId cid, in
 }
 
 void CompleteSpeculation(Relation table, TupleTableSlot* slot, uint32 /*token*/, bool succeeded) {
+  if (succeeded) PublishInserts(table, {&slot, 1});
   // Only an index that holds TIDs can make it fail, and with one the row is in the tail.
   if (!HasTidIndex(table)) return;
   const RowId id = RowIdOf(slot->tts_tid, ReadMetapage(table).next_row_id);
@@ -81,20 +85,11 @@ TM_Result DeleteRow(Relation table, ItemPointer tid, CommandId cid, Snapshot /*s
       RemoveRow(table, row,
                 {LockTupleExclusive, cid, wait ? LockWaitBlock : LockWaitSkip, XLTW_Delete,
                  deletion, crosscheck});
-  if (claimed.result == TM_Ok) pg::Call([&] { pgstat_count_heap_delete(table); });
+  if (claimed.result == TM_Ok) {
+    PublishDelete(table, row.stored);
+    pg::Call([&] { pgstat_count_heap_delete(table); });
+  }
   return ReportClaim(claimed, row.locator.id(), failure);
-}
-
-bool HaveSameValue(TupleTableSlot* left, TupleTableSlot* right, int attribute) {
-  bool left_is_null = false;
-  bool right_is_null = false;
-  const Datum left_value = slot_getattr(left, attribute, &left_is_null);
-  const Datum right_value = slot_getattr(right, attribute, &right_is_null);
-  if (left_is_null || right_is_null) return left_is_null == right_is_null;
-  const FormData_pg_attribute& column = *TupleDescAttr(left->tts_tupleDescriptor, attribute - 1);
-  // A pass-by-value Datum may have anything in its unused bytes.
-  if (column.attbyval) return std::memcmp(&left_value, &right_value, column.attlen) == 0;
-  return datum_image_eq(left_value, right_value, false, column.attlen);
 }
 
 // Whether the update changes a column that a foreign key could refer to.
@@ -104,10 +99,7 @@ bool ChangesKey(Relation table, const StoredRow& old_row, TupleTableSlot* new_ro
     if (keys == nullptr) return false;
     TupleTableSlot* slot = table_slot_create(table, nullptr);
     old_row.Store(table, slot);
-    bool changes = false;
-    for (int key = -1; !changes && (key = bms_next_member(keys, key)) >= 0;) {
-      changes = !HaveSameValue(slot, new_row, key + FirstLowInvalidHeapAttributeNumber);
-    }
+    const bool changes = !HaveSameValues(slot, new_row, keys);
     ExecDropSingleTupleTableSlot(slot);
     bms_free(keys);
     return changes;
@@ -127,6 +119,7 @@ TM_Result UpdateRow(Relation table, ItemPointer old_tid, TupleTableSlot* slot, C
       {*mode, cid, wait ? LockWaitBlock : LockWaitSkip, XLTW_Update, deletion, crosscheck});
   if (claimed.result != TM_Ok) return ReportClaim(claimed, row.locator.id(), failure);
   InsertRows(table, {&slot, 1}, {cid});
+  PublishUpdate(table, row.stored, slot);
   if (claimed.holds_lock) LabelSlotAsLocked(slot);
   pg::Call([&] { pg::CountUpdate(table); });
   *update_indexes = pg::kUpdateAllIndexes;

@@ -10,6 +10,7 @@
 #include "table/access_method.h"
 #include "table/table_indexes.h"
 #include "table/write/batch_observer.h"
+#include "table/write/row_datums.h"
 
 namespace columnar {
 namespace {
@@ -111,11 +112,7 @@ void BatchInsert::Add(RowBatch& rows, uint32_t count, std::span<const uint64_t> 
         CHECK_FOR_INTERRUPTS();
         ResetPerTupleExprContext(state_);
         MemoryContext outer = MemoryContextSwitchTo(GetPerTupleMemoryContext(state_));
-        for (size_t i = 0; i < types_.size(); ++i) {
-          const Column& column = rows.columns[i];
-          nulls[i] = column.IsNull(row);
-          values[i] = nulls[i] ? 0 : EntryToDatum(column, types_[i], column.EntryOf(row));
-        }
+        RowToDatums(rows.columns, types_, row, values.data(), nulls.data());
         MemoryContextSwitchTo(outer);
         Stage(values.data(), nulls.data());
       }

@@ -15,6 +15,9 @@ namespace {
 constexpr size_t kLargeLoadRows = 4096;
 constexpr size_t kLargeLoadBytes = size_t{256} << 10;
 
+// Saves a single row from growing its string step by step.
+constexpr size_t kUsualRecordBytes = 1000;
+
 }  // namespace
 
 size_t Load::bytes() const {
@@ -33,6 +36,7 @@ void Load::Add(Relation table, std::span<TupleTableSlot*> rows, RowId first_id) 
   if (!has_columns_ && (target_ == Target::kSegments || (target_ == Target::kBySize && has_many))) {
     TurnIntoColumns(table);
   }
+  if (!has_columns_ && records_.empty()) records_.reserve(kUsualRecordBytes);
   pg::Call([&] {
     if (has_columns_) return AddToColumns(rows);
     for (TupleTableSlot* row : rows) {
@@ -53,10 +57,12 @@ void Load::Add(Relation table, const RowBatch& rows) {
   batch_.ids.append(rows.ids.data(), rows.rows());
 }
 
-bool Load::IsLarge(Relation /*table*/) const {
+bool Load::IsLarge(Relation table) const {
   if (target_ != Target::kBySize) return target_ == Target::kSegments;
   if (is_large_ || batch_.rows() >= kLargeLoadRows) return true;
-  return has_columns_ && batch_.rows() > 1 && bytes() >= kLargeLoadBytes;
+  // Under an old snapshot the tail can give its pages back, and a segment cannot.
+  return has_columns_ && batch_.rows() > 1 && bytes() >= kLargeLoadBytes &&
+         !IsReclaimHeldBack(table);
 }
 
 void Load::TurnIntoColumns(Relation table) {

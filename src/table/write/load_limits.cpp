@@ -75,6 +75,13 @@ unsigned LoadLanes() {
 }
 
 void InitLoadLimits() {
+  constexpr int kMinKilobytes = 1024;
+  // Keeps a column of a load well below the 4 GB that its offsets can address.
+  constexpr int kMaxKilobytes = 1024 * 1024;
+  DefineCustomIntVariable("columnar.write_buffer_size",
+                          "Memory for rows that are being sorted into segments.", nullptr,
+                          &write_buffer_kilobytes, write_buffer_kilobytes, kMinKilobytes,
+                          kMaxKilobytes, PGC_USERSET, GUC_UNIT_KB, nullptr, nullptr, nullptr);
   pg::ReserveSharedMemory(
       {"ColumnarLoads", 0, []() -> Size { return sizeof(LoadMemoryPool); }, AttachLoadMemoryPool});
 }

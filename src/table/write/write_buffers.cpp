@@ -6,6 +6,7 @@
 #include "storage/metapage.h"
 #include "storage/visibility.h"
 #include "table/read/row_slot.h"
+#include "table/replication/change_log.h"
 #include "table/table_indexes.h"
 #include "table/write/commit_mode.h"
 #include "table/write/load.h"
@@ -174,6 +175,7 @@ bool InsertColumns(Relation table, RowBatch& rows, uint32_t count, const Inserti
   }
   buffer.ids_used += count;
   buffer.load.Add(table, rows);
+  PublishInserts(table, rows);
   pg::Call([&] { pgstat_count_heap_insert(table, count); });
   WriteIfDue(table, buffer, 0);
   return buffer.load.empty();

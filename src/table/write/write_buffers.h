@@ -22,7 +22,7 @@ struct Insertion {
 // Gives the slots their TIDs.
 void InsertRows(Relation table, std::span<TupleTableSlot*> rows, const Insertion& insertion);
 // The same for `count` rows as columns, one for each attribute, flat or dictionaries. Sets the
-// batch's ids, counts the rows in the statistics, and returns whether they are written already.
+// batch's ids, counts and publishes the rows, and returns whether they are written already.
 bool InsertColumns(Relation table, RowBatch& rows, uint32_t count, const Insertion& insertion);
 // The id that the command's next row will get.
 RowId NextRowIdFor(Relation table, CommandId cid);
