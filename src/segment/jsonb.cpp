@@ -89,6 +89,14 @@ std::optional<Value> FindKey(Value value, std::string_view key) {
   return std::nullopt;
 }
 
+void ListChildren(std::string_view container, Buffer<Value>& out) {
+  const auto header = ByteReader(container).Fixed<uint32_t>();
+  const size_t count = size_t{header & kCountMask} * ((header & kObjectFlag) != 0 ? 2 : 1);
+  const Children children(container, count);
+  out.resize(count);
+  for (size_t i = 0; i < count; ++i) out[i] = children[i];
+}
+
 bool SplitObject(std::string_view bytes, Buffer<Member>& out) {
   if (!IsObject({Type::kContainer, bytes})) return false;
   const size_t pairs = LoadUnaligned<uint32_t>(bytes.data()) & kCountMask;

@@ -57,6 +57,9 @@ void WriteDocument(Value value, ByteWriter& out);
 // Nothing if `value` is no object, or lacks the key.
 std::optional<Value> FindKey(Value value, std::string_view key);
 
+// An array's elements, or an object's keys and then its values.
+void ListChildren(std::string_view container, Buffer<Value>& out);
+
 struct Member {
   std::string_view key;
   Value value;
