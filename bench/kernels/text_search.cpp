@@ -6,7 +6,7 @@
 #include "base/memory_stream.h"
 #include "text/matcher.h"
 #include "text/part/part_builder.h"
-#include "text/search/match_search.h"
+#include "text/search/token_search.h"
 
 namespace columnar {
 namespace {
@@ -78,12 +78,10 @@ BENCHMARK(BuildIndexPart);
 
 void IntersectPostings(benchmark::State& state, MatchKind kind, const char* query) {
   static PartReader part(IndexAccessLog(), 0);
-  MatchSearch search({kind, Analysis(), query});
-  RowSet rows;
+  TokenSearch search(CompileQuery({kind, Analysis(), query}));
   while (state.KeepRunning()) {
     for (uint32_t run = 0; run < part.runs(); ++run) {
-      rows.Reset(part.Run(run).rows());
-      benchmark::DoNotOptimize(search.Find(part.Run(run), rows));
+      benchmark::DoNotOptimize(search.Find(part.Run(run)));
     }
   }
   CountAccessLog(state);

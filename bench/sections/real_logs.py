@@ -1,4 +1,4 @@
-"""The size of real log files, a row a line.
+"""The size of real log files, a row a line, and of their index.
 
 COLUMNAR_LOGS names a folder of *.log files.
 """
@@ -41,6 +41,9 @@ def run(bench: Bench) -> None:
         sizes = [load(connection, method, lines) for method in ("heap", "columnar")]
         if sorted(line for line, in rows(connection, "SELECT line FROM columnar")) != sorted(lines):
             bench.report.fail("the lines did not come back as they were loaded")
+        connection.execute("CREATE INDEX words ON columnar USING inverted (line)")
+        sizes.append(int(value(connection, "SELECT pg_relation_size('words')")))
     raw = sum(path.stat().st_size for path in paths)
-    bench.report.table(["files", "lines", "raw, kB", "heap, kB", "columnar, kB"],
+    bench.report.table(["files", "lines", "raw, kB", "heap, kB", "columnar, kB", "index, kB"],
                        [[len(paths), len(lines), *(round(size / 1024) for size in [raw, *sizes])]])
+    bench.report.at_most("index / table, on real logs", sizes[2] / sizes[1], 0.8)

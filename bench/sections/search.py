@@ -7,8 +7,10 @@ from bench.measure import seconds
 from bench.postgres_workload import copy_csv, create_tables
 from scripts.cluster import value
 
-# The sizes are stated for the workload at its full size.
-FULL_ROWS = 5_000_000
+OTHER_SEARCHES = [
+    "body @@ MATCH_SEARCH 'request -received time*'", "body @@ MATCH_SEARCH '10.4.0.117'",
+    "body LIKE '%10.4.0.117%'", "body LIKE '%7c41d9e2%'", "body LIKE '%HTTP/1.1%'",
+    "body ~* 'unhandled'", "upper(body) LIKE upper('%unhandled%')"]
 
 
 def run(bench: Bench) -> None:
@@ -28,18 +30,38 @@ def run(bench: Bench) -> None:
         connection.execute("CREATE INDEX ON otel_logs USING inverted (body)")
         indexed_copy = seconds(
             lambda: copy_csv(connection, "otel_logs", bench.dataset.csv("otel_logs")))
-    with bench.columnar.connect() as connection, connection.transaction(force_rollback=True):
-        connection.execute("CREATE INDEX no_positions ON otel_logs USING inverted (body) "
-                           "WITH (support_phrase = false)")
-        bytes_without_positions = value(connection, "SELECT pg_relation_size('no_positions')")
+    with bench.columnar.connect() as connection:
+        table_bytes = value(connection, "SELECT pg_relation_size('otel_logs')")
 
     heap_copy = bench.heap.loads["otel_logs"].copy_seconds
-    megabytes_a_byte = FULL_ROWS / bench.options.rows / 1e6
     report.at_least("searches, times faster than DuckDB, geometric mean",
-                    geometric_mean(speedups), 25)
-    report.at_most("index with positions, MB for 5 million rows",
-                   bench.columnar.index_bytes * megabytes_a_byte, 250)
-    report.at_most("index without positions, MB for 5 million rows",
-                   bytes_without_positions * megabytes_a_byte, 150)
+                    geometric_mean(speedups), 39)
+    report.at_most("index / table", bench.columnar.index_bytes / table_bytes, 0.4)
+    report.at_most("a search for one id, with ten times the rows / before", id_growth(bench), 5)
+    report.at_most("the worst of other searches, with the index / without",
+                   worst_slowdown(bench), 1.1)
     report.at_most("CREATE INDEX / heap's COPY", bench.columnar.index_seconds / heap_copy, 0.5)
     report.at_most("COPY with the index / heap's COPY", indexed_copy / heap_copy, 1.7)
+
+
+def id_growth(bench: Bench) -> float:
+    query = next(query for query in bench.queries if query.name == "search_needle")
+    sql = query.sql_for("columnar")
+    with bench.small_columnar.connect() as small, bench.columnar.connect() as large:
+        before, after = bench.time_in_turns((small, sql), (large, sql))
+    return after.ms / before.ms
+
+
+def worst_slowdown(bench: Bench) -> float:
+    times = []
+    ratios = []
+    with bench.columnar.connect() as indexed, bench.columnar.connect() as scanning:
+        scanning.execute("SET columnar.enable_inverted_index = off")
+        for condition in OTHER_SEARCHES:
+            sql = f"SELECT count(*) FROM otel_logs WHERE {condition}"
+            with_index, without = bench.time_in_turns((indexed, sql), (scanning, sql))
+            bench.check(condition, without.answer, with_index.answer)
+            ratios.append(with_index.ms / without.ms)
+            times.append([f"`{condition}`", without.ms, with_index.ms])
+    bench.report.table(["ms", "scan", "index"], times)
+    return max(ratios)

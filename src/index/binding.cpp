@@ -1,5 +1,7 @@
 #include "index/binding.h"
 
+#include <cstring>
+
 #include "index/column_origin.h"
 #include "index/match_catalog.h"
 #include "index/searched_text.h"
@@ -77,12 +79,12 @@ Const* MakeParserArgument(std::string_view text) {
 
 // with_parser's arguments after the first.
 List* MakeParserArguments(const Analysis& analysis) {
+  const std::string parser = analysis.ParserOption();
   const std::string stopwords = analysis.StopwordsOption();
   const std::string char_filter = analysis.CharFilterOption();
   return pg::Call([&] {
-    return list_make4(MakeParserArgument(NameOfParser(analysis.parser())),
-                      makeBoolConst(analysis.lower_case(), false), MakeParserArgument(stopwords),
-                      MakeParserArgument(char_filter));
+    return list_make4(MakeParserArgument(parser), makeBoolConst(analysis.lower_case(), false),
+                      MakeParserArgument(stopwords), MakeParserArgument(char_filter));
   });
 }
 
@@ -143,7 +145,36 @@ void BindPredicates(const BarePredicates& found, bool freeze) {
   return plan;
 }
 
+bool NameVersion1Parsers(Node* node, void* context) {
+  if (node == nullptr) return false;
+  if (IsA(node, Query)) return WalkQuery(castNode(Query, node), NameVersion1Parsers, context, 0);
+  if (IsA(node, Const) && !castNode(Const, node)->constisnull &&
+      IsBoundQueryType(castNode(Const, node)->consttype)) {
+    Datum& value = castNode(Const, node)->constvalue;
+    const char* query = TextDatumGetCString(value);
+    const char* parser = std::strstr(query, "parser=");
+    const int end = static_cast<int>(parser - query + std::strcspn(parser, " :"));
+    value = CStringGetTextDatum(
+        psprintf("%.*s%s%s", end, query, Analysis::kVersion1Suffix, query + end));
+  } else if (IsA(node, FuncExpr) && TakesParserArguments(castNode(FuncExpr, node)->funcid)) {
+    FuncExpr* call = castNode(FuncExpr, node);
+    HeapTuple function = SearchSysCache1(PROCOID, ObjectIdGetDatum(call->funcid));
+    call->args = list_copy(expand_function_arguments(call->args, /*include_out_arguments=*/false,
+                                                     call->funcresulttype, function));
+    ReleaseSysCache(function);
+    lsecond(call->args) =
+        makeFuncExpr(F_TEXTCAT, TEXTOID,
+                     list_make2(lsecond(call->args), MakeParserArgument(Analysis::kVersion1Suffix)),
+                     DEFAULT_COLLATION_OID, DEFAULT_COLLATION_OID, COERCE_EXPLICIT_CALL);
+  }
+  return WalkExpression(node, NameVersion1Parsers, context);
+}
+
 }  // namespace
+
+void KeepVersion1Words(Query* query) {
+  NameVersion1Parsers(reinterpret_cast<Node*>(query), nullptr);
+}
 
 void BindMatchPredicates(Query* query, bool freeze) {
   BarePredicates found;

@@ -13,6 +13,10 @@ namespace columnar {
 // does not change them.
 void BindMatchPredicates(Query* query, bool freeze = false);
 
+// Makes a query that version 1 froze go on cutting text as version 1 did. Calls PostgreSQL
+// unguarded.
+void KeepVersion1Words(Query* query);
+
 void InstallMatchBinding();
 
 }  // namespace columnar

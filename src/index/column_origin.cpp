@@ -79,12 +79,12 @@ class ColumnTracer {
   }
 
   void NoteIndexOn(Relation table, const ColumnPath& path) {
-    for (IndexedColumn& column : IndexedColumnsOf(table, IndexState::kValid, AccessShareLock)) {
-      if (column.path != path || !column.spec.analysis) continue;
-      indexes_disagree_ |= origin_.analysis && origin_.analysis != column.spec.analysis;
-      origin_.analysis = std::move(column.spec.analysis);
-      return;
-    }
+    const std::vector<IndexedColumn> columns =
+        IndexedColumnsOf(table, IndexState::kValid, AccessShareLock);
+    const IndexedColumn* column = FindIndexedColumn(columns, path);
+    if (column == nullptr || !column->spec.analysis) return;
+    indexes_disagree_ |= origin_.analysis && origin_.analysis != column->spec.analysis;
+    origin_.analysis = column->spec.analysis;
   }
 
   ColumnOrigin origin_;

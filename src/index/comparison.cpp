@@ -64,10 +64,10 @@ class OperatorSearch : public RunSearch {
     pg::Call([&] { fmgr_info_cxt(get_opcode(comparison.operator_oid), &function_, context); });
   }
 
-  bool Find(const RunReader& run, RowSet& rows) override {
+  Hits Find(const RunReader& run) override {
     pg::ScratchContext scratch;
     part::TermCursor cursor = run.Terms();
-    RowCollector collector(run, rows);
+    RowCollector collector(run);
     pg::Call([&] {
       for (bool more = cursor.Seek({}); more; more = cursor.Next()) {
         CHECK_FOR_INTERRUPTS();
@@ -75,7 +75,7 @@ class OperatorSearch : public RunSearch {
         scratch.Reset();
       }
     });
-    return true;
+    return collector.Take();
   }
 
  private:

@@ -4,13 +4,14 @@
 #include <functional>
 
 #include "index/comparison.h"
+#include "index/json_condition.h"
 #include "index/match_catalog.h"
+#include "index/operation.h"
 #include "index/search_value.h"
 #include "index/searched_text.h"
+#include "index/text_condition.h"
 #include "pg/compat_search.h"
 #include "pg/memory.h"
-#include "text/search/like_search.h"
-#include "text/search/match_search.h"
 #include "text/search/value_search.h"
 
 namespace columnar {
@@ -36,76 +37,6 @@ Condition CombineConditions(bool needs_all, std::vector<Condition> children) {
 
 Condition NoRows() { return CombineConditions(/*needs_all=*/false, {}); }
 
-Condition SearchCondition(const IndexedColumn& column, std::unique_ptr<RunSearch> search,
-                          bool negated, bool settles = true) {
-  // Rows that only may pass say nothing about those that fail.
-  if (negated && !settles) return {};
-  return {Condition::Kind::kSearch,
-          settles ? IndexAnswer::kSettles : IndexAnswer::kNarrows,
-          {},
-          &column,
-          std::move(search),
-          negated};
-}
-
-// operand OPERATOR value, or operand OPERATOR ANY (value), or the same with ALL.
-struct Operation {
-  Oid operator_oid = InvalidOid;
-  Oid collation = InvalidOid;
-  Expr* operand = nullptr;
-  Expr* value = nullptr;
-  bool is_array = false;
-  bool needs_all = false;
-  bool negated = false;
-
-  // NOT (x <> ALL (a)) is x = ANY (a), and so on.
-  void UseNegator() {
-    operator_oid = get_negator(operator_oid);
-    needs_all = is_array && !needs_all;
-    negated = !negated;
-  }
-};
-
-bool IsLikeOperator(Oid operator_oid) {
-  return operator_oid == OID_TEXT_LIKE_OP || operator_oid == OID_TEXT_ICLIKE_OP;
-}
-
-// Calls PostgreSQL unguarded.
-std::optional<Operation> AsOperation(Expr* qual, bool negated) {
-  Operation operation = {.negated = negated};
-  List* arguments = NIL;
-  if (IsA(qual, OpExpr)) {
-    const OpExpr* node = castNode(OpExpr, qual);
-    operation.operator_oid = node->opno;
-    operation.collation = node->inputcollid;
-    arguments = node->args;
-  } else if (IsA(qual, ScalarArrayOpExpr)) {
-    const ScalarArrayOpExpr* node = castNode(ScalarArrayOpExpr, qual);
-    operation.operator_oid = node->opno;
-    operation.collation = node->inputcollid;
-    operation.is_array = true;
-    operation.needs_all = !node->useOr;
-    arguments = node->args;
-  } else if (IsA(qual, Var)) {
-    operation.operator_oid = BooleanEqualOperator;
-    arguments = list_make2(qual, makeBoolConst(true, false));
-  }
-  if (list_length(arguments) != 2) return std::nullopt;
-  operation.operand = static_cast<Expr*>(linitial(arguments));
-  operation.value = static_cast<Expr*>(lsecond(arguments));
-  if (!operation.is_array && IsSameForEveryRow(operation.operand)) {
-    std::swap(operation.operand, operation.value);
-    operation.operator_oid = get_commutator(operation.operator_oid);
-  }
-  if (!OidIsValid(operation.operator_oid) || !IsSameForEveryRow(operation.value))
-    return std::nullopt;
-  const Oid negator = get_negator(operation.operator_oid);
-  if (IsLikeOperator(negator) || (OidIsValid(negator) && get_oprrest(negator) == F_EQSEL)) {
-    operation.UseNegator();
-  }
-  return operation;
-}
-
 class QualTranslator {
  public:
   QualTranslator(const std::vector<IndexedColumn>& columns, PlanState* parent)
@@ -128,79 +59,77 @@ class QualTranslator {
     }
     if (IsA(qual, NullTest)) return TranslateNullTest(castNode(NullTest, qual), negated);
     const std::optional<Operation> operation = pg::Call([&] { return AsOperation(qual, negated); });
-    const IndexedColumn* column = operation ? FindColumn(operation->operand) : nullptr;
-    return column == nullptr ? Condition() : TranslateOperation(*operation, *column);
+    return operation ? TranslateOperation(*operation) : Condition();
   }
 
  private:
   using ValueTranslator = std::function<Condition(Datum value)>;
 
-  // Indexes of one column agree on everything but positions.
-  const IndexedColumn* FindColumn(Expr* operand) const {
-    const std::optional<ColumnPath> path = ColumnPathOf(operand);
-    if (!path) return nullptr;
-    // The index has a key's text, not its jsonb.
-    const auto is_text = [&] { return exprType(reinterpret_cast<Node*>(operand)) == TEXTOID; };
-    if (!path->keys.empty() && !pg::Call(is_text)) return nullptr;
-    const IndexedColumn* best = nullptr;
-    for (const IndexedColumn& column : columns_) {
-      if (column.path == *path && (best == nullptr || !best->spec.HasPositions())) best = &column;
-    }
-    return best;
+  // An operand, and the index that has it.
+  struct Target {
+    const IndexedColumn* column = nullptr;
+    // If the index has whole documents, the way to the operand within them.
+    std::vector<std::string> keys;
+    bool is_text = false;
+  };
+
+  Target FindTarget(Expr* operand) const {
+    std::optional<ColumnPath> path = ColumnPathOf(operand);
+    if (!path) return {};
+    const bool is_text =
+        pg::Call([&] { return exprType(reinterpret_cast<Node*>(operand)); }) == TEXTOID;
+    // The index of a key has its text, not its jsonb.
+    const IndexedColumn* column =
+        FindIndexedColumn(columns_, is_text ? *path : ColumnPath{path->column, {}});
+    if (column == nullptr || (column->path != *path && !column->spec.has_documents)) return {};
+    if (!column->spec.has_documents) path->keys.clear();
+    return {column, std::move(path->keys), is_text};
   }
 
   Condition TranslateNullTest(const NullTest* test, bool negated) const {
-    const IndexedColumn* column = test->argisrow ? nullptr : FindColumn(test->arg);
-    if (column == nullptr) return {};
-    return SearchCondition(*column, std::make_unique<NullSearch>(),
-                           (test->nulltesttype == IS_NOT_NULL) != negated);
+    const Target target = test->argisrow ? Target() : FindTarget(test->arg);
+    if (target.column == nullptr) return {};
+    negated ^= test->nulltesttype == IS_NOT_NULL;
+    if (target.keys.empty())
+      return SearchCondition(*target.column, std::make_unique<NullSearch>(), negated);
+    return negated ? JsonPathCondition(*target.column, target.keys) : Condition();
   }
 
-  Condition TranslateOperation(const Operation& operation, const IndexedColumn& column) const {
+  Condition TranslateOperation(const Operation& operation) const {
+    LikeCase folding = LikeCase::kKept;
+    const Target target =
+        FindTarget(pg::Call([&] { return WithoutCaseFunction(operation.operand, folding); }));
+    if (target.column == nullptr) return {};
+    const IndexedColumn& column = *target.column;
     const bool negated = operation.negated;
-    const std::optional<MatchFunction> match =
-        pg::Call([&] { return FindMatchFunction(get_opcode(operation.operator_oid)); });
-    if (match) {
-      if (!column.spec.analysis || (match->kind && column.spec.analysis != Analysis())) return {};
-      return ForEachValue(operation, SearchCondition(column, nullptr, negated), [&](Datum value) {
-        return TranslateMatch(column, match->kind, value, negated);
-      });
+    const Oid function = pg::Call([&] { return get_opcode(operation.operator_oid); });
+    if (const auto match = pg::Call([&] { return FindMatchFunction(function); })) {
+      if (folding != LikeCase::kKept || !column.spec.analysis ||
+          (column.spec.has_documents && !target.is_text) ||
+          (match->kind && column.spec.analysis != Analysis())) {
+        return {};
+      }
+      return ForEachValue(operation,
+                          SearchCondition(column, nullptr, negated, !column.spec.has_documents),
+                          [&](Datum value) {
+                            return MatchCondition(column, target.keys, match->kind, value, negated);
+                          });
     }
-    if (column.spec.HasWholeValues()) return TranslateComparison(operation, column);
-    if (!IsLikeOperator(operation.operator_oid) || !OidIsValid(operation.collation) ||
-        !pg::Call([&] { return get_collation_isdeterministic(operation.collation); })) {
-      return {};
+    if (column.spec.HasWholeValues())
+      return folding == LikeCase::kKept ? TranslateComparison(operation, column) : Condition();
+
+    if (column.spec.has_documents && !target.is_text) {
+      if (!IsJsonSearchFunction(function)) return {};
+      return ForEachValue(operation, SearchCondition(column, nullptr, negated, /*settles=*/false),
+                          [&](Datum value) {
+                            return JsonCondition(column, target.keys, function, value, negated);
+                          });
     }
-    return ForEachValue(operation, SearchCondition(column, nullptr, negated, /*settles=*/false),
-                        [&](Datum value) { return TranslateLike(operation, column, value); });
-  }
-
-  static Condition TranslateMatch(const IndexedColumn& column, DeclaredKind kind, Datum value,
-                                  bool negated) {
-    const BoundQuery query = QueryOfValue(kind, pg::Call([&] { return VarlenaBytes(value); }));
-    if (column.spec.analysis != query.analysis) return {};
-    auto search = std::make_unique<MatchSearch>(query);
-    const bool settles = column.spec.HasPositions() || !search->NeedsPositions();
-    return SearchCondition(column, std::move(search), negated, settles);
-  }
-
-  static Condition TranslateLike(const Operation& operation, const IndexedColumn& column,
-                                 Datum value) {
-    const bool ignore_case = operation.operator_oid == OID_TEXT_ICLIKE_OP;
-    // Turkish lower-cases I and a combining dot to one letter, which no term has.
-    const auto is_turkish = [&] { return str_tolower("I", 1, operation.collation)[0] != 'i'; };
-    if (ignore_case && pg::Call(is_turkish)) return {};
-    const std::string_view pattern = pg::Call([&]() -> std::string_view {
-      const std::string_view text = VarlenaBytes(value);
-      return ignore_case ? str_tolower(text.data(), text.size(), operation.collation) : text;
-    });
-    const Analysis analysis = column.spec.analysis.value_or(Analysis());
-    std::vector<LikePiece> pieces = FindLikePieces(pattern, ignore_case, analysis);
-    if (pieces.empty()) return {};
-    const bool settles = pieces[0].is_whole_pattern;
-    return SearchCondition(column,
-                           std::make_unique<LikeSearch>(std::move(pieces), ignore_case, analysis),
-                           operation.negated, settles);
+    const std::optional<TextTest> test = TextTest::Of(function, operation.collation, folding);
+    if (!test) return {};
+    return ForEachValue(
+        operation, SearchCondition(column, nullptr, negated, /*settles=*/false),
+        [&](Datum value) { return TextCondition(column, target.keys, *test, value, negated); });
   }
 
   Condition TranslateComparison(const Operation& operation, const IndexedColumn& column) const {
@@ -266,6 +195,18 @@ class QualTranslator {
 };
 
 }  // namespace
+
+Condition SearchCondition(const IndexedColumn& column, std::unique_ptr<RunSearch> search,
+                          bool negated, bool settles) {
+  // Rows that only may pass say nothing about those that fail.
+  if (negated && !settles) return {};
+  return {Condition::Kind::kSearch,
+          settles ? IndexAnswer::kSettles : IndexAnswer::kNarrows,
+          {},
+          &column,
+          std::move(search),
+          negated};
+}
 
 void Condition::ListColumns(std::vector<const IndexedColumn*>& columns) const {
   if (column != nullptr && std::find(columns.begin(), columns.end(), column) == columns.end()) {

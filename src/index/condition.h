@@ -32,6 +32,10 @@ struct Condition {
   void ListColumns(std::vector<const IndexedColumn*>& columns) const;
 };
 
+// `settles` says whether the search is mostly sure of its rows.
+Condition SearchCondition(const IndexedColumn& column, std::unique_ptr<RunSearch> search,
+                          bool negated, bool settles = true);
+
 // The result points into `columns`. Without a `parent`, it is only good for its answer and its
 // columns. Throws rather than jumps.
 Condition TranslateQual(Expr* qual, const std::vector<IndexedColumn>& columns, PlanState* parent);

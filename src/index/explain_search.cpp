@@ -34,7 +34,7 @@ std::vector<std::string> DescribeMatches(List* quals) {
       kind = match.function.kind;
       return VarlenaBytes(castNode(Const, match.query)->constvalue);
     });
-    descriptions.push_back(MatchQuery(QueryOfValue(kind, text)).Describe());
+    descriptions.push_back(DescribeQuery(QueryOfValue(kind, text)));
   }
   return descriptions;
 }

@@ -1,4 +1,7 @@
-// The GIN operator class match_ops. Its keys are the default parser's tokens.
+// The GIN operator class match_ops. Its keys are the default parser's tokens in every reading.
+//
+// GIN cannot say which version made an index, so the keys do: ours start with a byte that is above
+// every key of version 1. A search takes each row that has an older key for a candidate.
 
 #include <algorithm>
 
@@ -11,34 +14,126 @@
 namespace columnar {
 namespace {
 
+constexpr char kGinKeyLead = '\xFF';
 // A GIN key must fit a third of a page. A key of this length stands for every token that starts
 // with it, so its rows are checked again.
 constexpr size_t kMaxGinKeyBytes = 256;
 // GIN's work for each row grows with the number of keys.
 constexpr size_t kMostRequiredGinKeys = 32;
-constexpr size_t kMostOptionalGinKeys = 1024;
+constexpr size_t kMostGinKeys = 1024;
 
+// Those of the other strategies are in the order of MatchKind.
 constexpr StrategyNumber kBoundQueryStrategy = 6;
 
-Datum MakeGinKey(std::string_view token) { return MakeVarlena(token.substr(0, kMaxGinKeyBytes)); }
+DeclaredKind KindOfGinStrategy(StrategyNumber strategy) {
+  if (strategy == kBoundQueryStrategy) return std::nullopt;
+  return kAllMatchKinds.at(strategy - (strategy < kBoundQueryStrategy ? 1 : 2));
+}
 
-struct GinSearch {
-  explicit GinSearch(const BoundQuery& bound) : query(bound) {
-    const std::vector<std::string>& terms = query.terms();
-    needs_every_key = query.kind() != MatchKind::kAny;
-    whole_keys = needs_every_key ? std::min(terms.size(), kMostRequiredGinKeys) : terms.size();
-    has_partial_key = query.prefix() != nullptr || query.regexp() != nullptr;
-    needs_recheck = has_partial_key || query.NeedsPositions() || whole_keys < terms.size() ||
-                    std::any_of(terms.begin(), terms.end(), [](const std::string& term) {
-                      return term.size() >= kMaxGinKeyBytes;
-                    });
+std::string GinKeyOf(std::string_view token) {
+  return kGinKeyLead + std::string(token.substr(0, kMaxGinKeyBytes - 1));
+}
+
+struct GinKey {
+  std::string text;
+  bool is_partial = false;
+  const TokenRegexp* regexp = nullptr;
+};
+
+// A query in terms of keys.
+class GinSearch {
+ public:
+  explicit GinSearch(const BoundQuery& bound) : query_(CompileQuery(bound)) {
+    keys_.push_back({"", /*is_partial=*/true});
+    root_ = AddTest(query_);
+    // Version 1 made no key of an emoji.
+    const bool may_lack_keys =
+        (CharactersOf(bound.text) & kNonAsciiCharacters) != 0 || bound.kind == MatchKind::kRegexp;
+    const std::vector<GinTernaryValue> no_keys(keys_.size(), GIN_FALSE);
+    if (bound.analysis != Analysis() || keys_.size() > kMostGinKeys ||
+        Evaluate(root_, no_keys) != GIN_FALSE) {
+      mode_ = GIN_SEARCH_MODE_ALL;
+      keys_.clear();
+    } else if (may_lack_keys) {
+      mode_ = GIN_SEARCH_MODE_INCLUDE_EMPTY;
+    }
   }
 
-  MatchQuery query;
-  size_t whole_keys = 0;
-  bool has_partial_key = false;
-  bool needs_every_key = false;
-  bool needs_recheck = false;
+  // The first stands for all of version 1's.
+  const std::vector<GinKey>& keys() const { return keys_; }
+  int32 mode() const { return mode_; }
+
+  GinTernaryValue Judge(std::span<const GinTernaryValue> found) const {
+    if (found[0] != GIN_FALSE) return GIN_MAYBE;
+    const GinTernaryValue result = Evaluate(root_, found);
+    const bool may_be_keyless =
+        mode_ == GIN_SEARCH_MODE_INCLUDE_EMPTY && std::ranges::count(found, GIN_TRUE) == 0;
+    return may_be_keyless ? GIN_MAYBE : result;
+  }
+
+ private:
+  struct Test {
+    QueryNode::Kind kind;
+    std::vector<Test> children;
+    std::vector<size_t> keys;  // all required
+    bool is_lossy = false;
+  };
+
+  size_t AddKey(GinKey key) {
+    keys_.push_back(std::move(key));
+    return keys_.size() - 1;
+  }
+
+  Test AddTest(const QueryNode& node) {
+    Test test = {node.kind, {}, {}, node.kind == QueryNode::Kind::kNear || node.tokens.size() > 1};
+    if (node.regexp != nullptr) {
+      test.is_lossy = true;
+      // The words that tokens are joined into have no key, but their first token does.
+      const bool may_match_word =
+          node.regexp->MayMatchWithin(kHexCharacters | kOtherAsciiCharacters);
+      if (!may_match_word || !node.regexp->token_prefix().empty()) {
+        test.keys.push_back(AddKey({GinKeyOf(node.regexp->token_prefix()), true,
+                                    may_match_word ? nullptr : node.regexp.get()}));
+      }
+    }
+    for (const TokenPattern& token : node.tokens) {
+      if (test.keys.size() == kMostRequiredGinKeys) break;
+      test.keys.push_back(AddKey({GinKeyOf(token.text), !token.ends_token}));
+      test.is_lossy |= keys_.back().text.size() == kMaxGinKeyBytes;
+    }
+    for (const QueryNode& child : node.children) {
+      if (node.kind != QueryNode::Kind::kOr && test.children.size() == kMostRequiredGinKeys) {
+        test.is_lossy = true;
+        break;
+      }
+      test.children.push_back(AddTest(child));
+    }
+    return test;
+  }
+
+  static GinTernaryValue Evaluate(const Test& test, std::span<const GinTernaryValue> found) {
+    const bool is_union = test.kind == QueryNode::Kind::kOr;
+    const GinTernaryValue decisive = is_union ? GIN_TRUE : GIN_FALSE;
+    GinTernaryValue result = is_union ? GIN_FALSE : test.is_lossy ? GIN_MAYBE : GIN_TRUE;
+    const auto take = [&](GinTernaryValue value) {
+      if (result != decisive && (value == decisive || value == GIN_MAYBE)) result = value;
+    };
+    for (const size_t key : test.keys) take(found[key]);
+    for (const Test& child : test.children) take(Evaluate(child, found));
+    if (test.kind != QueryNode::Kind::kNot || result == GIN_MAYBE) return result;
+    return result == GIN_TRUE ? GIN_FALSE : GIN_TRUE;
+  }
+
+  QueryNode query_;
+  std::vector<GinKey> keys_;
+  Test root_;
+  int32 mode_ = GIN_SEARCH_MODE_DEFAULT;
+};
+
+// What GIN hands back with each key.
+struct GinKeyData {
+  const GinSearch* search;
+  const GinKey* key;
 };
 
 }  // namespace
@@ -47,46 +142,42 @@ COLUMNAR_SQL_FUNCTION(columnar_gin_extract_value) {
   RequireSearchableEncoding();
   const std::string_view text = VarlenaBytes(PG_GETARG_DATUM(0));
   Tokenizer tokenizer{Analysis()};
-  const std::span<const Token> tokens = tokenizer.Tokenize(text);
-  *reinterpret_cast<int32*>(PG_GETARG_POINTER(1)) = static_cast<int32>(tokens.size());
-  return pg::Call([&] {
-    auto* keys = static_cast<Datum*>(palloc(tokens.size() * sizeof(Datum)));
-    for (size_t i = 0; i < tokens.size(); ++i) {
-      CHECK_FOR_INTERRUPTS();
-      keys[i] = MakeGinKey(tokenizer.TextOf(tokens[i]));
+  Buffer<Datum> keys;
+  tokenizer.AnyReading(text, [&](std::span<const Token> tokens) {
+    for (const Token token : tokens) {
+      pg::CheckForInterrupts();
+      const std::string key = GinKeyOf(tokenizer.TextOf(token));
+      keys.push_back(pg::Call([&] { return MakeVarlena(key); }));
     }
-    return PointerGetDatum(keys);
+    return false;
   });
+  *reinterpret_cast<int32*>(PG_GETARG_POINTER(1)) = static_cast<int32>(keys.size());
+  auto* copy = static_cast<Datum*>(pg::Call([&] { return palloc(keys.size() * sizeof(Datum)); }));
+  std::ranges::copy(keys, copy);
+  PG_RETURN_POINTER(copy);
 }
 
 COLUMNAR_SQL_FUNCTION(columnar_gin_extract_query) {
   const std::string_view value = VarlenaBytes(PG_GETARG_DATUM(0));
   auto& key_count = *reinterpret_cast<int32*>(PG_GETARG_POINTER(1));
-  const StrategyNumber strategy = PG_GETARG_UINT16(2);
+  const DeclaredKind kind = KindOfGinStrategy(PG_GETARG_UINT16(2));
   auto& is_partial = *reinterpret_cast<bool**>(PG_GETARG_POINTER(3));
   auto& extra_data = *reinterpret_cast<void***>(PG_GETARG_POINTER(4));
   auto& mode = *reinterpret_cast<int32*>(PG_GETARG_POINTER(6));
 
-  DeclaredKind kind;
-  if (strategy != kBoundQueryStrategy) kind = kAllMatchKinds.at(strategy - 1);
-  auto* search = pg::NewInContext<GinSearch>(CurrentMemoryContext, QueryOfValue(kind, value));
-  const MatchQuery& query = search->query;
-  key_count = 0;
-  if (query.analysis() != Analysis() || search->whole_keys > kMostOptionalGinKeys) {
-    mode = GIN_SEARCH_MODE_ALL;
-    PG_RETURN_POINTER(nullptr);
-  }
-
-  key_count = static_cast<int32>(search->whole_keys + search->has_partial_key);
+  const auto* search = pg::NewInContext<GinSearch>(CurrentMemoryContext, QueryOfValue(kind, value));
+  mode = search->mode();
+  key_count = static_cast<int32>(search->keys().size());
   auto* keys = static_cast<Datum*>(palloc(key_count * sizeof(Datum)));
-  is_partial = static_cast<bool*>(palloc0(key_count * sizeof(bool)));
+  auto* data = static_cast<GinKeyData*>(palloc(key_count * sizeof(GinKeyData)));
+  is_partial = static_cast<bool*>(palloc(key_count * sizeof(bool)));
   extra_data = static_cast<void**>(palloc(key_count * sizeof(void*)));
-  std::fill_n(extra_data, key_count, search);
-  for (size_t i = 0; i < search->whole_keys; ++i) keys[i] = MakeGinKey(query.terms()[i]);
-  if (search->has_partial_key) {
-    keys[key_count - 1] =
-        MakeGinKey(query.prefix() != nullptr ? *query.prefix() : query.regexp()->token_prefix());
-    is_partial[key_count - 1] = true;
+  for (int32 i = 0; i < key_count; ++i) {
+    const GinKey& key = search->keys()[i];
+    keys[i] = MakeVarlena(key.text);
+    is_partial[i] = key.is_partial;
+    data[i] = {search, &key};
+    extra_data[i] = &data[i];
   }
   PG_RETURN_POINTER(keys);
 }
@@ -95,11 +186,12 @@ COLUMNAR_SQL_FUNCTION(columnar_gin_compare_partial) {
   constexpr int32 kSkip = -1;
   constexpr int32 kTake = 0;
   constexpr int32 kStop = 1;
-  const std::string_view prefix = VarlenaBytes(PG_GETARG_DATUM(0));
   const std::string_view key = VarlenaBytes(PG_GETARG_DATUM(1));
-  const TokenRegexp* regexp = reinterpret_cast<GinSearch*>(PG_GETARG_POINTER(3))->query.regexp();
-  if (!key.starts_with(prefix)) PG_RETURN_INT32(kStop);
-  const bool may_match = regexp == nullptr || key.size() == kMaxGinKeyBytes || regexp->Matches(key);
+  const GinKey& wanted = *reinterpret_cast<GinKeyData*>(PG_GETARG_POINTER(3))->key;
+  if (wanted.text.empty()) PG_RETURN_INT32(key.starts_with(kGinKeyLead) ? kStop : kTake);
+  if (!key.starts_with(wanted.text)) PG_RETURN_INT32(kStop);
+  const bool may_match = wanted.regexp == nullptr || key.size() == kMaxGinKeyBytes ||
+                         wanted.regexp->Matches(key.substr(1));
   PG_RETURN_INT32(may_match ? kTake : kSkip);
 }
 
@@ -107,14 +199,8 @@ COLUMNAR_SQL_FUNCTION(columnar_gin_consistent) {
   const std::span keys(reinterpret_cast<GinTernaryValue*>(PG_GETARG_POINTER(0)),
                        PG_GETARG_INT32(3));
   if (keys.empty()) PG_RETURN_GIN_TERNARY_VALUE(GIN_MAYBE);
-  const GinSearch& search = **reinterpret_cast<GinSearch**>(PG_GETARG_POINTER(4));
-
-  const GinTernaryValue decisive = search.needs_every_key ? GIN_FALSE : GIN_TRUE;
-  GinTernaryValue result = search.needs_every_key ? GIN_TRUE : GIN_FALSE;
-  for (size_t i = 0; i < keys.size() && result != decisive; ++i) {
-    if (keys[i] == decisive || keys[i] == GIN_MAYBE) result = keys[i];
-  }
-  PG_RETURN_GIN_TERNARY_VALUE(result == GIN_TRUE && search.needs_recheck ? GIN_MAYBE : result);
+  PG_RETURN_GIN_TERNARY_VALUE(
+      (*reinterpret_cast<GinKeyData**>(PG_GETARG_POINTER(4)))->search->Judge(keys));
 }
 
 }  // namespace columnar

@@ -25,7 +25,7 @@ PartSpec SpecOfOptions(const bytea* bytes) {
   const auto string_at = [bytes](int offset, const char* otherwise) {
     return offset == 0 ? otherwise : reinterpret_cast<const char*>(bytes) + offset;
   };
-  return {Analysis(ParserNamed(string_at(options->parser, "log")), options->lower_case,
+  return {Analysis(string_at(options->parser, "log"), options->lower_case,
                    string_at(options->stopwords, ""), string_at(options->char_filter, "")),
           options->support_phrase};
 }

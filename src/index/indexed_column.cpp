@@ -1,7 +1,10 @@
 #include "index/indexed_column.h"
 
+#include <algorithm>
+
 #include "index/index_options.h"
 #include "index/match_catalog.h"
+#include "index/searched_text.h"
 #include "pg/guard.h"
 
 namespace columnar {
@@ -76,10 +79,23 @@ std::vector<IndexedColumn> ColumnsOfIndex(Relation table, Relation index) {
       column.type = TEXTOID;
       column.storage = {ValueKind::kBytes, -1};
       column.spec = TextSpecOf(index);
+    } else if (column.type == JSONBOID && IsSearchableEncoding()) {
+      column.spec = TextSpecOf(index);
+      column.spec.has_documents = true;
     }
     column.fingerprint = column.spec.Fingerprint();
   }
   return columns;
+}
+
+const IndexedColumn* FindIndexedColumn(const std::vector<IndexedColumn>& columns,
+                                       const ColumnPath& path) {
+  const auto merit = [&](const IndexedColumn& column) {
+    if (column.path == path) return 2 + column.spec.HasPositions();
+    return column.path.column == path.column && column.spec.has_documents ? 1 : 0;
+  };
+  const auto best = std::ranges::max_element(columns, {}, merit);
+  return best != columns.end() && merit(*best) > 0 ? &*best : nullptr;
 }
 
 std::vector<IndexedColumn> IndexedColumnsOf(Relation table, IndexState state, LOCKMODE lock) {

@@ -37,6 +37,11 @@ std::vector<Oid> LockInvertedIndexes(Relation table, IndexState state, LOCKMODE 
 std::vector<IndexedColumn> ColumnsOfIndex(Relation table, Relation index);
 std::vector<IndexedColumn> IndexedColumnsOf(Relation table, IndexState state, LOCKMODE lock);
 
+// The best for a path: its own, or else that of its whole jsonb column. Null if there is none. The
+// indexes of one path agree on everything but positions.
+const IndexedColumn* FindIndexedColumn(const std::vector<IndexedColumn>& columns,
+                                       const ColumnPath& path);
+
 // Keeps an index that is already locked open for a scope.
 class IndexHandle {
  public:

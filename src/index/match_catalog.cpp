@@ -12,8 +12,8 @@ namespace {
 
 // A type and its functions share a name.
 const char* NameOfDeclaredKind(DeclaredKind kind) {
-  static constexpr std::array kNames = {"match_any", "match_all", "match_phrase",
-                                        "match_phrase_prefix", "match_regexp"};
+  static constexpr std::array kNames = {"match_any",           "match_all",    "match_phrase",
+                                        "match_phrase_prefix", "match_regexp", "match_search"};
   return kind ? kNames[static_cast<size_t>(*kind)] : "match_query";
 }
 
@@ -56,6 +56,20 @@ std::optional<MatchFunction> FindMatchFunction(Oid function) {
                                row->proargtypes.values[0]};
   ReleaseSysCache(tuple);
   return found;
+}
+
+bool TakesParserArguments(Oid function) {
+  return HasSymbol(function, "columnar_with_parser") ||
+         HasSymbol(function, "columnar_with_parser_each") ||
+         HasSymbol(function, "columnar_tokenize");
+}
+
+bool IsBoundQueryType(Oid type) {
+  if (type < FirstNormalObjectId) return false;
+  Oid input = InvalidOid;
+  Oid parameter = InvalidOid;
+  getTypeInputInfo(type, &input, &parameter);
+  return HasSymbol(input, "columnar_match_in") && !KindOfMatchType(type);
 }
 
 DeclaredKind KindOfMatchType(Oid type) {

@@ -23,6 +23,10 @@ struct MatchFunction {
 std::optional<MatchFunction> FindMatchFunction(Oid function);
 // Whether `function` is implemented by this C function.
 bool HasSymbol(Oid function, const char* symbol);
+// with_parser and tokenize.
+bool TakesParserArguments(Oid function);
+// Whether it is match_query.
+bool IsBoundQueryType(Oid type);
 // Throws if `type` is not one of the match types.
 DeclaredKind KindOfMatchType(Oid type);
 

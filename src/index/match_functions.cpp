@@ -48,7 +48,7 @@ struct ParserArguments {
 
   Analysis ToAnalysis() const {
     RequireSearchableEncoding();
-    return Analysis(ParserNamed(parser), lower_case, stopwords, char_filter);
+    return Analysis(parser, lower_case, stopwords, char_filter);
   }
 
   std::string_view parser;
@@ -128,9 +128,9 @@ COLUMNAR_SQL_FUNCTION(columnar_tokenize) {
   const std::span<const Token> tokens = tokenizer.Tokenize(text);
   return pg::Call([&] {
     ArrayBuildState* array = initArrayResult(TEXTOID, CurrentMemoryContext, /*subcontext=*/true);
-    for (const Token token : tokens) {
+    for (size_t at = 0; at < tokens.size();) {
       CHECK_FOR_INTERRUPTS();
-      const Datum value = MakeVarlena(tokenizer.TextOf(token));
+      const Datum value = MakeVarlena(tokenizer.TextOf(Tokenizer::NextWord(tokens, at)));
       accumArrayResult(array, value, /*disnull=*/false, TEXTOID, CurrentMemoryContext);
       pfree(DatumGetPointer(value));
     }

@@ -4,8 +4,12 @@
 
 namespace columnar {
 
+bool IsSearchableEncoding() {
+  return GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_SQL_ASCII;
+}
+
 void RequireSearchableEncoding() {
-  if (GetDatabaseEncoding() == PG_UTF8 || GetDatabaseEncoding() == PG_SQL_ASCII) return;
+  if (IsSearchableEncoding()) return;
   throw Error(ERRCODE_FEATURE_NOT_SUPPORTED,
               Format("text search is not supported in a database with encoding %s",
                      GetDatabaseEncodingName()))

@@ -9,7 +9,9 @@
 
 namespace columnar {
 
-// Throws, naming the encoding, unless the database's bytes can be read as UTF-8.
+// Whether the database's bytes can be read as UTF-8.
+bool IsSearchableEncoding();
+// Throws otherwise, naming the encoding.
 void RequireSearchableEncoding();
 
 // The bytes of a text or any other varlena, detoasted in the current memory context.

@@ -6,10 +6,10 @@
 #include "index/match_catalog.h"
 #include "index/part_store.h"
 #include "index/searched_text.h"
+#include "index/text_condition.h"
 #include "pg/guard.h"
 #include "table/access_method.h"
 #include "table/table_reader.h"
-#include "text/search/match_search.h"
 
 namespace columnar {
 namespace {
@@ -17,28 +17,35 @@ namespace {
 // People search for what is rare.
 constexpr double kDefaultMatchShare = 0.005;
 // Planning must stay much cheaper than the search, however large the table.
-constexpr int kSampledRuns = 3;
+constexpr uint64_t kRowsPerSampledRun = 16 * part::kMaxRunRows;
+constexpr uint64_t kMostSampledRuns = 3;
+// Most rows that may pass only share a granule with one that does.
+constexpr double kPassingShareOfUnsure = 1.0 / 16;
 
 // Looks the query up at evenly spaced rows of the table.
-std::optional<double> SampleIndex(Relation table, const IndexedColumn& column,
-                                  const MatchSearch& search) {
+std::optional<double> SampleIndex(Relation table, const IndexedColumn& column, RunSearch& search) {
   const TableReader reader(table, GetActiveSnapshot(), TableReader::Purpose::kUpkeep);
   uint64_t total_rows = 0;
   for (const SegmentEntry& segment : reader.segments()) total_rows += segment.rows;
 
+  const uint64_t wanted =
+      std::clamp<uint64_t>(total_rows / kRowsPerSampledRun, 1, kMostSampledRuns);
   double shares = 0;
   int samples = 0;
-  int next_sample = 0;
+  uint64_t next_sample = 0;
   uint64_t first_row = 0;
   uint64_t bytes_read = 0;
   for (const SegmentEntry& segment : reader.segments()) {
     std::unique_ptr<PartReader> part;
-    for (; next_sample < kSampledRuns; ++next_sample) {
-      const uint64_t row = total_rows * (2 * next_sample + 1) / (2 * kSampledRuns);
+    for (; next_sample < wanted; ++next_sample) {
+      const uint64_t row = total_rows * (2 * next_sample + 1) / (2 * wanted);
       if (row >= first_row + segment.rows) break;
       if (part == nullptr) part = OpenPart(column, segment.id, segment.rows, bytes_read);
       if (part == nullptr) continue;
-      shares += search.EstimateShare(part->Run(part->RunOfRow(row - first_row)));
+      const RunReader run = part->Run(part->RunOfRow(row - first_row));
+      const Hits hits = search.Find(run);
+      shares += std::min(
+          1.0, (hits.CountSure() + hits.CountUnsure() * kPassingShareOfUnsure) / run.rows());
       ++samples;
     }
     first_row += segment.rows;
@@ -49,15 +56,15 @@ std::optional<double> SampleIndex(Relation table, const IndexedColumn& column,
 }
 
 std::optional<double> EstimateFromIndex(Oid table_oid, Expr* operand, const BoundQuery& query) {
-  const MatchSearch search(query);
   const std::optional<ColumnPath> path = ColumnPathOf(operand);
   // A pattern would need a pass over the dictionary.
   if (!path || query.kind == MatchKind::kRegexp || !IsColumnar(table_oid)) return std::nullopt;
   Relation table = pg::Call([&] { return table_open(table_oid, NoLock); });
   std::optional<double> share;
   for (const IndexedColumn& column : IndexedColumnsOf(table, IndexState::kValid, AccessShareLock)) {
-    if (!share && column.path == *path && column.spec.analysis == query.analysis) {
-      share = SampleIndex(table, column, search);
+    if (!share && column.path == *path && column.spec.analysis == query.analysis &&
+        !column.spec.has_documents) {
+      share = SampleIndex(table, column, *MakeMatchSearch(column, CompileQuery(query)));
     }
   }
   pg::Call([&] { table_close(table, NoLock); });

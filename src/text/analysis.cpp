@@ -13,9 +13,6 @@
 namespace columnar {
 namespace {
 
-// Raise this whenever a parser's output changes for any text.
-constexpr uint64_t kTokenizerVersion = 1;
-
 constexpr std::array<std::string_view, 5> kParserNames = {"log", "unicode", "english", "chinese",
                                                           "none"};
 
@@ -29,13 +26,13 @@ void SortDistinct(Items& items) {
   items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
-std::vector<std::string> SplitStopwords(std::string_view list, bool lower_case) {
+std::vector<std::string> SplitStopwords(std::string_view list, bool lower_case, WordRules rules) {
   if (list == "none") return {};
   if (list == "english") list = kEnglishStopwords;
   std::vector<std::string> words;
   while (!list.empty()) {
     const std::string_view word = list.substr(0, list.find_first_of(", \t\r\n"));
-    if (!word.empty()) words.push_back(lower_case ? LowerCased(word) : std::string(word));
+    if (!word.empty()) words.push_back(lower_case ? FoldedCase(word, rules) : std::string(word));
     list.remove_prefix(std::min(word.size() + 1, list.size()));
   }
   SortDistinct(words);
@@ -80,21 +77,32 @@ void CheckOptionLength(const char* name, size_t bytes) {
 
 }  // namespace
 
-Parser ParserNamed(std::string_view name) {
-  const auto* found = std::find(kParserNames.begin(), kParserNames.end(), name);
-  if (found != kParserNames.end()) return static_cast<Parser>(found - kParserNames.begin());
-  throw Error(sqlstate::kInvalidParameterValue, "unknown parser \"" + std::string(name) + '"')
-      .Hint("The parsers are log, unicode, english, chinese and none.");
-}
-
-std::string_view NameOfParser(Parser parser) { return kParserNames[static_cast<size_t>(parser)]; }
-
 Analysis::Analysis(Parser parser, bool lower_case, std::string_view stopwords,
                    std::string_view char_filter)
     : parser_(parser), lower_case_(lower_case) {
+  SetLists(stopwords, char_filter);
+}
+
+Analysis::Analysis(std::string_view parser, bool lower_case, std::string_view stopwords,
+                   std::string_view char_filter)
+    : lower_case_(lower_case) {
+  std::string_view name = parser;
+  for (; name.ends_with(kVersion1Suffix); name = name.substr(0, name.rfind(kVersion1Suffix))) {
+    rules_ = WordRules::kVersion1;
+  }
+  const auto* found = std::find(kParserNames.begin(), kParserNames.end(), name);
+  if (found == kParserNames.end()) {
+    throw Error(sqlstate::kInvalidParameterValue, "unknown parser \"" + std::string(parser) + '"')
+        .Hint("The parsers are log, unicode, english, chinese and none.");
+  }
+  parser_ = static_cast<Parser>(found - kParserNames.begin());
+  SetLists(stopwords, char_filter);
+}
+
+void Analysis::SetLists(std::string_view stopwords, std::string_view char_filter) {
   CheckOptionLength("stopwords", stopwords.size());
   CheckOptionLength("char_filter", char_filter.size());
-  stopwords_ = SplitStopwords(stopwords, lower_case);
+  stopwords_ = SplitStopwords(stopwords, lower_case_, rules_);
   CheckOptionLength("stopwords", StopwordsOption().size());
   for (size_t at = 0; at < char_filter.size();) char_filter_ += NextCharacter(char_filter, at);
   SortDistinct(char_filter_);
@@ -107,15 +115,20 @@ Analysis Analysis::Consume(std::string_view& text) {
   const bool lower_case = !ConsumeLiteral(text, " lower_case=false");
   const std::string stopwords = ConsumeLiteral(text, " stopwords=\"") ? ConsumeQuoted(text) : "";
   const std::string filter = ConsumeLiteral(text, " char_filter=\"") ? ConsumeQuoted(text) : "";
-  return Analysis(ParserNamed(name), lower_case, stopwords, filter);
+  return Analysis(name, lower_case, stopwords, filter);
 }
 
 std::string Analysis::ToString() const {
-  std::string text = "parser=" + std::string(NameOfParser(parser_));
+  std::string text = "parser=" + ParserOption();
   if (!lower_case_) text += " lower_case=false";
   if (!stopwords_.empty()) text += " stopwords=" + QuoteSetting(StopwordsOption());
   if (has_char_filter()) text += " char_filter=" + QuoteSetting(CharFilterOption());
   return text;
+}
+
+std::string Analysis::ParserOption() const {
+  return std::string(kParserNames[static_cast<size_t>(parser_)])
+      .append(rules_ == WordRules::kVersion1 ? kVersion1Suffix : "");
 }
 
 std::string Analysis::StopwordsOption() const {
@@ -148,7 +161,7 @@ uint64_t Analysis::Fingerprint() const {
   } else if (parser_ != Parser::kEnglish) {
     u_getUnicodeVersion(version);
   }
-  return StableHash(ToString(), kTokenizerVersion << 16 | version[0] << 8 | version[1]);
+  return StableHash(ToString(), static_cast<uint64_t>(rules_) << 16 | version[0] << 8 | version[1]);
 }
 
 }  // namespace columnar

@@ -113,16 +113,13 @@ void AsciiSplitter::Split(const Buffer<char>& copy, bool join_numbers, Buffer<To
   const uint32_t* last = edges_.data() + edge_count;
   for (const uint32_t* edge = edges_.data(); edge != last; edge += 2) {
     pacer.Step();
-    const uint32_t begin = edge[0];
-    if (text[edge[1]] == '.' && join_numbers && !AnyBitBetween(letters, begin, edge[1])) {
-      while (edge + 2 != last && text[edge[1]] == '.' && edge[2] == edge[1] + 1 &&
-             !AnyBitBetween(letters, edge[2], edge[3])) {
-        edge += 2;
-      }
+    uint8_t flags = AnyBitBetween(recased, edge[0], edge[1]) ? Token::kRecased : 0;
+    if (out != tokens.data() && text[edge[-1]] == '.' && edge[0] == edge[-1] + 1 && join_numbers &&
+        !AnyBitBetween(letters, edge[-2], edge[1])) {
+      flags |= Token::kJoined;
     }
-    *out++ = TokenBetween(begin, edge[1], AnyBitBetween(recased, begin, edge[1]));
+    *out++ = TokenBetween(edge[0], edge[1], flags);
   }
-  tokens.resize(out - tokens.data());
 }
 
 }  // namespace columnar

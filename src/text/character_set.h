@@ -10,6 +10,7 @@ namespace columnar {
 // digit, one for all other ASCII, and one for every byte beyond. The bits are stored.
 using CharacterSet = uint64_t;
 
+inline constexpr CharacterSet kHexCharacters = CharacterSet{0x3FF} << 26 | 0x3F;
 inline constexpr CharacterSet kOtherAsciiCharacters = CharacterSet{1} << 36;
 inline constexpr CharacterSet kNonAsciiCharacters = CharacterSet{1} << 37;
 

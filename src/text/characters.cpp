@@ -28,6 +28,17 @@ bool IsSoutheastAsian(UChar32 character) {
   return u_getIntPropertyValue(character, UCHAR_LINE_BREAK) == U_LB_COMPLEX_CONTEXT;
 }
 
+// Korean has spaces, but writes its particles onto the word before. Two letters make a flag.
+bool IsUnspaced(UChar32 character) {
+  if (u_hasBinaryProperty(character, UCHAR_REGIONAL_INDICATOR)) return true;
+  if (!u_isalpha(character) || !IsPinned(character)) return false;
+  const int32_t script = ScriptOf(character);
+  const bool is_kana_sign =
+      std::u32string_view(U"ーｰﾞﾟ").find(character) != std::u32string_view::npos;
+  return script == USCRIPT_HIRAGANA || script == USCRIPT_KATAKANA || is_kana_sign ||
+         script == USCRIPT_HANGUL || script == USCRIPT_BOPOMOFO || IsSoutheastAsian(character);
+}
+
 // Written out because ICU's releases disagree about the colon and the at sign. Both separate here.
 constexpr std::array<WordClass, 128> kAsciiWordClasses = [] {
   std::array<WordClass, 128> classes{};
@@ -41,6 +52,7 @@ constexpr std::array<WordClass, 128> kAsciiWordClasses = [] {
   return classes;
 }();
 
+constexpr UChar32 kEnclosingKeycap = 0x20E3;
 constexpr UChar32 kSmallColon = 0xFE55;
 constexpr UChar32 kFullWidthColon = 0xFF1A;
 
@@ -58,32 +70,55 @@ char32_t NextMultibyteCharacter(std::string_view text, size_t& at) {
 
 Utf8Character::Utf8Character(char32_t character) { U8_APPEND_UNSAFE(bytes_, size_, character); }
 
-char32_t LowerCased(char32_t character) {
+char32_t FoldedCase(char32_t character, WordRules rules) {
   if (character < 0x80) return static_cast<uint8_t>(AsciiLower(static_cast<char>(character)));
   const auto code = static_cast<UChar32>(character);
-  const UChar32 lower = u_tolower(code);
-  return lower != code && IsPinned(code) && IsPinned(lower) ? lower : code;
-}
-
-std::string LowerCased(std::string_view text) {
-  std::string lower;
-  for (size_t at = 0; at < text.size();) {
-    lower += Utf8Character(LowerCased(NextCharacter(text, at))).view();
+  UChar32 folded = u_tolower(code);
+  if (rules != WordRules::kVersion1) {
+    folded = character == U'ı' ? 'i' : u_foldCase(folded, U_FOLD_CASE_DEFAULT);
   }
-  return lower;
+  return folded != code && IsPinned(code) && IsPinned(folded) ? folded : code;
 }
 
-LogClass LogClassOf(char32_t character) {
+std::string FoldedCase(std::string_view text, WordRules rules) {
+  std::string folded;
+  for (size_t at = 0; at < text.size();) {
+    folded += Utf8Character(FoldedCase(NextCharacter(text, at), rules)).view();
+  }
+  return folded;
+}
+
+bool IsSymbol(char32_t character) {
+  const auto code = static_cast<UChar32>(character);
+  if (code < 0x80) return false;
+  if (u_hasBinaryProperty(code, UCHAR_EXTENDED_PICTOGRAPHIC)) return !u_isalpha(code);
+  const bool draws_boxes = character >= U'─' && character <= U'▟';
+  return u_charType(code) == U_OTHER_SYMBOL && IsPinned(code) && !draws_boxes &&
+         character != kReplacementCharacter;
+}
+
+LogClass LogClassOf(char32_t character, WordRules rules) {
   if (character < 0x80) {
     if (IsAsciiDigit(character)) return LogClass::kDigit;
     return IsAsciiLetter(character) ? LogClass::kLetter : LogClass::kSeparator;
   }
   const auto code = static_cast<UChar32>(character);
+  if (rules != WordRules::kVersion1) {
+    const bool is_in_han_planes = code >= 0x20000 && code < 0x40000;
+    if (is_in_han_planes) return LogClass::kAlone;
+    if (IsUnspaced(code)) return LogClass::kUnspaced;
+    if (IsSymbol(character)) return LogClass::kAlone;
+    // These only choose how the character before them is drawn.
+    if (u_hasBinaryProperty(code, UCHAR_VARIATION_SELECTOR) || code == kEnclosingKeycap) {
+      return LogClass::kSeparator;
+    }
+  }
   if (!IsPinned(code)) return LogClass::kSeparator;
-  if (ScriptOf(code) == USCRIPT_HAN && IsLetterOrNumeral(code)) return LogClass::kHan;
+  if (ScriptOf(code) == USCRIPT_HAN && IsLetterOrNumeral(code)) return LogClass::kAlone;
   const uint32_t category = U_GET_GC_MASK(code);
   if ((category & U_GC_ND_MASK) != 0) return LogClass::kDigit;
-  return (category & (U_GC_L_MASK | U_GC_M_MASK)) != 0 ? LogClass::kLetter : LogClass::kSeparator;
+  if ((category & U_GC_M_MASK) != 0) return LogClass::kMark;
+  return (category & U_GC_L_MASK) != 0 ? LogClass::kLetter : LogClass::kSeparator;
 }
 
 WordClass WordClassOf(char32_t character) {

@@ -6,9 +6,12 @@
 #include <string_view>
 
 // What the parsers need to know about a character. The properties come from ICU, but a character
-// added after Unicode 14 is treated as unassigned, so that a newer ICU gives the same tokens.
+// added after Unicode 14 is treated as unassigned, so that a newer ICU gives the same tokens. Emoji
+// and Han have room set aside, which counts as filled.
 
 namespace columnar {
+
+inline constexpr char32_t kReplacementCharacter = 0xFFFD;
 
 inline bool IsAsciiDigit(char32_t c) { return c - U'0' < 10; }
 inline bool IsAsciiUpper(char32_t c) { return c - U'A' < 26; }
@@ -36,13 +39,26 @@ class Utf8Character {
   size_t size_ = 0;
 };
 
-// One character for one, the same in every locale.
-char32_t LowerCased(char32_t character);
-std::string LowerCased(std::string_view text);
+// Version 1's rules remain for the continuous views that were made with them.
+enum class WordRules : uint8_t { kVersion1 = 1, kCurrent = 2 };
 
-// The classes of the log parser. Marks count as letters.
-enum class LogClass : uint8_t { kSeparator, kLetter, kDigit, kHan };
-LogClass LogClassOf(char32_t character);
+// One character for one, the same in every locale. The Turkish İ and ı become i.
+char32_t FoldedCase(char32_t character, WordRules rules = WordRules::kCurrent);
+std::string FoldedCase(std::string_view text, WordRules rules = WordRules::kCurrent);
+
+// An emoji, or a sign such as ✓.
+bool IsSymbol(char32_t character);
+
+// The classes of the log parser. The last three make runs.
+enum class LogClass : uint8_t {
+  kSeparator,
+  kAlone,     // a word by itself: Han and symbols
+  kUnspaced,  // a token by itself, and one word with its like: kana, Hangul, Thai
+  kLetter,
+  kMark,
+  kDigit,
+};
+LogClass LogClassOf(char32_t character, WordRules rules);
 
 // The classes of Unicode's word boundary rules (UAX #29) that decide where a word ends.
 enum class WordClass : uint8_t {

@@ -33,16 +33,25 @@ void RowSet::Invert() {
   ClearPadding();
 }
 
-void RowSet::AddShifted(const RowSet& source, uint32_t from, uint32_t count, uint32_t to) {
+void RowSet::AddWords(uint32_t first, uint32_t count) {
+  const size_t end = std::min<size_t>((first + count) / 64, words_.size());
+  std::fill(words_.begin() + first / 64, words_.begin() + end, ~uint64_t{0});
+  ClearPadding();
+}
+
+bool RowSet::AddShifted(const RowSet& source, uint32_t from, uint32_t count, uint32_t to) {
   COLUMNAR_ASSERT(from + count <= source.size_ && to + count <= size_);
+  uint64_t added = 0;
   while (count > 0) {
     const uint32_t step = std::min({count, 64 - from % 64, 64 - to % 64});
     const uint64_t bits = source.words_[from / 64] >> (from % 64) & ~uint64_t{0} >> (64 - step);
+    added |= bits << (to % 64) & ~words_[to / 64];
     words_[to / 64] |= bits << (to % 64);
     from += step;
     to += step;
     count -= step;
   }
+  return added != 0;
 }
 
 }  // namespace columnar

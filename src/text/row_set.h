@@ -24,6 +24,9 @@ class RowSet {
   bool Contains(uint32_t row) const { return (words_[row / 64] >> (row % 64) & 1) != 0; }
   void Add(uint32_t row) { words_[row / 64] |= uint64_t{1} << (row % 64); }
 
+  // `first` and `count` are multiples of 64, and may pass the end.
+  void AddWords(uint32_t first, uint32_t count);
+
   bool IsEmpty() const;
   uint32_t Count() const;
 
@@ -33,7 +36,8 @@ class RowSet {
   void Invert();
 
   // Adds the members of `source` in [from, from + count), moved so that `from` becomes `to`.
-  void AddShifted(const RowSet& source, uint32_t from, uint32_t count, uint32_t to);
+  // Returns whether any of them is new.
+  bool AddShifted(const RowSet& source, uint32_t from, uint32_t count, uint32_t to);
 
   // In ascending order.
   template <typename Visitor>

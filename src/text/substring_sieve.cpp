@@ -1,33 +1,13 @@
 #include "text/substring_sieve.h"
 
-#include <array>
-#include <bit>
-#include <cstring>
-
 #include "text/character_set.h"
+#include "text/readings.h"
+#include "text/sixteen_bytes.h"
 
 namespace columnar {
 namespace {
 
-// Log lines are too short to gain from wider vectors than every CPU has.
-using SixteenBytes = uint8_t __attribute__((vector_size(16)));
-
 constexpr uint8_t kCaseBit = 0x20;
-
-SixteenBytes LoadSixteen(const char* at) {
-  SixteenBytes bytes;
-  std::memcpy(&bytes, at, sizeof bytes);
-  return bytes;
-}
-
-// Whether `test` sets a top bit at any of `places`, which are at least sixteen.
-template <typename Test>
-bool AnyTopBit(size_t places, Test test) {
-  SixteenBytes bits = test(places - sizeof bits);
-  for (size_t at = 0; at + sizeof bits < places; at += sizeof bits) bits |= test(at);
-  const auto words = std::bit_cast<std::array<uint64_t, 2>>(bits);
-  return ((words[0] | words[1]) & 0x8080808080808080) != 0;
-}
 
 }  // namespace
 
@@ -57,8 +37,8 @@ bool SubstringSieve::MayHold(std::string_view text) const {
     };
     if (AnyTopBit(text.size() - probe.size + 1, agrees_at)) return true;
   }
-  // Beyond ASCII, case is no single bit, and the Kelvin sign is a capital k.
-  return AnyTopBit(text.size(), [bytes](size_t at) { return LoadSixteen(bytes + at); });
+  // That includes all text beyond ASCII, where case is no single bit.
+  return MayHaveOtherReadings(text);
 }
 
 }  // namespace columnar

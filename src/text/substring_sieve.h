@@ -7,8 +7,8 @@
 
 namespace columnar {
 
-// Turns away most text that holds none of a few strings, in either case, for much less than it
-// costs to tokenize it.
+// Turns away most text that holds none of a few strings, in any case or reading, for much less than
+// it costs to tokenize it.
 class SubstringSieve {
  public:
   // Lets everything through.

@@ -21,6 +21,20 @@ bool MayRepeatWithoutEnd(std::string_view pattern) {
          pattern.find(",}") != std::string_view::npos;
 }
 
+// Tokens have i for the Turkish İ and ı, which RE2 does not fold. In a class, i could upset a
+// range.
+std::string WithPlainI(std::string_view pattern) {
+  std::string plain;
+  for (size_t at = 0; at < pattern.size();) {
+    const size_t begin = at;
+    const char32_t character = NextCharacter(pattern, at);
+    const bool ends_range = plain.ends_with('-') && plain.rfind('[') + 1 > plain.rfind(']') + 1;
+    const bool is_i = (character == U'İ' || character == U'ı') && !ends_range;
+    plain += is_i ? "i" : pattern.substr(begin, at - begin);
+  }
+  return plain;
+}
+
 // The plain letters and digits after a leading ^.
 std::string AnchoredPrefixOf(std::string_view pattern, bool ignore_case) {
   if (!pattern.starts_with('^') || pattern.find('|') != std::string_view::npos) return {};
@@ -28,16 +42,16 @@ std::string AnchoredPrefixOf(std::string_view pattern, bool ignore_case) {
   while (end < pattern.size() && IsAsciiAlphanumeric(pattern[end])) ++end;
   std::string prefix(pattern.substr(1, end - 1));
   // What follows may make the last one optional.
-  if (end < pattern.size() && !prefix.empty()) prefix.pop_back();
+  if (end < pattern.size() && pattern[end] != '$' && !prefix.empty()) prefix.pop_back();
   if (!ignore_case) return prefix;
-  prefix = LowerCased(prefix);
+  prefix = FoldedCase(prefix);
   // The long s is lower-case, and matches too.
   return prefix.substr(0, prefix.find('s'));
 }
 
 }  // namespace
 
-TokenRegexp::TokenRegexp(std::string_view pattern, bool ignore_case)
+TokenRegexp::TokenRegexp(std::string_view pattern, bool ignore_case, WordRules rules)
     : regexp_(std::make_unique<re2::FilteredRE2>()),
       token_prefix_(AnchoredPrefixOf(pattern, ignore_case)) {
   if (pattern.size() > kMaxPatternBytes) {
@@ -49,7 +63,8 @@ TokenRegexp::TokenRegexp(std::string_view pattern, bool ignore_case)
   options.set_log_errors(false);
   options.set_never_capture(true);
   options.set_case_sensitive(!ignore_case);
-  const re2::StringPiece source(pattern.data(), pattern.size());
+  const std::string source =
+      ignore_case && rules != WordRules::kVersion1 ? WithPlainI(pattern) : std::string(pattern);
   int id = 0;
   if (regexp_->Add(source, options, &id) != RE2::NoError) {
     throw Error(sqlstate::kInvalidRegularExpression,

@@ -7,6 +7,7 @@
 
 #include "text/cancel_pacer.h"
 #include "text/character_set.h"
+#include "text/characters.h"
 
 namespace re2 {
 class FilteredRE2;
@@ -21,7 +22,7 @@ class TokenRegexp {
   static constexpr size_t kMaxPatternBytes = 4096;
 
   // Throws if the pattern is invalid or too large.
-  TokenRegexp(std::string_view pattern, bool ignore_case);
+  TokenRegexp(std::string_view pattern, bool ignore_case, WordRules rules);
   ~TokenRegexp();
 
   const std::string& pattern() const;

@@ -1,7 +1,5 @@
 #include "text/tokenizer.h"
 
-#include <algorithm>
-
 #include "base/assertion.h"
 #include "text/cancel_pacer.h"
 #include "text/characters.h"
@@ -12,21 +10,25 @@ namespace columnar {
 std::span<const Token> Tokenizer::Tokenize(std::string_view text) {
   COLUMNAR_ASSERT(text.size() <= size_t{1} << 30);
   Split(analysis_.has_char_filter() ? ApplyCharFilter(text) : text);
-  if (!analysis_.stopwords().empty()) {
-    CancelPacer pacer;
-    const Token* end = std::remove_if(tokens_.begin(), tokens_.end(), [&](Token token) {
-      pacer.Step();
-      return analysis_.IsStopword(TextOf(token));
-    });
-    tokens_.resize(end - tokens_.begin());
-  }
+  if (!analysis_.stopwords().empty() || analysis_.rules() == WordRules::kVersion1) FilterWords();
   return {tokens_.data(), tokens_.size()};
 }
 
-std::vector<std::string> Tokenizer::TokenizeToStrings(std::string_view text) {
-  std::vector<std::string> strings;
-  for (const Token token : Tokenize(text)) strings.emplace_back(TextOf(token));
-  return strings;
+void Tokenizer::FilterWords() {
+  Token* kept = tokens_.begin();
+  CancelPacer pacer;
+  for (size_t at = 0; at < tokens_.size();) {
+    pacer.Step();
+    size_t first = at;
+    const Token word = NextWord(tokens_, at);
+    if (analysis_.IsStopword(TextOf(word))) continue;
+    if (analysis_.rules() == WordRules::kVersion1) {
+      *kept++ = word;
+    } else {
+      while (first < at) *kept++ = tokens_[first++];
+    }
+  }
+  tokens_.resize(kept - tokens_.begin());
 }
 
 std::string_view Tokenizer::ApplyCharFilter(std::string_view text) {
@@ -56,7 +58,7 @@ void Tokenizer::Split(std::string_view text) {
   }
   tokens_.clear();
   if (parser == Parser::kLog) {
-    SplitLogText(text, tokens_);
+    SplitLogText(text, analysis_.rules(), tokens_);
   } else if (parser != Parser::kNone) {
     words_.Split(text, /*use_dictionary=*/parser == Parser::kChinese, tokens_);
   } else if (!text.empty()) {
@@ -77,25 +79,28 @@ void Tokenizer::CopyTokensFrom(std::string_view text) {
   char* const base = bytes_.data();
   size_t size = 0;
   CancelPacer pacer;
+  uint32_t previous_end = 0;
   for (Token& token : tokens_) {
+    if (token.is_joined() && token.offset > previous_end) base[size++] = '.';
+    previous_end = token.end();
     const size_t begin = size;
     const std::string_view word = text.substr(token.offset, token.size);
-    bool recased = false;
+    uint8_t flags = token.flags;
     for (size_t at = 0; at < word.size();) {
       pacer.Step();
       if (static_cast<uint8_t>(word[at]) < 0x80) {
-        recased |= IsAsciiUpper(word[at]);
+        if (IsAsciiUpper(word[at])) flags |= Token::kRecased;
         base[size++] = AsciiLower(word[at++]);
         continue;
       }
       const size_t from = at;
       const char32_t character = NextMultibyteCharacter(word, at);
-      const char32_t lower = LowerCased(character);
-      recased |= lower != character;
-      size += lower == character ? word.copy(base + size, at - from, from)
-                                 : Utf8Character(lower).view().copy(base + size, 4);
+      const char32_t folded = FoldedCase(character, analysis_.rules());
+      if (folded != character) flags |= Token::kAltered;
+      size += folded == character ? word.copy(base + size, at - from, from)
+                                  : Utf8Character(folded).view().copy(base + size, 4);
     }
-    token = TokenBetween(begin, size, recased);
+    token = TokenBetween(begin, size, flags);
   }
 }
 

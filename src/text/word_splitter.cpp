@@ -134,7 +134,11 @@ class WordSplitter::Scanner {
     CheckIcuStatus(status);
     for (int32_t from = 0, to = ubrk_next(iterator); to != UBRK_DONE;
          from = to, to = ubrk_next(iterator)) {
-      tokens_.push_back(TokenBetween(begin + from, begin + to));
+      // A token for each letter lets 大学 find 清华大学.
+      for (size_t at = begin + from; at < begin + to; at = tokens_.back().end()) {
+        tokens_.push_back(TokenBetween(at, std::min(ClusterAt(at).end, begin + to),
+                                       at > begin + from ? Token::kJoined : 0));
+      }
     }
     return end;
   }

@@ -9,9 +9,9 @@
 #include "base/memory_stream.h"
 #include "text/matcher.h"
 #include "text/part/part_builder.h"
-#include "text/search/like_search.h"
-#include "text/search/match_search.h"
+#include "text/search/like_query.h"
 #include "text/search/part_search.h"
+#include "text/search/value_search.h"
 
 namespace columnar {
 namespace {
@@ -32,10 +32,8 @@ Column CutIntoRows(std::string_view text) {
   return rows;
 }
 
-RowSet Search(PartReader& part, RunSearch& search) {
-  RowSet found;
-  PartSearch(part, search, /*negated=*/false).Select(0, kRows, found);
-  return found;
+bool Search(PartReader& part, RunSearch& search, RowSet& found) {
+  return PartSearch(part, search, /*negated=*/false).Select(0, kRows, found);
 }
 
 std::shared_ptr<MemoryStream> Damage(MemoryStream& intact, std::string_view edits) {
@@ -57,30 +55,35 @@ void Exercise(uint8_t choice, std::string_view input) {
   const BoundQuery query =
       choice >= 250
           ? BoundQuery::Parse(query_text)
-          : BoundQuery{kAllMatchKinds[choice % 5],
-                       Analysis(static_cast<Parser>(choice / 5 % 5), choice / 25 % 2 == 0),
+          : BoundQuery{kAllMatchKinds[choice % 6],
+                       Analysis(static_cast<Parser>(choice / 6 % 5), choice / 30 % 2 == 0),
                        query_text};
   Matcher matcher(query);
-  MatchSearch search(query);
+  const PartSpec spec = {query.analysis};
+  TokenSearch tokens(CompileQuery(query));
+  WholeTextSearch wholes(CompileQuery(query));
+  RunSearch& search = spec.HasWholeValues() ? static_cast<RunSearch&>(wholes) : tokens;
 
   const Column rows = CutIntoRows(text);
   auto stream = std::make_shared<MemoryStream>();
-  PartBuilder builder({query.analysis}, *stream, 0);
+  PartBuilder builder(spec, *stream, 0);
   builder.Append(rows);
   builder.Finish();
   PartReader part(stream, 0);
-  const RowSet found = Search(part, search);
+  RowSet found;
+  const bool is_exact = Search(part, search, found);
   // PostgreSQL's text has no zero bytes.
   for (uint32_t row = 1; row < 8 && input.find('\0') == std::string_view::npos; ++row) {
-    if (found.Contains(row) != matcher.Matches(rows.BytesAt(row))) std::abort();
+    const bool matches = matcher.Matches(rows.BytesAt(row));
+    if (found.Contains(row) != matches && (matches || is_exact)) std::abort();
   }
 
   PartReader damaged(Damage(*stream, text), 0);
-  if (!damaged.IsUsable(query.analysis.Fingerprint())) return;
-  Search(damaged, search);
-  if (auto pieces = FindLikePieces(query_text, false, query.analysis); !pieces.empty()) {
-    LikeSearch like(std::move(pieces), false, query.analysis);
-    Search(damaged, like);
+  if (!damaged.IsUsable(spec.Fingerprint())) return;
+  Search(damaged, search, found);
+  if (const auto like = QueryForLike(query_text, LikeCase::kKept, query.analysis)) {
+    TokenSearch like_search(like->query, like->caveats);
+    Search(damaged, like_search, found);
   }
   damaged.Verify();
 }

@@ -7,44 +7,69 @@ import unicodedata
 
 def _kind(character):
     category = unicodedata.category(character)
-    if unicodedata.name(character, "").startswith(("CJK UNIFIED", "CJK COMPATIBILITY IDEOGRAPH")):
+    if category == "So" or unicodedata.name(character, "").startswith("CJK UNIFIED"):
         return "h"
     if category == "Nd":
         return "d"
     return "l" if category[0] in "LM" else "." if character == "." else " "
 
 
-def tokens(text):
+def words(text):
     kinds = text.translate({ord(character): _kind(character) for character in set(text)})
     spans = re.finditer(r"d+(?:\.d+(?![dl]))+|[dl]+|h", kinds)
-    lower = text.translate({ord(character): character.lower()[0] for character in set(text)})
+    lower = _lower(text)
     return [lower[span.start():span.end()] for span in spans]
 
 
-def _has_phrase(row, query, slop, ordered, last_is_prefix=False):
-    places = [[place for place, token in enumerate(row) if token == word] for word in query]
+def _lower(text):
+    return text.translate({ord(letter): letter.lower()[0].replace("ı", "i") for letter in set(text)})
+
+
+def _normal(text):
+    return unicodedata.normalize("NFKC", _lower(text).casefold())
+
+
+def readings(text):
+    """The words of each, for text without escapes."""
+    plain = "".join(" " if unicodedata.category(sign) == "So" else sign for sign in text)
+    return [words(reading) for reading in {text, plain, _normal(text), _normal(plain)}]
+
+
+def _has_sequence(row, query, last_is_prefix=False):
+    """Dots are only in numbers, whose parts count as words unless the query joins them."""
+    pattern = "[ .]".join(map(re.escape, query))
     if last_is_prefix:
-        places[-1] = [place for place, token in enumerate(row) if token.startswith(query[-1])]
+        pattern = re.sub(r"\\\.(\d+)$", r"(\\.\1| \1\\d*[^ .\\d])", pattern)
+    return re.search(f"[ .]{pattern}{'' if last_is_prefix else '[ .]'}", f" {' '.join(row)} ")
+
+
+def _has_near(row, query, slop, ordered):
+    places = [[place for place, word in enumerate(row) if _has_sequence([word], [wanted])]
+              for wanted in query]
     for choice in itertools.product(*places):
         shifts = [place - number for number, place in enumerate(choice)]
-        if (len(set(choice)) == len(choice) and max(shifts) - min(shifts) <= slop
-                and (not ordered or list(choice) == sorted(choice))):
+        if (len(set(zip(choice, query))) == len(choice) and max(shifts) - min(shifts) <= slop
+                and (not ordered or list(choice) == sorted(set(choice)))):
             return True
     return False
 
 
+def _matches(kind, query, slop, row):
+    if kind in ("any", "all"):
+        return {"any": any, "all": all}[kind](
+            any(_has_sequence(reading, [word]) for reading in row) for word in query)
+    return any(_has_sequence(reading, query, kind == "phrase_prefix")
+               or (slop and _has_near(reading, query, int(slop[2]), ordered=slop[3] == "+"))
+               for reading in row)
+
+
 def matcher(kind, text):
-    """A function that takes a row's tokens."""
+    """A function that takes a row's readings."""
     if kind == "regexp":
-        return lambda row: text != "" and any(re.search(text.lower(), token) for token in row)
+        return lambda row: text != "" and any(
+            re.search(text.lower(), token)
+            for reading in row for word in reading for token in [word, *word.split(".")])
     slop = re.fullmatch(r"(.*) ~(\d+)(\+?)", text, re.DOTALL) if kind == "phrase" else None
-    query = tokens(slop[1] if slop else text)
-    if not query:
-        return lambda row: False
-    if kind == "any":
-        return lambda row: not set(query).isdisjoint(row)
-    if kind == "all":
-        return lambda row: set(query).issubset(row)
-    if slop:
-        return lambda row: _has_phrase(row, query, int(slop[2]), ordered=slop[3] == "+")
-    return lambda row: _has_phrase(row, query, 0, True, last_is_prefix=kind == "phrase_prefix")
+    text = slop[1] if slop else text
+    return lambda row: any(query and _matches(kind, query, slop, row)
+                           for query in (words(text), words(_normal(text))))

@@ -40,14 +40,14 @@ def test_files_open(folder, new_cluster):
 
     with database.connect() as db:
         assert_as_expected(db)
-        plan = value(db, "EXPLAIN (ANALYZE, FORMAT JSON) SELECT k FROM stored "
-                         f"WHERE {FILTERS[0]}")[0]["Plan"]
-        assert plan["Rows Skipped by Inverted Index"] > 3000
         for table in ("stored", "expected"):
             db.execute(f"UPDATE {table} SET body = 'new' WHERE k % 300 = 0")
         compact(db, "stored")
         db.execute("VACUUM stored")
         assert_as_expected(db)
+        plan = value(db, "EXPLAIN (ANALYZE, FORMAT JSON) SELECT k FROM stored "
+                         f"WHERE {FILTERS[0]}")[0]["Plan"]
+        assert plan["Rows Skipped by Inverted Index"] > 3000
 
 
 @versions

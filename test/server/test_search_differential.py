@@ -7,10 +7,11 @@ switched off, and on a heap table that names the parser outright.
 import json
 import os
 import random
+import re
 
 import pytest
 from psycopg.sql import quote
-from reference_search import matcher, tokens
+from reference_search import matcher, readings, words
 from table_checks import assert_sound, compact
 
 from scripts.cluster import rows, value
@@ -19,7 +20,8 @@ SEEDS = range(int(os.environ.get("COLUMNAR_SEEDS", "1")))
 WORDS = ["disk", "Disk", "full", "no", "not", "the", "net", "network", "kelvin", "\u212aelvin",
          "İstanbul", "istanbul", "DISK", "dısk", "Zürich", "ZÜRICH", "straße", "订单", "订单失败",
          "1.5", "10.0.0.1", "10", "v1.2", "a_b", "it's", "java.io.IOException", "100%",
-         "a\\b", "🙂", "e\u0301t\u00e9", "x" * 300, "x" * 300 + "y"]
+         "a\\b", "🙂", "e\u0301t\u00e9", "x" * 300, "x" * 300 + "y", "\ufb01le",
+         "deadbeef01", "deadbeef02", "\u01f0"]
 SEPARATORS = [" ", " ", " ", ", ", ".", "-", "_", "/", "", "\n"]
 PATTERNS = ["^net", "^NETWORKS?$", "^disk|ull", "k$", "^[0-9.]+$", "dis|ful",
             "rich", "x{300}y", "^.$", "订", "(?:work)?$", ""]
@@ -42,17 +44,22 @@ class Generator(random.Random):
         return None if self.random() < 0.08 else item
 
     def row(self, k):
-        message = self.choice([self.text(4), self.text(4), 10, 1.5, None, True, ["disk", "full"]])
-        document = self.choice([{"m": message, "a": {"b": self.text(3)}}] * 8 + [{}, [1], "disk"])
+        message = self.choice([self.text(4), self.text(4), 10, 1.5, 10.0, 1e30, None, True,
+                               ["disk", "full"], {"disk": 1}])
+        document = self.choice([{"m": message, "a": {"b": self.text(3)}}] * 8 + [{}, [1, "m"], "m"])
         number = self.choice([self.randint(-5, 5) / 2] * 9 + ["NaN", "-0.0", "Infinity"])
         return [k, *map(self.sometimes, [self.text(6), self.text(2), json.dumps(document),
                                          self.randint(-5, 5), number, number])]
 
     def query(self):
-        kind = self.choice(["any", "all", "phrase", "phrase", "phrase_prefix", "regexp"])
+        kind = self.choice(["any", "all", "phrase", "phrase", "phrase_prefix", "regexp",
+                            "search"])
         text = self.choice(PATTERNS) if kind == "regexp" else self.text(3)
         if kind == "phrase":
             text += self.choice(["", "", " ~1", " ~2", " ~2+"])
+        if kind == "search":
+            text = self.choice(["{} -{}", "{} OR {}*", '-"{}" {}', "-({} {}"]).format(
+                self.text(2), self.text(1))
         return kind, text[:-1] if kind == "phrase_prefix" else text
 
     def like_pattern(self):
@@ -68,6 +75,27 @@ class Generator(random.Random):
                             f"{column} IN ({a}, {b})", f"{column} NOT IN ({a}, {b})",
                             f"{column} = ANY ('{{}}')", f"{column} IS NULL", "f >= 'NaN'"])
 
+    def text_test(self, operand):
+        pattern = quote(self.like_pattern())
+        regex = self.choice(["{}", "{}|disk", "({}|net)", "^{}", "{}.*full", "{}?"]).format(
+            re.sub(r"([.\\])", r"\\\1", self.word()[:20]))
+        collation = self.choice(["default", "default", "C", "tr-x-icu", "und-x-icu"])
+        return self.choice([
+            *[f"« {like} {pattern}" for like in ("LIKE", "ILIKE", "NOT LIKE", "NOT ILIKE")],
+            *[f"{case}(«) LIKE {case}({pattern})" for case in ("upper", "lower")],
+            *[f"« {operator} {quote(regex)}" for operator in ("~", "~*", "!~*")],
+            f"« ^@ {quote(self.word()[:5])}"]).replace("«", f'({operand}) COLLATE "{collation}"')
+
+    def json_test(self):
+        message = self.choice([self.text(1), 10, 1.50, 1e30, None, True, ["full"], {}, "disk"])
+        keys = quote(self.sample(["m", "a", "b", "disk", "", None], self.randint(0, 2)))
+        return self.choice([
+            f"doc @> {quote(json.dumps({'m': message}))}", f"doc->'m' @> {quote(json.dumps(message))}",
+            f"doc['m'] = {quote(json.dumps(message))}", f"doc @> {quote(json.dumps(message))}",
+            f"doc->>'m' = {quote(self.choice(['10', '1.5', '10.0', 'true', str(10**30)]))}",
+            f"{self.choice(['doc', 'doc[$$m$$]'])} ? {quote(self.choice(['m', 'disk', '']))}",
+            f"doc {self.choice(['?|', '?&'])} {keys}", "doc->'m' IS NULL", "doc->>'m' IS NULL"])
+
     def predicate(self, depth=0):
         """Has « and » around each query, where a parser may be put."""
         roll = self.random()
@@ -79,14 +107,12 @@ class Generator(random.Random):
         operand = self.choice(["body", "body", "note", "doc->>'m'", "doc#>>'{a,b}'"])
         kind, text = self.query()
         subscript = self.choice(["doc['m']", "doc['a']['b']", "doc->'m'"])
-        like = self.choice(["LIKE", "ILIKE", "NOT LIKE"])
-        collation = self.choice(["default", "default", "C", "tr-x-icu", "und-x-icu"])
         return self.choice([
             *[f"{operand} @@ «MATCH_{kind} {quote(text)}»"] * 4,
             f"{subscript} @@ «match_{kind}((SELECT {quote(self.sometimes(text))}))»",
             f"{operand} @@ {self.choice(['ANY', 'ALL'])} («ARRAY[{quote(text)}, "
             f"{quote(self.sometimes('disk'))}]::match_{kind}[]»)",
-            *[f"{operand} {like} {quote(self.like_pattern())} COLLATE \"{collation}\""] * 3,
+            *[self.text_test(operand)] * 4, *[self.json_test()] * 2,
             f"{operand} {self.choice(['=', '<>', '<'])} {quote(self.text(1))}",
             self.comparison(), f"k % 3 = {self.randrange(3)}"])
 
@@ -113,7 +139,7 @@ def test_inverted_index(db, settings, seed):
                         if name != "support_phrase")
 
     def compare():
-        for _ in range(30):
+        for _ in range(int(os.environ.get("COLUMNAR_PREDICATES", "40"))):
             predicate = generator.predicate()
             expected = keys_where(db, "oracle", predicate.replace("«", "with_parser(")
                                   .replace("»", f"{arguments})"))
@@ -127,7 +153,7 @@ def test_inverted_index(db, settings, seed):
     db.execute(f"CREATE TABLE oracle ({COLUMNS}); CREATE TABLE t ({COLUMNS}) USING columnar")
     insert(db, generator, range(400), "oracle", "t")
     compact(db, "t")
-    for keys in ("body", "note, (doc->>'m'), (doc['a']['b']), n, f, d"):
+    for keys in ("body, doc", "note, (doc['a']['b']), n, f, d"):
         db.execute(f"CREATE INDEX ON t USING inverted ({keys}) WITH ({options})")
     insert(db, generator, range(400, 500), "oracle", "t")
     compare()
@@ -147,14 +173,19 @@ def test_gin_and_plain_scans_agree_with_the_reference(db, seed):
     table = insert(db, generator, range(300), "t")
     db.execute("VACUUM t")
     table += insert(db, generator, range(300, 400), "t")  # These stay in GIN's pending list.
-    tokenized = {k: tokens(body) for k, body, *_ in table if body is not None}
-    assert dict(rows(db, "SELECT k, tokenize(body) FROM t WHERE body IS NOT NULL")) == tokenized
+    bodies = {k: body for k, body, *_ in table if body is not None}
+    assert dict(rows(db, "SELECT k, tokenize(body) FROM t WHERE body IS NOT NULL")) == \
+        {k: words(body) for k, body in bodies.items()}
+    tokenized = {k: readings(body) for k, body in bodies.items()}
     for _ in range(100):
         kind, text = generator.query()
-        matches = matcher(kind, text)
         predicate = f"body @@ MATCH_{kind} {quote(text)}"
-        for disabled in ("bitmapscan", "seqscan"):
-            db.execute(f"RESET ALL; SET enable_{disabled} = off")
-            assert keys_where(db, "t", predicate) == [k for k in tokenized if matches(tokenized[k])]
+        db.execute("RESET ALL; SET enable_bitmapscan = off")
+        expected = keys_where(db, "t", predicate)
+        if kind != "search":
+            matches = matcher(kind, text)
+            assert expected == [k for k in tokenized if matches(tokenized[k])], predicate
+        db.execute("RESET ALL; SET enable_seqscan = off")
+        assert keys_where(db, "t", predicate) == expected, predicate
     plan = value(db, "EXPLAIN (FORMAT JSON) SELECT k FROM t WHERE match_any(body, 'disk')")
     assert plan[0]["Plan"]["Plans"][0]["Index Name"] == "gin"

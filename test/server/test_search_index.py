@@ -38,13 +38,35 @@ def assert_fully_indexed(db, needles):
     ("body @@ MATCH_PHRASE 'rare needle'", 50), ("NOT body @@ MATCH_ANY 'not'", 50),
     ("body @@ MATCH_PHRASE_PREFIX 'rare nee'", 50), ("body @@ MATCH_REGEXP '^a$'", 50),
     ("body @@ MATCH_ALL 'a rare' OR k = 1", 51), ("k IN (1, 2, 4999)", 3),
-    ("body LIKE '%a4238a0b9%'", 1), ("body ILIKE '%A4238A0B9%'", 1)])
+    ("body @@ MATCH_SEARCH 'needle -not'", 50), ("body NOT LIKE '%not%'", 50),
+    ("body !~* 'NOT|absent'", 50)])
 def test_index_answers_without_reading_other_rows(db, predicate, kept):
     create_logs(db, 5000)
     db.execute("CREATE INDEX words ON logs USING inverted (body, k)")
     scan = scan_of(db, f"SELECT * FROM logs WHERE {predicate}")
     assert scan["Inverted Index"] == ["words"]
     assert (scan["Rows Kept"], scan["Rows Filtered"]) == (kept, 0)
+
+
+@pytest.mark.parametrize("predicate", [
+    "body @@ MATCH_ANY '{id}'", "body @@ MATCH_SEARCH 'rare {id:.9}*'", "body LIKE '%{id}%'",
+    "body ILIKE '% {ID:.9}%'", "upper(body) LIKE upper('%rare {id}%')", "lower(body) LIKE '%{id}'",
+    "body ~* '{ID}'", "body = 'needle not rare {id}'", "doc->>'id' = '{id}'",
+    """doc @> '{{"id": "{id}"}}'""", """doc->'user' @> '{{"n": 777.0}}'""", "doc ? 'odd'",
+    "doc['user']['said'] @@ MATCH_PHRASE 'rare {id}'", "doc->>'id' LIKE '{id:.9}%'",
+    "doc->'odd' IS NOT NULL"])
+def test_index_narrows_to_a_few_rows(db, predicate):
+    create_logs(db, 5000)
+    db.execute("""
+        CREATE TABLE docs USING columnar AS
+        SELECT *, jsonb_build_object('id', md5(k::text), CASE k WHEN 777 THEN 'odd' ELSE 'x' END, 1,
+                                     'user', jsonb_build_object('n', k, 'said', body)) AS doc
+        FROM logs;
+        CREATE INDEX ON docs USING inverted (body, doc)""")
+    wanted = value(db, "SELECT md5('777')")
+    scan = scan_of(db, "SELECT k FROM docs WHERE " + predicate.format(id=wanted, ID=wanted.upper()))
+    assert scan["Rows Kept"] == 1
+    assert scan["Rows Skipped by Inverted Index"] >= 5000 - 512
 
 
 def test_estimates_and_tokens(db):
@@ -91,7 +113,7 @@ def test_whole_values_of_any_type(db):
         "timestamptz": ["1999-12-31", "2026-03-01"], "interval": ["1 day", "24 hours", "1 s"],
         "uuid": ["0" * 32, "f" * 32], "bytea": ["", "\\x00", "\\xff"], "char(3)": ["a", "a b"],
         "inet": ["10.0.0.1", "10.0.0.0/8", "::1"], "int[]": ["{}", "{1,NULL}", "{1,2}"],
-        "jsonb": ['{"a": 1.0}', '{"a": 1}', "null"], "name": ["a", "B"],
+        "name": ["a", "B"],
         'text COLLATE "C"': ["", "a", "A", "a b"], 'text COLLATE "und-x-icu"': ["a", "B", "c"]}
     for type_name, texts in samples.items():
         db.execute(f"CREATE TABLE t (v {type_name}) USING columnar WITH (group_commit_mode = off)")
@@ -142,7 +164,7 @@ def test_built_while_writers_go_on(db, connect):
 def test_parts_go_with_their_segments(db):
     create_logs(db)
     db.execute("CREATE INDEX words ON logs USING inverted (body)")
-    add_lines(db, 0, 20000)
+    add_lines(db, 0, 100000)
     full = file_size(db, "words")
     db.execute("BEGIN")
     add_lines(db, 0, 20000)
@@ -244,3 +266,21 @@ def test_other_encodings(db, server):
         assert value(raw, r"SELECT E'Z\xC3\x9CRICH\xFFa' @@ MATCH_PHRASE E'z\xC3\xBCrich a'")
     for name in ("latin1", "sql_ascii"):
         db.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def test_a_view_of_version_1_keeps_its_words(db, database, new_cluster):
+    create_logs(db)
+    query = ("SELECT count(*) FILTER (WHERE body @@ MATCH_ANY 'shoes') AS shoes, "
+             "count(*) FILTER (WHERE body @@ match_query 'any parser=log: 10.1') AS nets, "
+             "sum(cardinality(tokenize(body))) AS words FROM logs")
+    db.execute(f"CREATE VIEW counts WITH (CONTINUOUS) AS {query}")
+    dump = database.cluster.run("pg_dump", database.name)
+    assert "format=2" in dump
+    restored = new_cluster().create_database(extension=False)
+    restored.psql(dump.replace("format=2", "format=1"))
+    with restored.connect() as old:
+        for connection, expected in [(db, (2, 2, 6)), (old, (1, 1, 5))]:
+            connection.execute("INSERT INTO logs (body) "
+                               "VALUES ('shoes 10.1'), ('red%20shoes 10.1.2 🚀')")
+            assert rows(connection, "TABLE counts") == [expected]
+            assert rows(connection, query) == [(2, 2, 6)]

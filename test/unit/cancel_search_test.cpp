@@ -62,12 +62,12 @@ TEST(CancelSearch, RefusesAPatternThatCouldNotBeStopped) {
 }
 
 TEST(CancelSearch, StopsEveryParserInsideOneValue) {
-  for (const std::string piece : {"ab  abx ", "é ", "\u0301", "订单"}) {
+  for (const std::string piece : {"ab  abx ", "é ", "\u0301", "订单", "%20", "\\n", "ß"}) {
     std::string text;
     while (text.size() < 1'500'000) text += piece;
     for (const Parser parser : {Parser::kLog, Parser::kUnicode, Parser::kChinese, Parser::kNone}) {
       Matcher matcher({MatchKind::kPhrase, Analysis(parser), "ab  ab"});
-      EXPECT_TRUE(IsCancelledMidway(matcher, text)) << piece << NameOfParser(parser);
+      EXPECT_TRUE(IsCancelledMidway(matcher, text)) << piece << Analysis(parser).ToString();
     }
   }
 }

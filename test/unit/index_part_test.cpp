@@ -6,35 +6,47 @@
 #include "base/memory_stream.h"
 #include "text/matcher.h"
 #include "text/part/part_builder.h"
-#include "text/search/like_search.h"
-#include "text/search/match_search.h"
+#include "text/search/like_query.h"
 #include "text/search/part_search.h"
 #include "text/search/value_search.h"
+#include "unit/random_lines.h"
 
 namespace columnar {
 namespace {
 
 constexpr uint64_t kPartSeed = 7;
 
-std::string RandomWords(std::mt19937& random, int most) {
-  static const std::vector<std::string> words = {"disk", "Disk",   "full", "no",  "net", "network",
-                                                 "1.5",  "Zürich", "订单", "a_b", "the", "-"};
-  std::string text;
-  for (int count = random() % (most + 1); count > 0; --count) {
-    text +=
-        random() % 5 == 0 ? "id" + std::to_string(random() % 5000) : words[random() % words.size()];
-    if (count > 1) text += " ./"[random() % 8 % 3];
-  }
-  return text;
-}
-
+// Most follow a few templates, as logs do.
 Column RandomLines(std::mt19937& random, int rows) {
+  std::vector<std::string> templates(6);
+  for (std::string& text : templates)
+    text = test::RandomLine(random, 4) + " {} " + test::RandomLine(random, 2) + " {}";
   Column lines;
   lines.Reset(ValueKind::kBytes);
   for (int row = 0; row < rows; ++row) {
-    random() % 20 == 0 ? lines.AppendNull() : lines.AppendBytes(RandomWords(random, 8));
+    const size_t choice = random() % 8;
+    std::string line = choice < templates.size() ? templates[choice] : test::RandomLine(random, 8);
+    for (size_t at = 0; (at = line.find("{}")) != std::string::npos;) {
+      line.replace(at, 2,
+                   choice == 0  ? std::to_string(200 + random() % 2)
+                   : choice < 3 ? "10.0." + std::to_string(random() % 200)
+                                : test::RandomNumber(random));
+    }
+    random() % 20 == 0 ? lines.AppendNull() : lines.AppendBytes(line);
   }
   return lines;
+}
+
+std::string RandomStretch(std::mt19937& random, const Column& lines) {
+  const std::string_view line = lines.BytesAt(random() % lines.rows);
+  std::vector<size_t> starts = {line.size()};
+  for (size_t at = 0; at < line.size(); NextCharacter(line, at)) {
+    if (at == 0 || line[at - 1] == ' ' || line[at] == ' ' || random() % 8 == 0)
+      starts.push_back(at);
+  }
+  const auto [begin, end] =
+      std::minmax({starts[random() % starts.size()], starts[random() % starts.size()]});
+  return std::string(line.substr(begin, end - begin));
 }
 
 std::shared_ptr<MemoryStream> PartOf(const PartSpec& spec, const Column& values,
@@ -71,46 +83,92 @@ bool ExpectFinds(PartReader& part, RunSearch& search, const Column& values, Pred
 const std::vector<PartSpec> kTokenSpecs = {{Analysis()},
                                            {Analysis(Parser::kUnicode, false, "the", "_")},
                                            {Analysis(Parser::kEnglish), false},
-                                           {Analysis(Parser::kChinese)}};
+                                           {Analysis(Parser::kChinese)},
+                                           {Analysis("log_v1", true, "", "")}};
+
+void ExpectFindsMatches(PartReader& part, const PartSpec& spec, const Column& lines,
+                        std::mt19937& random, int rounds) {
+  for (int round = 0; round < rounds; ++round) {
+    const MatchKind kind = kAllMatchKinds[round % kAllMatchKinds.size()];
+    std::string text = RandomStretch(random, lines);
+    if (kind == MatchKind::kPhrase) text += std::array{"", "", " ~2", " ~1+"}[random() % 4];
+    if (kind == MatchKind::kSearch)
+      text += std::array{" -disk", " OR 7*", " -(201 OR net)", " -10.0.7"}[random() % 4];
+    if (kind == MatchKind::kRegexp)
+      text = std::array{"^net", "^10\\.0", "d1", "k$", "^a.$", "ラー", "^id7"}[random() % 7];
+    const BoundQuery query = {kind, spec.analysis.value_or(Analysis()), text};
+    SCOPED_TRACE(query.Serialize());
+    Matcher matcher(query);
+    TokenSearch tokens(CompileQuery(query));
+    WholeTextSearch wholes(CompileQuery(query));
+    ExpectFinds(part, spec.HasWholeValues() ? static_cast<RunSearch&>(wholes) : tokens, lines,
+                [&](uint32_t row) { return matcher.Matches(lines.BytesAt(row)); });
+  }
+}
 
 TEST(IndexPart, MatchesWhatTokenizingMatches) {
-  std::mt19937 random(1);
+  std::mt19937 random(test::SearchSeed() + 1);
   std::vector<PartSpec> specs = kTokenSpecs;
   specs.push_back({Analysis(Parser::kNone)});
   for (const PartSpec& spec : specs) {
     const Column lines = RandomLines(random, 1200);
-    PartReader part(PartOf(spec, lines, 100'000), kPartSeed);
+    PartReader part(PartOf(spec, lines, 200'000), kPartSeed);
     ASSERT_GT(part.runs(), 1U);
     part.Verify();
-    for (int round = 0; round < 30; ++round) {
-      const MatchKind kind = kAllMatchKinds[round % kAllMatchKinds.size()];
-      std::string text = RandomWords(random, kind == MatchKind::kRegexp ? 1 : 3);
-      if (kind == MatchKind::kPhrase) text += std::array{"", " ~2", " ~1+"}[random() % 3];
-      if (kind == MatchKind::kPhrasePrefix) text += std::array{"", " id1", " n"}[random() % 3];
-      const BoundQuery query = {kind, spec.analysis.value_or(Analysis()), text};
-      SCOPED_TRACE(query.Serialize());
-      Matcher matcher(query);
-      MatchSearch search(query);
-      const bool exact = ExpectFinds(
-          part, search, lines, [&](uint32_t row) { return matcher.Matches(lines.BytesAt(row)); });
-      EXPECT_TRUE(exact || !spec.support_phrase);
-    }
+    ExpectFindsMatches(part, spec, lines, random, 36);
   }
 }
 
+// Only a long run has steady numbers, exact rows of variables and a filter.
+TEST(IndexPart, MatchesInALongRun) {
+  std::mt19937 random(test::SearchSeed() + 5);
+  const Column lines = RandomLines(random, 33'000);
+  PartReader part(PartOf({Analysis()}, lines), kPartSeed);
+  part.Verify();
+  ExpectFindsMatches(part, {Analysis()}, lines, random, 12);
+}
+
+TEST(IndexPart, IsSureOfWordsAndNarrowsIds) {
+  std::mt19937_64 random(6);
+  Column lines;
+  lines.Reset(ValueKind::kBytes);
+  while (lines.rows < 40'000) {
+    lines.AppendBytes(Format("GET /%s status %d took %u ms trace %016zx",
+                             lines.rows % 3 == 0 ? "cart" : "home",
+                             lines.rows % 100 == 0 ? 500 : 200,
+                             static_cast<unsigned>(random() % 900), size_t{random()}));
+  }
+  const auto stream = PartOf({Analysis()}, lines);
+  EXPECT_LT(stream->size(), lines.rows * 8U) << "the ids alone have eight bytes each";
+  PartReader part(stream, kPartSeed);
+  const auto find = [&](std::string_view box) {
+    return TokenSearch(CompileQuery({MatchKind::kSearch, Analysis(), box})).Find(part.Run(0));
+  };
+  const Hits failed_carts = find("\"cart status 500\" -home");
+  EXPECT_EQ(failed_carts.CountSure(), 134U);
+  EXPECT_EQ(failed_carts.CountUnsure(), 0U);
+  const std::string_view line = lines.BytesAt(777);
+  const Hits id = find(line.substr(line.rfind(' ')));
+  EXPECT_TRUE(id.MayPass(777));
+  EXPECT_EQ(id.CountUnsure(), part::kGranuleRows);
+}
+
 TEST(IndexPart, NarrowsLike) {
-  std::mt19937 random(2);
+  std::mt19937 random(test::SearchSeed() + 2);
   for (const PartSpec& spec : kTokenSpecs) {
     const Analysis analysis = spec.analysis.value_or(Analysis());
     const Column lines = RandomLines(random, 1000);
     PartReader part(PartOf(spec, lines), kPartSeed);
-    for (const std::string text :
-         {"isk", "Disk", "etwor", "t full", "1.5 ", "ürich", "订", "d12"}) {
-      SCOPED_TRACE(text);
-      std::vector<LikePiece> pieces = FindLikePieces('%' + text + '%', false, analysis);
-      EXPECT_TRUE(!pieces.empty() || text != "etwor");
-      if (pieces.empty()) continue;
-      LikeSearch search(std::move(pieces), false, analysis);
+    for (int round = 0; round < 60; ++round) {
+      const std::string text = round == 0 ? "etwor" : RandomStretch(random, lines);
+      SCOPED_TRACE(analysis.ToString() + ": " + text);
+      std::string pattern = "%";
+      for (const char c : text)
+        pattern.append(c == '%' || c == '_' || c == '\\' ? "\\" : "").push_back(c);
+      const std::optional<LikeQuery> like = QueryForLike(pattern + '%', LikeCase::kKept, analysis);
+      EXPECT_TRUE(like || round > 0);
+      if (!like) continue;
+      TokenSearch search(like->query, like->caveats);
       ExpectFinds(part, search, lines, [&](uint32_t row) {
         return lines.BytesAt(row).find(text) != std::string_view::npos;
       });
@@ -140,7 +198,7 @@ TEST(IndexPart, LeavesHugeValuesToTheScan) {
   lines.AppendBytes("disk");
   lines.AppendBytes(std::string(part::kMaxIndexedValueBytes, ' ') + "needle");
   PartReader part(PartOf({Analysis()}, lines), kPartSeed);
-  MatchSearch search({MatchKind::kAny, Analysis(), "needle"});
+  TokenSearch search(CompileQuery({MatchKind::kAny, Analysis(), "needle"}));
   EXPECT_FALSE(ExpectFinds(part, search, lines, [](uint32_t row) { return row == 1; }));
 }
 

@@ -15,8 +15,11 @@ namespace {
 
 std::string Tokenized(std::string_view text, const Analysis& analysis = Analysis()) {
   std::string joined;
-  for (const std::string& token : Tokenizer(analysis).TokenizeToStrings(text)) {
-    joined += (joined.empty() ? "" : " ") + token;
+  Tokenizer tokenizer(analysis);
+  const std::span<const Token> tokens = tokenizer.Tokenize(text);
+  for (size_t at = 0; at < tokens.size();) {
+    joined.append(joined.empty() ? "" : " ")
+        .append(tokenizer.TextOf(Tokenizer::NextWord(tokens, at)));
   }
   return joined;
 }
@@ -55,6 +58,14 @@ TEST(Tokenizer, OtherParsersAndOptions) {
   EXPECT_EQ(Tokenized("a\xFF\xC3z"), "a z");
 }
 
+TEST(Tokenizer, KeepsVersion1sRulesOnRequest) {
+  const std::string text = "Redisへの接続 🚀 οδος 1.5";
+  EXPECT_EQ(Tokenized(text), "redis への 接 続 🚀 οδοσ 1.5");
+  const Analysis old("log_v1", true, "", "");
+  EXPECT_EQ(Tokenized(text, old), "redisへの 接 続 οδος 1.5");
+  EXPECT_EQ(Tokenizer(old).Tokenize("10.0.0.1").size(), 1U);
+}
+
 TEST(Tokenizer, VectorPathAgreesWithScalarPath) {
   std::mt19937 random(1);
   Tokenizer tokenizer(Analysis(Parser::kLog, /*lower_case=*/false));
@@ -63,17 +74,17 @@ TEST(Tokenizer, VectorPathAgreesWithScalarPath) {
   for (int round = 0; round < 3000; ++round) {
     const std::string text = RandomPieces(random, pieces, 60);
     Buffer<Token> tokens;
-    SplitLogText(text, tokens);
-    std::vector<std::string> expected;
-    for (const Token token : tokens) expected.push_back(text.substr(token.offset, token.size));
-    ASSERT_EQ(tokenizer.TokenizeToStrings(text), expected) << text;
+    SplitLogText(text, WordRules::kCurrent, tokens);
+    const auto fields = [](Token token) {
+      return std::tuple(token.offset, token.size, token.flags);
+    };
+    ASSERT_TRUE(std::ranges::equal(tokenizer.Tokenize(text), tokens, {}, fields, fields)) << text;
   }
 }
 
 // Leaves out what ICU tailors: the colon, the at sign and the scripts that have dictionaries.
 TEST(Tokenizer, UnicodeParserAgreesWithIcu) {
   std::mt19937 random(2);
-  Tokenizer tokenizer(Analysis(Parser::kUnicode, /*lower_case=*/false));
   const std::vector<std::string> pieces = {"a", "Ü", "я", "א",  "1", "٣",       ".", ",", ";",
                                            "'", "’", "·", "\"", "_", "e\u0301", " ", "-", "🙂"};
   UErrorCode status = U_ZERO_ERROR;
@@ -83,18 +94,21 @@ TEST(Tokenizer, UnicodeParserAgreesWithIcu) {
     const icu::LocalUTextPointer source(utext_openUTF8(nullptr, text.c_str(), -1, &status));
     ubrk_setUText(words.getAlias(), source.getAlias(), &status);
     ASSERT_TRUE(U_SUCCESS(status));
-    std::vector<std::string> expected;
+    std::string expected;
     for (int from = 0, to = 0; (to = ubrk_next(words.getAlias())) != UBRK_DONE; from = to) {
       const std::string word = text.substr(from, to - from);
-      if (!Tokenized(word).empty()) expected.push_back(word);
+      if (word != "🙂" && !Tokenized(word).empty()) {
+        expected += (expected.empty() ? "" : " ") + word;
+      }
     }
-    ASSERT_EQ(tokenizer.TokenizeToStrings(text), expected) << text;
+    ASSERT_EQ(Tokenized(text, Analysis(Parser::kUnicode, /*lower_case=*/false)), expected) << text;
   }
 }
 
 TEST(BoundQuery, SurvivesItsTextForm) {
   for (const Analysis& analysis :
-       {Analysis(), Analysis(Parser::kNone, false, "none,", "\": ü"),
+       {Analysis(), Analysis("unicode_v1", true, "", ""),
+        Analysis(Parser::kNone, false, "none,", "\": ü"),
         Analysis(Parser::kChinese, true, "english"), Analysis(Parser::kLog, true, "b,\"A\" b")}) {
     const std::string text = BoundQuery{MatchKind::kPhrase, analysis, "a: \"b\""}.Serialize();
     const BoundQuery parsed = BoundQuery::Parse(text);

@@ -7,13 +7,16 @@
 namespace columnar::part {
 
 inline constexpr uint32_t kMagic = 0x54524150;  // "PART"
-inline constexpr uint16_t kFormatVersion = 1;
+inline constexpr uint16_t kFormatVersion = 2;
 
-// Small enough that a run's hash table stays near the cache and that "the latest matches" searches
-// little; large enough that most repeated terms are stored once.
+// Small enough that "the latest matches" searches little; large enough that most repeated terms are
+// stored once.
 inline constexpr uint32_t kMaxRunRows = 1 << 18;
 
-inline constexpr uint32_t kRowsPerPostingBlock = 128;
+inline constexpr uint32_t kDocumentsPerPostingBlock = 128;
+inline constexpr uint32_t kShapesPerGroup = 64;
+// Checking this many rows costs less than opening their block does.
+inline constexpr uint32_t kGranuleRows = 256;
 
 // A longer value is listed as unindexed, and every search looks at the row itself. That bounds a
 // builder's memory, and keeps offsets within a run in 32 bits.
@@ -31,55 +34,93 @@ struct Footer {
 static_assert(sizeof(Footer) == 24);
 
 inline constexpr uint16_t kHasPositions = 1;
+inline constexpr uint16_t kHasShapes = 2;
 
 struct RowListEntry {
   uint32_t rows;
   uint32_t bytes;
 };
 
-// A run is laid out as: NULL rows, unindexed rows, postings, dictionary pages, page directory.
-struct RunEntry {
+// A dictionary is laid out as: its terms' lists, pages, page directory.
+struct DictionaryEntry {
   uint64_t offset;
-  uint64_t dictionary_offset;
-  uint64_t directory_offset;
+  uint32_t list_bytes;
+  uint32_t page_bytes;
   uint32_t directory_bytes;
   uint32_t pages;
+};
+
+// A run of whole values has only `terms`, whose documents are its rows. In a run of tokens they are
+// its shapes.
+struct RunEntry {
+  uint64_t offset;  // of the NULL rows, which the unindexed rows follow
   uint32_t first_row;
   uint32_t rows;
   RowListEntry nulls;
   RowListEntry unindexed;
-  uint64_t reserved;
+  DictionaryEntry terms;
+  DictionaryEntry variables;
+  uint64_t shapes_offset;
+  uint64_t filter_offset;
+  uint32_t shapes;
+  uint32_t filter_words;
 };
-static_assert(sizeof(RunEntry) == 64);
+static_assert(sizeof(RunEntry) == 104);
 
 // The directory is one of these for each page, and then the pages' separators.
 struct PageEntry {
   uint64_t characters;     // the CharacterSet of its terms
-  uint32_t page_end;       // from dictionary_offset
+  uint32_t page_end;       // from the first page
   uint32_t separator_end;  // from the first separator
 };
 static_assert(sizeof(PageEntry) == 16);
 
+// Where a group of shapes starts, from the end of these entries.
+struct ShapeGroupEntry {
+  uint32_t counts_byte;
+  uint32_t rows_bit;  // from the end of the counts
+  // The stretch of the run that has the group's rows.
+  uint32_t first_row;
+  uint32_t rows;
+};
+
 struct Occurrence {
-  uint32_t row;  // from the start of the run
+  uint32_t document;
   uint32_t position;
 
   bool operator<(const Occurrence& other) const {
-    return row != other.row ? row < other.row : position < other.position;
+    return document != other.document ? document < other.document : position < other.position;
   }
 };
 
-// What the dictionary says about a term.
+// What a dictionary's terms lead to.
+enum class ListForm : uint8_t {
+  kDocuments,
+  kOccurrences,
+  kRowsOrGranules,  // of variables
+};
+
+// What a dictionary says about a term.
 struct TermInfo {
-  uint32_t rows = 0;
-  // Whether some row spelled it with a capital letter.
-  bool recased = false;
+  // Of documents, rows or granules.
+  uint32_t count = 0;
+  // Token::kRecased and Token::kAltered, if any occurrence had them.
+  uint8_t flags = 0;
+  // From the start of the part when read, and of the lists when written. Bits for a variable.
+  uint64_t offset = 0;
+
   // A term that occurs once has no postings, only this.
   bool is_single = false;
   Occurrence single{};
-  uint64_t offset = 0;
-  uint32_t row_bytes = 0;
+  uint32_t document_bytes = 0;
   uint32_t position_bytes = 0;
+
+  // A variable's list has rows rather than granules.
+  bool is_exact = false;
+  // Only the start of the variable is kept, and then kCutMark.
+  bool is_cut = false;
 };
+
+inline uint32_t GranulesOf(uint32_t rows) { return (rows + kGranuleRows - 1) / kGranuleRows; }
 
 }  // namespace columnar::part

@@ -1,6 +1,6 @@
 #pragma once
 
-// Packed bits, and reading an index part's bytes in place.
+// Coded numbers, and reading an index part's bytes in place.
 
 #include <cstdint>
 #include <span>
@@ -13,19 +13,11 @@ namespace columnar::part {
 
 [[noreturn]] void ThrowDamaged(const char* what);
 
-// A byte with the width of the largest value, then each value in that many bits, lowest bit first.
-void PutPacked(Buffer<char>& out, std::span<const uint32_t> values);
+inline constexpr uint32_t kMaxCodedValue = (1 << 27) - 1;
 
-// Values that PutPacked wrote, read in place.
-struct Packed {
-  const char* bits = nullptr;
-  uint32_t width = 0;
-
-  uint32_t operator[](size_t index) const {
-    const size_t bit = index * width;
-    return LoadWithSlack<uint64_t>(bits + bit / 8) >> (bit % 8) & ((uint64_t{1} << width) - 1);
-  }
-};
+// Exponential Golomb codes, of the order that suits the values. Unlike a common width, they let the
+// odd large gap between runs of neighbours cost only itself.
+void PutCodes(Buffer<char>& out, std::span<const uint32_t> values);
 
 // Reads bytes that lie in a Buffer, whose slack it relies on. Throws at their end.
 class Input {
@@ -52,11 +44,8 @@ class Input {
     ThrowDamaged("a number is too long");
   }
 
-  Packed TakePacked(uint64_t count) {
-    const uint32_t width = TakeByte();
-    if (width > 32) ThrowDamaged("a bit width is too large");
-    return {Take((count * width + 7) / 8), width};
-  }
+  // Fills `values` with what PutCodes wrote.
+  void TakeCodes(std::span<uint32_t> values);
 
  private:
   const char* at_ = nullptr;

@@ -3,43 +3,77 @@
 #include <algorithm>
 #include <string>
 
+#include "base/assertion.h"
+#include "text/part/packed_set.h"
+#include "text/part/token_filter.h"
+
 namespace columnar {
 namespace {
 
-void VerifyRun(const RunReader& run) {
-  RowSet listed;
-  listed.Reset(run.rows());
-  run.AddNullRowsTo(listed);
-  run.AddUnindexedRowsTo(listed);
-
-  part::TermCursor terms = run.Terms();
-  part::PostingList postings = run.Postings();
+template <typename Visitor>
+void VerifyTerms(part::TermCursor terms, Visitor verify_list) {
   std::string previous;
   bool is_first = true;
-  Buffer<uint32_t> rows;
-  Buffer<part::Occurrence> occurrences;
   for (bool more = terms.Seek({}); more; more = terms.Next(), is_first = false) {
     if (!is_first && terms.term() <= previous) part::ThrowDamaged("terms are out of order");
     previous = terms.term();
-    postings.Open(terms.info(), run.has_positions());
-    rows.clear();
-    postings.AppendRowsTo(rows);
-    for (const uint32_t row : rows) {
-      if (listed.Contains(row)) part::ThrowDamaged("a row without a value has a term");
-    }
+    verify_list(terms.info());
+  }
+}
+
+void VerifyRun(const RunReader& run) {
+  RowSet documents;
+  documents.Reset(run.documents());
+  part::PostingList postings = run.Postings();
+  Buffer<part::Occurrence> occurrences;
+  VerifyTerms(run.Terms(), [&](const part::TermInfo& term) {
+    postings.Open(term, run.has_positions());
+    postings.AddDocumentsTo(documents);
     occurrences.clear();
     if (run.has_positions()) postings.AppendOccurrencesTo(occurrences);
+  });
+
+  RowSet rows;
+  rows.Reset(run.rows());
+  run.AddNullRowsTo(rows);
+  run.AddUnindexedRowsTo(rows);
+  const auto claim = [&](uint32_t row) {
+    if (rows.Contains(row)) part::ThrowDamaged("a row has two values");
+    rows.Add(row);
+  };
+  if (run.has_shapes()) {
+    part::ShapeRowsReader shapes = run.ShapeRows();
+    for (uint32_t shape = 0; shape < run.documents(); ++shape)
+      std::ranges::for_each(shapes.RowsOf(shape), claim);
+    part::Window window = run.NewWindow();
+    Buffer<uint32_t> members;
+    VerifyTerms(run.Variables(),
+                [&](const part::TermInfo& term) { run.ReadVariable(term, window, members); });
+  } else {
+    documents.ForEach(claim);
   }
+  if (rows.Count() != run.rows()) part::ThrowDamaged("a row has no value");
 }
 
 }  // namespace
 
 void RunReader::AddListTo(uint64_t offset, part::RowListEntry list, RowSet& rows) const {
   if (list.rows == 0) return;
-  part::PostingList postings = Postings();
-  postings.Open({.rows = list.rows, .offset = offset, .row_bytes = list.bytes},
+  part::PostingList postings(source_, entry_.rows);
+  postings.Open({.count = list.rows, .offset = offset, .document_bytes = list.bytes},
                 /*with_positions=*/false);
-  postings.AddRowsTo(rows);
+  postings.AddDocumentsTo(rows);
+}
+
+bool RunReader::MayHaveToken(std::string_view token) const {
+  return part::RunMayHaveToken(source_, entry_, token);
+}
+
+void RunReader::ReadVariable(const part::TermInfo& variable, part::Window& window,
+                             Buffer<uint32_t>& members) const {
+  COLUMNAR_ASSERT(has_shapes());
+  part::ReadPackedSet(window, variable.offset, variable.count,
+                      variable.is_exact ? rows() : part::GranulesOf(rows()), members);
 }
 
 PartReader::PartReader(std::shared_ptr<ByteSource> source, uint64_t seed)
@@ -55,7 +89,8 @@ PartReader::PartReader(std::shared_ptr<ByteSource> source, uint64_t seed)
   uint64_t rows = 0;
   while (!table.empty()) {
     const auto run = LoadUnaligned<part::RunEntry>(table.Take(sizeof(part::RunEntry)));
-    if (run.first_row != rows || run.rows == 0 || run.rows > part::kMaxRunRows) {
+    if (run.first_row != rows || run.rows == 0 || run.rows > part::kMaxRunRows ||
+        run.shapes > run.rows) {
       part::ThrowDamaged("a run's rows are out of range");
     }
     rows += run.rows;
@@ -72,6 +107,8 @@ uint32_t PartReader::RunOfRow(uint32_t row) const {
 }
 
 void PartReader::Verify() {
+  part::Window window(checked_);
+  for (uint64_t at = 0; at < checked_.size(); at += part::kChunkPayloadBytes) window.Read(at, 1);
   for (uint32_t run = 0; run < runs(); ++run) VerifyRun(Run(run));
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 
 #include "base/buffer.h"
@@ -10,29 +11,39 @@
 
 namespace columnar::part {
 
-// Walks a run's dictionary in byte order.
+// Walks a dictionary in byte order.
 class TermCursor {
  public:
-  TermCursor(CheckedSource& source, const RunEntry& run, bool with_positions);
+  TermCursor(CheckedSource& source, const DictionaryEntry& dictionary, ListForm form,
+             uint32_t run_rows);
 
   // Moves to the first term that is not below `target`. False if there is none. Ascending targets
   // cost no more than one pass.
   bool Seek(std::string_view target);
   bool Find(std::string_view target) { return Seek(target) && term() == target; }
-  bool Next() { return input_.empty() ? OpenPage(page_ + 1) : DecodeTerm(); }
+  bool Next() { return lengths_.empty() ? OpenPage(page_ + 1) : DecodeTerm(); }
 
   // Calls `visit` on each term of the pages whose characters `may_hold` accepts.
   template <typename PageFilter, typename Visitor>
   void Scan(PageFilter may_hold, Visitor visit) {
-    for (uint32_t page = 0; page < run_.pages; ++page) {
+    for (uint32_t page = 0; page < dictionary_.pages; ++page) {
       if (!may_hold(EntryOf(page).characters)) continue;
       OpenPage(page);
       visit();
-      while (!input_.empty()) {
+      while (!lengths_.empty()) {
         DecodeTerm();
         visit();
       }
     }
+  }
+
+  // How many pages Scan would read.
+  template <typename PageFilter>
+  uint32_t CountPages(PageFilter may_hold) const {
+    uint32_t count = 0;
+    for (uint32_t page = 0; page < dictionary_.pages; ++page)
+      count += may_hold(EntryOf(page).characters);
+    return count;
   }
 
   std::string_view term() const { return ViewOf(term_); }
@@ -48,16 +59,22 @@ class TermCursor {
   // Moves to the page's first term. False past the last page.
   bool OpenPage(uint32_t page);
   bool DecodeTerm();
+  void DecodeInfo();
 
-  RunEntry run_;
-  bool with_positions_;
+  DictionaryEntry dictionary_;
+  ListForm form_;
+  uint32_t run_rows_;
   Window directory_window_;
   Window page_window_;
   const char* entries_;
   std::string_view separators_;
 
   uint32_t page_ = kNoPage;
-  Input input_;
+  std::array<Buffer<char>, 3> streams_;
+  Input lengths_;
+  Input suffixes_;
+  Input numbers_;
+  uint64_t next_offset_ = 0;
   Buffer<char> term_;
   TermInfo info_;
 };

@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "text/part/part_bytes.h"
+#include "text/part/token_terms.h"
 
 namespace columnar::part {
 
@@ -12,27 +13,17 @@ namespace columnar::part {
 // be followed by eight readable bytes.
 class TermTable {
  public:
-  struct Key {
-    uint64_t head;  // the first eight bytes, padded with zeros
-    uint64_t hash;
-  };
-
   TermTable();
 
   uint32_t size() const { return ends_.size() - 1; }
-  size_t text_bytes() const { return text_.size(); }
+  // Up to four slots for each term, and two items to sort it.
+  size_t MemoryBytes() const { return text_.size() + size() * size_t{100}; }
   std::string_view TermOf(uint32_t id) const {
     return {text_.data() + ends_[id], ends_[id + 1] - ends_[id]};
   }
 
-  // Starts to fetch the term's slot, so prepare several terms before interning the first.
-  Key Prepare(std::string_view term) const {
+  uint32_t Intern(std::string_view term) {
     const Key key = KeyOf(term);
-    __builtin_prefetch(&slots_[key.hash & mask_]);
-    return key;
-  }
-
-  uint32_t Intern(std::string_view term, Key key) {
     const uint32_t tag = TagOf(term, key);
     for (size_t index = key.hash & mask_;; index = (index + 1) & mask_) {
       const Slot& slot = slots_[index];
@@ -47,9 +38,12 @@ class TermTable {
   // Every id, in the byte order of the terms.
   Buffer<uint32_t> SortedIds() const;
 
-  void Clear();
-
  private:
+  struct Key {
+    uint64_t head;
+    uint64_t hash;
+  };
+
   // A term of up to eight bytes is recognised from its slot alone.
   struct Slot {
     uint64_t head;
@@ -60,11 +54,6 @@ class TermTable {
   static uint64_t Mix(uint64_t value) {
     const __uint128_t product = static_cast<__uint128_t>(value) * 0x9E3779B97F4A7C15;
     return static_cast<uint64_t>(product >> 64) ^ static_cast<uint64_t>(product);
-  }
-
-  static uint64_t HeadOf(std::string_view term) {
-    const size_t bits = std::min<size_t>(term.size(), 8) * 8;
-    return bits == 0 ? 0 : LoadWithSlack<uint64_t>(term.data()) & ~uint64_t{0} >> (64 - bits);
   }
 
   Key KeyOf(std::string_view term) const {
@@ -85,7 +74,7 @@ class TermTable {
 
   // Unknown to whoever writes the logs, who could otherwise choose terms that collide.
   uint64_t seed_;
-  size_t mask_ = 0;
+  size_t mask_;
   Buffer<Slot> slots_;
   Buffer<char> text_;
   Buffer<uint32_t> ends_;

@@ -11,34 +11,30 @@ bool PartSearch::Select(uint32_t first_row, uint32_t rows, RowSet& out) {
   for (uint32_t done = 0; done < rows;) {
     const uint32_t number = part_.RunOfRow(first_row + done);
     const RunReader run = part_.Run(number);
-    RunResult& result = runs_[number];
-    if (!result.known) result = SearchRun(run);
+    std::optional<Hits>& hits = runs_[number];
+    if (!hits) hits = SearchRun(run);
     const uint32_t from = first_row + done - run.first_row();
     const uint32_t count = std::min(rows - done, run.rows() - from);
-    if (result.rows.size() > 0) {
-      out.AddShifted(result.rows, from, count, done);
-      exact &= result.exact;
-    }
+    exact &= hits->CopyTo(from, count, done, out);
     done += count;
   }
   return exact;
 }
 
-PartSearch::RunResult PartSearch::SearchRun(const RunReader& run) {
-  RowSet rows;
-  rows.Reset(run.rows());
-  bool exact = search_.Find(run, rows) || rows.IsEmpty();
-  if (negated_) {
-    // A row that only may pass the predicate may also pass its negation.
-    if (!exact) rows.Reset(run.rows());
-    run.AddNullRowsTo(rows);
-    rows.Invert();
+Hits PartSearch::SearchRun(const RunReader& run) {
+  Hits hits = search_.Find(run);
+  if (negated_) hits.Negate();
+  if (hits.IsEmpty()) {
+    hits = Hits(run.rows());
+  } else if (run.has_unindexed_rows() || (run.has_null_rows() && !search_.tests_for_null())) {
+    Hits decided(run.rows());
+    if (!search_.tests_for_null()) run.AddNullRowsTo(decided.Rows(/*are_sure=*/true));
+    run.AddUnindexedRowsTo(decided.Rows(/*are_sure=*/true));
+    decided.Negate();
+    hits.IntersectWith(decided);
   }
-  if (run.has_unindexed_rows()) {
-    run.AddUnindexedRowsTo(rows);
-    exact = false;
-  }
-  return {true, exact, rows.IsEmpty() ? RowSet() : std::move(rows)};
+  if (run.has_unindexed_rows()) run.AddUnindexedRowsTo(hits.Rows(/*are_sure=*/false));
+  return hits;
 }
 
 }  // namespace columnar

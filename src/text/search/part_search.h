@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "text/part/part_reader.h"
@@ -19,18 +20,12 @@ class PartSearch {
   bool Select(uint32_t first_row, uint32_t rows, RowSet& out);
 
  private:
-  struct RunResult {
-    bool known = false;
-    bool exact = false;
-    RowSet rows;  // of size 0 if there are none
-  };
-
-  RunResult SearchRun(const RunReader& run);
+  Hits SearchRun(const RunReader& run);
 
   PartReader& part_;
   RunSearch& search_;
   bool negated_;
-  std::vector<RunResult> runs_;
+  std::vector<std::optional<Hits>> runs_;
 };
 
 }  // namespace columnar

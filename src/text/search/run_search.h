@@ -1,7 +1,7 @@
 #pragma once
 
 #include "text/part/part_reader.h"
-#include "text/row_set.h"
+#include "text/search/hits.h"
 
 namespace columnar {
 
@@ -10,24 +10,27 @@ class RunSearch {
  public:
   virtual ~RunSearch() = default;
 
-  // Adds to the empty `rows` every indexed row of the run that passes. Returns true if it added no
-  // others.
-  virtual bool Find(const RunReader& run, RowSet& rows) = 0;
+  // What it says of unindexed rows is ignored, and of NULL rows unless it tests for them.
+  virtual Hits Find(const RunReader& run) = 0;
+  virtual bool tests_for_null() const { return false; }
 };
 
-// Gathers the rows of any number of terms.
+// Gathers the rows of any number of terms of whole values.
 class RowCollector {
  public:
-  RowCollector(const RunReader& run, RowSet& rows) : postings_(run.Postings()), rows_(rows) {}
-
-  void Add(const part::TermInfo& term) {
-    postings_.Open(term, /*with_positions=*/false);
-    postings_.AddRowsTo(rows_);
+  explicit RowCollector(const RunReader& run) : postings_(run.Postings()), hits_(run.rows()) {
+    if (run.has_shapes()) part::ThrowDamaged("a part is of the wrong kind");
   }
+
+  void Add(const part::TermInfo& term, bool are_sure = true) {
+    postings_.Open(term, /*with_positions=*/false);
+    postings_.AddDocumentsTo(hits_.Rows(are_sure));
+  }
+  Hits Take() { return std::move(hits_); }
 
  private:
   part::PostingList postings_;
-  RowSet& rows_;
+  Hits hits_;
 };
 
 }  // namespace columnar

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "text/match_query.h"
 #include "text/search/run_search.h"
 
 namespace columnar {
@@ -23,7 +24,7 @@ class RangeSearch : public RunSearch {
  public:
   explicit RangeSearch(std::vector<TermRange> ranges);
 
-  bool Find(const RunReader& run, RowSet& rows) override;
+  Hits Find(const RunReader& run) override;
 
  private:
   std::vector<TermRange> ranges_;
@@ -32,10 +33,19 @@ class RangeSearch : public RunSearch {
 // IS NULL. Its negation is IS NOT NULL.
 class NullSearch : public RunSearch {
  public:
-  bool Find(const RunReader& run, RowSet& rows) override {
-    run.AddNullRowsTo(rows);
-    return true;
-  }
+  Hits Find(const RunReader& run) override;
+  bool tests_for_null() const override { return true; }
+};
+
+// A query on the whole values of the parser `none`, where a row has one token.
+class WholeTextSearch : public RunSearch {
+ public:
+  explicit WholeTextSearch(QueryNode query) : query_(std::move(query)) {}
+
+  Hits Find(const RunReader& run) override;
+
+ private:
+  QueryNode query_;
 };
 
 }  // namespace columnar

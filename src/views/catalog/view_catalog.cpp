@@ -1,5 +1,6 @@
 #include "views/catalog/view_catalog.h"
 
+#include "index/binding.h"
 #include "pg/hooks.h"
 #include "pg/nodes.h"
 #include "views/catalog/trigger_catalog.h"
@@ -105,6 +106,8 @@ ContinuousView* LoadView(const TriggerRow& trigger) {
 
   Query* definition = StoredQueryOf(marker.definition);
   if (definition == nullptr) RefuseMarker(marker);
+  // Its states, and history that cannot be computed again, were counted by the old rules.
+  if (marker.options.format == 1) KeepVersion1Words(definition);
   setRuleCheckAsUser(AsNode(definition), view->owner);
   const bool has_target = StatesReadBy(marker.view) != marker.state;
   AnalyzeView(view, definition, has_target);
