@@ -37,7 +37,7 @@ function(sources_under result)
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
-sources_under(core_sources src/base src/encoding src/segment src/parse src/text src/vector)
+sources_under(core_sources src/base src/encoding src/segment src/parse src/text src/vector src/engine)
 add_library(columnar_core STATIC ${core_sources})
 target_include_directories(columnar_core PUBLIC src INTERFACE . test)
 target_link_libraries(columnar_core PUBLIC zstd lz4 hwy xxhash re2 icuuc)

@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "engine/aggregates/number_states.h"
+#include "engine/aggregates/state_aggregate.h"
 #include "segment/segment_spec.h"
 #include "unit/column_batch.h"
 #include "unit/random_columns.h"
@@ -13,7 +15,6 @@
 #include "vector/kernels/like.h"
 #include "vector/kernels/row_function.h"
 #include "vector/ranking.h"
-#include "vector/reductions.h"
 
 namespace columnar {
 namespace {
@@ -86,21 +87,22 @@ void MultiplyIntegers(benchmark::State& state) {
   std::vector<ExpressionPtr> factors;
   factors.push_back(MakeColumnInput(kDurations));
   factors.push_back(MakeColumnInput(kSortedTags));
-  const ExpressionPtr product = MakeCall(
-      Operands(std::move(factors)),
-      FunctionCaller(ValueKind::kInteger, MakeRowFunction<arithmetic::Multiply<int64_t>>(), nullptr));
+  const ExpressionPtr product =
+      MakeCall(Operands(std::move(factors)),
+               FunctionCaller(ValueKind::kInteger, MakeRowFunction<arithmetic::Multiply<int64_t>>(),
+                              nullptr));
   TimeOnBlock(state, [&](Batch& batch, Selection& rows) { product->Evaluate(batch, rows); });
 }
 
-template <SampleInput kKey>
+template <SampleInput kKey, ValueKind kKind>
 void AverageByGroup(benchmark::State& state) {
   Grouper grouper;
-  GroupTable table;
-  std::vector<WidenedSum> sums(kBlockRows);
-  ReductionScratch<double> scratch;
+  KeyTable table({kKind});
+  StateAccumulator<WidenedMean> means({});
+  means.Grow(kBlockRows);
   TimeOnBlock(state, [&](Batch& batch, Selection& rows) {
     const GroupedRows grouped = grouper.Group(std::array{&batch.Read(kKey)}, rows, table);
-    Reduce(batch.Read(kSensors), grouped, sums.data(), scratch);
+    means.Add(batch, std::array<InputId, 1>{kSensors}, grouped);
   });
 }
 
@@ -119,9 +121,9 @@ constexpr int kBestLevel = static_cast<int>(simd::Level::kAvx512);
 BENCHMARK(CompareIntegers)->DenseRange(0, kBestLevel);
 BENCHMARK(CompareDictionary)->DenseRange(0, kBestLevel);
 BENCHMARK(LikeSubstring)->DenseRange(0, kBestLevel);
-BENCHMARK(AverageByGroup<kSortedTags>)->DenseRange(0, kBestLevel);
-BENCHMARK(AverageByGroup<kServices>)->Arg(kBestLevel);
-BENCHMARK(AverageByGroup<kLines>)->Arg(kBestLevel);
+BENCHMARK(AverageByGroup<kSortedTags, ValueKind::kInteger>)->DenseRange(0, kBestLevel);
+BENCHMARK(AverageByGroup<kServices, ValueKind::kBytes>)->Arg(kBestLevel);
+BENCHMARK(AverageByGroup<kLines, ValueKind::kBytes>)->Arg(kBestLevel);
 BENCHMARK(MultiplyIntegers)->Arg(kBestLevel);
 BENCHMARK(FindTopTen)->Arg(kBestLevel);
 

@@ -14,7 +14,6 @@ void AskHost(void (*work)(void*), void* argument);
 // out of Team::Run. A helper may wait as long as the host takes for a batch, so ask seldom.
 template <typename Work>
 void RunOnHost(Work&& work) {
-  if (IsHostThread()) return work();
   auto* callable = &work;
   internal::AskHost([](void* pointer) { (**static_cast<decltype(callable)*>(pointer))(); },
                     &callable);

@@ -46,8 +46,16 @@ class TeamMember {
   }
 
   static void AskHost(void (*work)(void*), void* argument) {
-    Team::Request request{work, argument};
-    team_of_helper->Ask(request);
+    if (team_of_helper != nullptr) {
+      Team::Request request{work, argument};
+      return team_of_helper->Ask(request);
+    }
+    Team* team = running_team;
+    if (team == nullptr || team->is_serving_) return work(argument);
+    // No helper's request may be served in the middle of the host's own.
+    team->is_serving_ = true;
+    work(argument);
+    team->is_serving_ = false;
   }
 };
 

@@ -163,6 +163,18 @@ bool IsJsonAccess(Expr* expression) {
            ARR_NDIM(DatumGetArrayTypeP(castNode(Const, call.argument(1))->constvalue)) == 0);
 }
 
+Expr* MakeOutlineOf(Expr* document) {
+  return AsExpr(makeFuncExpr(F_JSONB_OBJECT_KEYS, JSONBOID, ListOf({document}), InvalidOid,
+                             InvalidOid, COERCE_EXPLICIT_CALL));
+}
+
+Expr* OutlinedDocument(Expr* expression) {
+  const FunctionCall call(expression);
+  return call.function == F_JSONB_OBJECT_KEYS && TypeOf(expression) == JSONBOID
+             ? WithoutRelabel(call.argument(0))
+             : nullptr;
+}
+
 bool IsPlainComparison(Expr* test) {
   const bool is_list = IsA(test, ScalarArrayOpExpr);
   if (!is_list && !IsA(test, OpExpr)) return false;

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "pg/postgres.h"
+#include "pg/nodes.h"
 #include "table/column_type.h"
 
 namespace columnar {
@@ -13,8 +13,6 @@ namespace columnar {
 inline Expr* ExprAt(const List* list, int place) {
   return static_cast<Expr*>(list_nth(list, place));
 }
-inline Node* AsNode(void* node) { return static_cast<Node*>(node); }
-inline Expr* AsExpr(void* node) { return static_cast<Expr*>(node); }
 
 Expr* WithoutRelabel(Expr* expression);
 
@@ -39,6 +37,12 @@ Bitmapset* AttributesIn(List* expressions, TupleDesc table);
 // Whether it is a chain of ->, ->>, #>, #>> and subscripts that names keys of a jsonb column.
 // Jumps.
 bool IsJsonAccess(Expr* expression);
+
+// Stands for a jsonb document of which only the keys at the top matter, so that its values may be
+// anything. Only the compiler can evaluate it. The first jumps, and the second gives null for any
+// other expression.
+Expr* MakeOutlineOf(Expr* document);
+Expr* OutlinedDocument(Expr* expression);
 
 // Whether it compares a column or a jsonb key with a constant or a query parameter, and so is cheap
 // and cannot fail. Jumps.

@@ -2,6 +2,7 @@
 
 // What differs between PostgreSQL versions for src/executor and src/planner.
 
+#include "pg/collations.h"
 #include "pg/compat_rewrite.h"
 #include "pg/postgres.h"
 
@@ -16,16 +17,6 @@ extern "C" {
 }
 
 namespace columnar {
-
-// Whether the collation orders text as memcmp does.
-inline bool CollatesAsBytes(Oid collation) {
-  if (!OidIsValid(collation)) return false;
-#if PG_VERSION_NUM >= 180000
-  return pg_newlocale_from_collation(collation)->collate_is_c;
-#else
-  return lc_collate_is_c(collation);
-#endif
-}
 
 inline void CountRowsScanned(Relation table, uint64_t rows) {
   if (!pgstat_should_count_relation(table)) return;
@@ -46,14 +37,42 @@ inline void DisablePath(Path* path) {
 #endif
 }
 
-// The clauses that PostgreSQL's own paths group by.
-inline List* GroupClausesOf(PlannerInfo* root) {
-#if PG_VERSION_NUM >= 160000
-  return root->processed_groupClause;
+// Whether some of the Append's plans are left out at run time; if so, sets `kept` to the others.
+inline bool PruneAppend(AppendState* node, Bitmapset** kept) {
+  if (node->as_prune_state == nullptr || !node->as_prune_state->do_exec_prune) return false;
+#if PG_VERSION_NUM >= 180000
+  *kept = ExecFindMatchingSubPlans(node->as_prune_state, false, nullptr);
 #else
-  return root->parse->groupClause;
+  *kept = ExecFindMatchingSubPlans(node->as_prune_state, false);
+#endif
+  return true;
+}
+
+inline void CopyPruning(const MergeAppend* from, Append* to) {
+#if PG_VERSION_NUM >= 180000
+  to->part_prune_index = from->part_prune_index;
+#else
+  to->part_prune_info = from->part_prune_info;
 #endif
 }
+
+inline bool IsRightAntiJoin([[maybe_unused]] JoinType type) {
+#if PG_VERSION_NUM >= 160000
+  return type == JOIN_RIGHT_ANTI;
+#else
+  return false;
+#endif
+}
+
+inline bool IsRightSemiJoin([[maybe_unused]] JoinType type) {
+#if PG_VERSION_NUM >= 180000
+  return type == JOIN_RIGHT_SEMI;
+#else
+  return false;
+#endif
+}
+
+inline constexpr bool kIntervalsMayBeInfinite = PG_VERSION_NUM >= 170000;
 
 // Calls `visit` on each node beneath `node`, until it returns true.
 inline bool WalkPlanStates(PlanState* node, bool (*visit)(PlanState*, void*), void* context) {

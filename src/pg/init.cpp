@@ -5,6 +5,7 @@
 #include "pg/fault_point.h"
 #include "pg/guard.h"
 #include "pg/hooks.h"
+#include "pg/threads.h"
 
 namespace columnar {
 
@@ -16,6 +17,7 @@ void InitBridge() {
   }
   cancel_check = pg::CheckForInterrupts;
   pg::InstallHooks();
+  pg::InitThreads();
   pg::DefineFaultPointSetting();
   DefineCustomBoolVariable(
       "columnar.debug_assertions",

@@ -2,8 +2,10 @@
 
 #include "executor/switches.h"
 #include "pg/hooks.h"
-#include "planner/grouping_paths.h"
+#include "planner/engine/conversion.h"
+#include "planner/engine_costs.h"
 #include "planner/rechecked_subqueries.h"
+#include "planner/scan_path.h"
 #include "planner/table_paths.h"
 
 namespace columnar {
@@ -19,18 +21,23 @@ namespace {
 }
 
 [[gnu::hot]] void PlanUpperStage(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
-                                 RelOptInfo* output, void* extra) {
-  if (!enable_custom_scan || !enable_vectorization) return;
-  if (stage == UPPERREL_GROUP_AGG) {
-    AddGroupingPaths(root, input, output, static_cast<GroupPathExtraData*>(extra));
-  } else if (stage == UPPERREL_DISTINCT) {
-    AddDistinctPaths(root, input, output);
-  }
+                                 RelOptInfo* output, void* /*extra*/) {
+  if (stage == UPPERREL_GROUP_AGG && IsEngineOn()) DiscountGrouping(root, input, output);
+}
+
+[[gnu::hot]] PlannedStmt* PlanStatement(const pg::PlannerCall& call) {
+  const bool has_order_by = call.query->sortClause != NIL;
+  const uint64_t scans_before = scans_planned;
+  PlannedStmt* statement = call.Run();
+  if (scans_planned != scans_before && IsEngineOn())
+    UseEngineIn(statement, has_order_by, call.options);
+  return statement;
 }
 
 }  // namespace
 
 void InitPlanner() {
+  pg::AroundPlanner(pg::Phase::kExecution, PlanStatement);
   pg::OnRelationInfo(pg::PathPhase::kColumnar, DescribeRelation);
   pg::OnTablePaths(pg::PathPhase::kColumnar, PlanTable);
   pg::OnUpperPaths(pg::PathPhase::kColumnar, PlanUpperStage);

@@ -4,6 +4,8 @@
 #include <cstring>
 
 #include "executor/expression_shapes.h"
+#include "executor/switches.h"
+#include "functions/bucket.h"
 
 namespace columnar {
 namespace {
@@ -45,10 +47,9 @@ bool AdoptKeys(const ScannedTable& table, ScanPlan& plan) {
         exprCollation(AsNode(ExprAt(originals, place))))
       return false;
   }
-  // Under a certain limit, even keys that it cannot rank spare it the losers' other columns.
   return CanRunOnBatches(AsExpr(keys)) &&
          bms_is_subset(pull_varnos(table.root, AsNode(keys)), table.rel->relids) &&
-         (plan.never_more || RanksByFirstKey(plan));
+         RanksByFirstKey(plan);
 }
 
 bool FindDistinctOnOrder(PlannerInfo* root, ScanPlan& plan) {
@@ -150,7 +151,15 @@ std::optional<ScanRequest> RequestOrderedScan(const ScannedTable& table) {
     plan.sort_keys = lappend(plan.sort_keys, key);
     plan.sort_clauses = lappend(plan.sort_clauses, clause);
   }
-  return AdoptKeys(table, plan) ? std::optional(request) : std::nullopt;
+  if (!AdoptKeys(table, plan)) return std::nullopt;
+  // Zone maps say little of other keys, and the engine's threads then find the first rows sooner.
+  const AttrNumber column = ColumnOfTable(table, ExprAt(plan.sort_keys, 0));
+  Bucket bucket;
+  const bool has_zones =
+      column > 0 ? column == table.leading_column || get_typbyval(TypeOf(ExprAt(plan.sort_keys, 0)))
+                 : IsJsonAccess(ExprAt(plan.sort_keys, 0)) ||
+                       RecognizeBucket(ExprAt(plan.sort_keys, 0), &bucket);
+  return has_zones || !IsEngineOn() ? std::optional(request) : std::nullopt;
 }
 
 std::optional<ScanRequest> RequestLatestScan(const ScannedTable& table) {

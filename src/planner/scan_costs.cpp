@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "executor/accumulator.h"
 #include "executor/expression_shapes.h"
 #include "planner/group_estimates.h"
 #include "segment/segment_spec.h"
@@ -22,9 +21,7 @@ constexpr double kKernelShare = 0.1;  // of what PostgreSQL's evaluator takes
 constexpr double kReadTailRow = 4;
 constexpr double kTakeCandidate = 0.3;
 constexpr double kRankRow = 0.3;
-constexpr double kSortKeys = 4;
 constexpr double kFindGroup = 0.2;
-constexpr double kGeneralAggregate = 2;
 // For each group, block and scan.
 constexpr double kMakeGroup = 10;
 constexpr double kCheckZoneMap = 10;
@@ -213,8 +210,7 @@ ScanWork CostStoredRows(const ScannedTable& table, const Path* path, Filtering w
 ScanWork CostOrderedRows(const ScannedTable& table, const ScanPlan& plan, const Path* path,
                          Filtering work) {
   Expr* key = ExprAt(plan.sort_keys, 0);
-  const bool ranks = RanksByFirstKey(plan);
-  const AttrNumber column = ranks ? ColumnOfTable(table, key) : InvalidAttrNumber;
+  const AttrNumber column = ColumnOfTable(table, key);
   const double wanted = std::min<double>(plan.expected_rows, work.rows);
   double share = 1;  // of the blocks, that must be read to find the first rows
   if (column > 0 && (column == table.leading_column || column == table.time_column)) {
@@ -224,8 +220,8 @@ ScanWork CostOrderedRows(const ScannedTable& table, const ScanPlan& plan, const 
     share = wanted * work.block_rows / work.rows;
   }
   share = std::min(share, 1.0);
-  const double finding = work.cost + CostOfComputing(table, lappend(NIL, key), work) +
-                         (ranks ? kRankRow : kSortKeys) * work.rows;
+  const double finding =
+      work.cost + CostOfComputing(table, lappend(NIL, key), work) + kRankRow * work.rows;
   const double output = OutputCost(table, path, work);
   const auto sorting = [](double rows) { return 2 * rows * std::log2(rows + 1); };
   const double all = work.fixed_cost + finding + work.CostOfFetching(work.rows, output);
@@ -245,29 +241,6 @@ ScanWork CostLatestRows(const ScannedTable& table, const ScanPlan& plan, const P
   return {work.fixed_cost, run, rows};
 }
 
-ScanWork CostAggregatedRows(const ScannedTable& table, const ScanPlan& plan, const Path* path,
-                            Filtering work) {
-  List* keys = NIL;
-  List* inputs = NIL;
-  double a_row = 0;
-  for (int place = 0; place < list_length(plan.outputs); ++place) {
-    Expr* output = ExprAt(plan.outputs, place);
-    if (!IsA(output, Aggref)) {
-      keys = lappend(keys, output);
-      a_row += kFindGroup;
-      continue;
-    }
-    const Aggref* aggregate = castNode(Aggref, output);
-    inputs = list_concat(inputs, aggregate->args);
-    if (aggregate->aggfilter != nullptr) inputs = lappend(inputs, aggregate->aggfilter);
-    a_row += HasAggregateKernel(aggregate) ? kKernelShare : kGeneralAggregate;
-  }
-  const double groups = EstimateGroups(table.root, table.rel, keys, work.rows);
-  const double rows = std::min(work.rows, groups * ProcessesOf(path));
-  const double computing = CostOfComputing(table, list_concat(inputs, keys), work);
-  return {work.fixed_cost + work.cost + computing + a_row * work.rows + kMakeGroup * rows, 0, rows};
-}
-
 }  // namespace
 
 double ProcessesOf(const Path* path) {
@@ -278,11 +251,10 @@ double ProcessesOf(const Path* path) {
 
 void CostScan(const ScannedTable& table, const ScanPlan& plan, Path* path) {
   const Filtering filtering = EstimateFiltering(table, path);
-  const ScanWork work =
-      plan.mode == ScanMode::kRows      ? CostStoredRows(table, path, filtering)
-      : plan.mode == ScanMode::kOrdered ? CostOrderedRows(table, plan, path, filtering)
-      : plan.mode == ScanMode::kLatest  ? CostLatestRows(table, plan, path, filtering)
-                                        : CostAggregatedRows(table, plan, path, filtering);
+  const ScanWork work = plan.mode == ScanMode::kRows ? CostStoredRows(table, path, filtering)
+                        : plan.mode == ScanMode::kOrdered
+                            ? CostOrderedRows(table, plan, path, filtering)
+                            : CostLatestRows(table, plan, path, filtering);
   const double processes = ProcessesOf(path);
   path->rows = clamp_row_est(work.rows / processes);
   path->startup_cost =

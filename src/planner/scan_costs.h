@@ -1,6 +1,6 @@
 #pragma once
 
-#include "executor/scan_plan.h"
+#include "executor/scan/scan_plan.h"
 #include "planner/scanned_table.h"
 
 namespace columnar {

@@ -1,7 +1,7 @@
 #include "planner/scan_path.h"
 
 #include "executor/expression_shapes.h"
-#include "executor/scan_node.h"
+#include "executor/scan/scan_node.h"
 #include "executor/switches.h"
 #include "pg/compat_executor.h"
 #include "planner/scan_costs.h"
@@ -32,6 +32,7 @@ Plan* PlanScan(PlannerInfo* root, RelOptInfo* rel, CustomPath* path, List* targe
   node->flags = path->flags;
   node->methods = &kScanMethods;
   StoreScanPlan(plan, node);
+  ++scans_planned;
   return &node->scan.plan;
 }
 
@@ -43,7 +44,6 @@ List* KeepForChildJoin(PlannerInfo* /*root*/, List* packed, RelOptInfo* /*child*
 constexpr CustomPathMethods kPathMethods = {"ColumnarScan", PlanScan, KeepForChildJoin};
 
 uint32 CapabilitiesOf(ScanMode mode) {
-  if (mode == ScanMode::kAggregate) return 0;
   return CUSTOMPATH_SUPPORT_PROJECTION |
          (mode == ScanMode::kLatest ? 0 : CUSTOMPATH_SUPPORT_BACKWARD_SCAN);
 }
@@ -60,13 +60,13 @@ Path* MakeScanPath(const ScannedTable& table, const ScanRequest& request) {
   Path* path = &custom->path;
   path->pathtype = T_CustomScan;
   path->parent = rel;
-  path->pathtarget = request.target != nullptr ? request.target : rel->reltarget;
+  path->pathtarget = rel->reltarget;
   path->param_info = get_baserel_parampathinfo(table.root, rel, request.outer_rels);
   path->pathkeys = request.pathkeys;
   path->parallel_aware = request.workers > 0;
   path->parallel_workers = request.workers;
   path->parallel_safe = rel->consider_parallel;
-  for (List* own : {request.plan.sort_keys, request.plan.group_keys, request.plan.outputs}) {
+  for (List* own : {request.plan.sort_keys, request.plan.group_keys}) {
     path->parallel_safe = path->parallel_safe && is_parallel_safe(table.root, AsNode(own));
   }
   CostScan(table, request.plan, path);

@@ -1,6 +1,7 @@
 #include "planner/table_paths.h"
 
 #include "executor/expression_shapes.h"
+#include "planner/engine_costs.h"
 #include "planner/ordering.h"
 #include "planner/scan_path.h"
 
@@ -18,8 +19,15 @@ List* WithoutSequentialScans(List* paths) {
 
 void AddSerialAndPartial(const ScannedTable& table, ScanRequest request) {
   request.outer_rels = table.rel->lateral_relids;
-  add_path(table.rel, MakeScanPath(table, request));
+  Path* serial = MakeScanPath(table, request);
   request.workers = WorkersFor(table);
+  // The engine shares a plain scan among its threads, and cannot inside a worker.
+  if (request.workers > 0 && request.plan.mode == ScanMode::kRows &&
+      !NeedsWorkerProcesses(table.root)) {
+    serial->parallel_safe = false;
+    request.workers = 0;
+  }
+  add_path(table.rel, serial);
   if (request.workers == 0) return;
   Path* partial = MakeScanPath(table, request);
   if (partial->parallel_safe) add_partial_path(table.rel, partial);

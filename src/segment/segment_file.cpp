@@ -26,19 +26,25 @@ SegmentFile::SegmentFile(std::shared_ptr<ByteSource> source) : source_(std::move
   }
   ByteReader in(ViewOf(footer));
   footer_ = ReadFooter(in);
-  column_blocks_.resize(footer_.columns.size());
-  memory_bytes_ = sizeof *this + footer_.first_rows.size() * sizeof(uint32_t) +
-                  footer_.columns.size() * sizeof(ColumnEntry);
+  known_->column_blocks.resize(footer_.columns.size());
+  known_->has_blocks = std::vector<std::atomic<bool>>(footer_.columns.size());
+  known_->memory_bytes = sizeof *this + footer_.first_rows.size() * sizeof(uint32_t) +
+                         footer_.columns.size() * sizeof(ColumnEntry);
 }
 
 const std::vector<ColumnBlock>& SegmentFile::BlocksOf(uint32_t column) {
-  std::vector<ColumnBlock>& blocks = column_blocks_[column];
-  if (blocks.empty()) {
-    const Buffer<char> bytes = Read(footer_.columns[column].blocks);
-    ByteReader in(ViewOf(bytes));
-    blocks = ReadColumnBlocks(in, StoredKind(footer_.spec, column), footer_.first_rows);
-    memory_bytes_ += blocks.size() * sizeof(ColumnBlock);
-  }
+  std::vector<ColumnBlock>& blocks = known_->column_blocks[column];
+  std::atomic<bool>& is_loaded = known_->has_blocks[column];
+  if (is_loaded) return blocks;
+  // The bytes are read outside the lock, since that may wait for the host, which may want the lock.
+  const Buffer<char> bytes = Read(footer_.columns[column].blocks);
+  bytes_read_ -= bytes.size();  // or a scan's count would depend on what ran before it
+  const std::lock_guard lock(known_->mutex);
+  if (is_loaded) return blocks;
+  ByteReader in(ViewOf(bytes));
+  blocks = ReadColumnBlocks(in, StoredKind(footer_.spec, column), footer_.first_rows);
+  known_->memory_bytes += blocks.size() * sizeof(ColumnBlock);
+  is_loaded = true;
   return blocks;
 }
 

@@ -53,7 +53,28 @@ SegmentReader::SegmentReader(std::shared_ptr<ByteSource> source)
     : file_(std::make_unique<SegmentFile>(std::move(source))),
       finder_(std::make_unique<RowFinder>(*file_)) {}
 
+SegmentReader::SegmentReader(const SegmentReader& original, const FetchedBytes& fetched)
+    : file_(std::make_unique<SegmentFile>(*original.file_,
+                                          MakeFetchedSource(fetched, original.file_->source()))),
+      finder_(std::make_unique<RowFinder>(*file_)) {}
+
 SegmentReader::~SegmentReader() = default;
+
+void SegmentReader::FetchAhead(uint32_t column, uint32_t block, JsonPath path,
+                               FetchedBytes& out) const {
+  // Reading this much costs less than finding out which part of it is needed.
+  constexpr uint64_t kFewBytes = 16384;
+  ByteSource& source = *file_->source();
+  const ColumnBlock& stored = file_->BlocksOf(column)[block];
+  if (path.empty() || stored.subcolumn_bytes <= kFewBytes) {
+    return out.Fetch(source, stored.values.offset, stored.values.size + stored.subcolumn_bytes);
+  }
+  out.Fetch(source, stored.values.offset, stored.values.size);
+  SegmentFile fetched(*file_, MakeFetchedSource(out, file_->source()));
+  for (const Chunk chunk : OpenShredded(fetched, stored, BlockRows(block)).ChunksOf(path)) {
+    out.Fetch(source, stored.values.end() + chunk.offset, chunk.size);
+  }
+}
 
 const SegmentSpec& SegmentReader::spec() const { return file_->footer().spec; }
 uint32_t SegmentReader::rows() const { return file_->footer().first_rows.back(); }
@@ -141,6 +162,12 @@ void SegmentReader::ReadJsonPath(uint32_t column, uint32_t block, JsonPath path,
     ExtractJsonPath(documents, path, out);
   }
   if (picked) SpreadRows(wanted, rows, out.column);
+}
+
+void SegmentReader::ReadOutlines(uint32_t column, uint32_t block, Column& out) {
+  const ColumnBlock& stored = file_->BlocksOf(column)[block];
+  if (stored.subcolumn_bytes == 0) return ReadColumn(column, block, out);
+  OpenShredded(*file_, stored, BlockRows(block)).ReadOutlines(out);
 }
 
 bool SegmentReader::HasOnlyObjects(uint32_t column, uint32_t block) {

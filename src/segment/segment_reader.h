@@ -10,6 +10,7 @@
 #include "base/byte_stream.h"
 #include "base/column.h"
 #include "segment/bloom_filter.h"
+#include "segment/fetched_bytes.h"
 #include "segment/json_path.h"
 #include "segment/segment_spec.h"
 #include "segment/statistics.h"
@@ -39,7 +40,13 @@ struct RowIdRange {
 class SegmentReader {
  public:
   explicit SegmentReader(std::shared_ptr<ByteSource> source);
+  // A reader of the same segment for another thread. It takes what it can from `fetched`, which
+  // must outlive its reading, and asks the host for the rest.
+  SegmentReader(const SegmentReader& original, const FetchedBytes& fetched);
   ~SegmentReader();
+
+  // On the host: adds what reading a column of a block, or a path in it, will ask for.
+  void FetchAhead(uint32_t column, uint32_t block, JsonPath path, FetchedBytes& out) const;
 
   // What the segment was written with, the sort keys included.
   const SegmentSpec& spec() const;
@@ -82,6 +89,8 @@ class SegmentReader {
   // `wanted` is as for ReadRows, or empty for all rows.
   void ReadJsonPath(uint32_t column, uint32_t block, JsonPath path, JsonValues& out,
                     std::span<const uint16_t> wanted = {});
+  // ReadColumn for a jsonb column, but the objects' values may be anything.
+  void ReadOutlines(uint32_t column, uint32_t block, Column& out);
   // Whether every document of the block is a JSON object, NULLs aside.
   bool HasOnlyObjects(uint32_t column, uint32_t block);
   // Known without reading values only where the path is stored apart, or is in no row of the block.

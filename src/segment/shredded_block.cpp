@@ -14,6 +14,18 @@
 
 namespace columnar {
 
+namespace {
+
+// Those before `middle` are in order, and so are the rest.
+void MergeMembers(Buffer<jsonb::Member>& members, size_t middle) {
+  std::inplace_merge(members.begin(), members.begin() + middle, members.end(),
+                     [](const jsonb::Member& left, const jsonb::Member& right) {
+                       return jsonb::KeyPrecedes(left.key, right.key);
+                     });
+}
+
+}  // namespace
+
 struct ShreddedBlock::NodeValues {
   Buffer<uint8_t> tags;  // for each wanted row
   std::array<std::unique_ptr<Column>, kJsonTags> columns;
@@ -111,12 +123,7 @@ class ShreddedBlock::Assembler {
       bytes += members.back().value.bytes.size();
     }
     CheckSize(bytes);
-    if (rest > 0) {
-      std::inplace_merge(members.begin(), members.begin() + rest, members.end(),
-                         [](const jsonb::Member& left, const jsonb::Member& right) {
-                           return jsonb::KeyPrecedes(left.key, right.key);
-                         });
-    }
+    if (rest > 0) MergeMembers(members, rest);
     cursor.built.clear();
     jsonb::WriteObject(members, cursor.built);
     return {jsonb::Type::kContainer, ViewOf(cursor.built)};
@@ -206,6 +213,21 @@ std::optional<JsonPathStatistics> ShreddedBlock::PathStatistics(JsonPath path) c
   return statistics;
 }
 
+std::vector<Chunk> ShreddedBlock::ChunksOf(JsonPath path) const {
+  std::vector<const ShreddedNode*> nodes = {&Descend(path)};
+  const uint32_t tags = nodes[0]->tags;
+  const bool is_assembled = path.empty() || (tags & BitOf(JsonTag::kWholeObject)) != 0;
+  if (!is_assembled && (tags & BitOf(JsonTag::kObjectWithRest)) == 0) return {};
+  std::vector<Chunk> chunks = {directory_.shape_codes};
+  for (size_t i = 0; i < nodes.size(); ++i) {
+    chunks.push_back(nodes[i]->values);
+    for (uint32_t child = 0; is_assembled && child < nodes[i]->children; ++child) {
+      nodes.push_back(&directory_.nodes[nodes[i]->first_child + child]);
+    }
+  }
+  return chunks;
+}
+
 const ShreddedNode& ShreddedBlock::Descend(JsonPath& path) const {
   const ShreddedNode* node = directory_.nodes.data();
   while (!path.empty() && (node->tags & BitOf(JsonTag::kWholeObject)) == 0) {
@@ -225,10 +247,21 @@ void ShreddedBlock::ReadTags(const ShreddedNode& node, ByteReader& in, Buffer<ui
     return;
   }
   Buffer<uint8_t> tag_of_shape;
-  DecodeIndexes(in, directory_.shapes, kJsonTags, tag_of_shape);
-  for (const uint8_t tag : tag_of_shape) {
+  ReadTagsOfShapes(node, in, tag_of_shape);
+  LookUpBytes(ShapeCodes(), tag_of_shape, out.data());
+}
+
+void ShreddedBlock::ReadTagsOfShapes(const ShreddedNode& node, ByteReader& in,
+                                     Buffer<uint8_t>& out) const {
+  if (std::has_single_bit(node.tags))
+    return out.assign(directory_.shapes, std::countr_zero(node.tags));
+  DecodeIndexes(in, directory_.shapes, kJsonTags, out);
+  for (const uint8_t tag : out) {
     CheckIntact((node.tags >> tag & 1) != 0, "A key has a type that it does not announce.");
   }
+}
+
+const Buffer<uint16_t>& ShreddedBlock::ShapeCodes() {
   if (shape_codes_.empty()) {
     const Buffer<char> bytes = read_(directory_.shape_codes);
     ByteReader codes(ViewOf(bytes));
@@ -236,7 +269,58 @@ void ShreddedBlock::ReadTags(const ShreddedNode& node, ByteReader& in, Buffer<ui
     DecodeIndexes(codes, rows_, directory_.shapes, checked);
     shape_codes_.swap(checked);
   }
-  LookUpBytes(shape_codes_, tag_of_shape, out.data());
+  return shape_codes_;
+}
+
+// A dictionary with an entry for each shape, and one more for each row that has keys of its own.
+void ShreddedBlock::ReadOutlines(Column& out) {
+  const ShreddedNode& root = directory_.nodes[0];
+  constexpr uint32_t kTakenApart =
+      BitOf(JsonTag::kAbsent) | BitOf(JsonTag::kObject) | BitOf(JsonTag::kObjectWithRest);
+  if ((root.tags & ~kTakenApart) != 0 || directory_.shapes == 0)
+    return ReadDocuments(Wanted::All(), out);
+  std::vector<Buffer<jsonb::Member>> members_of_shape(directory_.shapes);
+  Buffer<uint8_t> tags;
+  for (const ShreddedNode& child :
+       std::span(directory_.nodes).subspan(root.first_child, root.children)) {
+    const Buffer<char> bytes =
+        std::has_single_bit(child.tags) ? Buffer<char>() : read_(child.values);
+    ByteReader in(ViewOf(bytes));
+    ReadTagsOfShapes(child, in, tags);
+    for (uint32_t shape = 0; shape < tags.size(); ++shape) {
+      if (tags[shape] != 0) members_of_shape[shape].push_back({child.key, {}});
+    }
+  }
+  out.Reset(ValueKind::kJsonb);
+  Buffer<char> object;
+  const auto add_entry = [&](std::span<const jsonb::Member> members) {
+    object.clear();
+    jsonb::WriteObject(members, object);
+    CheckIntact(out.bytes.size() + object.size() <= max_decoded_bytes_,
+                "Values are larger than their block.");
+    out.AppendBytes(ViewOf(object));
+  };
+  for (const Buffer<jsonb::Member>& members : members_of_shape) add_entry(members);
+
+  NodeValues top;
+  ReadNode(root, Wanted::All(), top);
+  Buffer<uint16_t> codes = directory_.shapes > 1 ? ShapeCodes() : Buffer<uint16_t>(rows_, 0);
+  Buffer<jsonb::Member> members;
+  for (uint32_t row = 0, taken = 0; row < rows_; ++row) {
+    if (top.tags[row] != static_cast<uint8_t>(JsonTag::kObjectWithRest)) continue;
+    const Column& rests = *top.columns[static_cast<int>(JsonTag::kObjectWithRest)];
+    CheckIntact(jsonb::SplitObject(rests.BytesAt(taken++), members), "An object is malformed.");
+    const size_t rest = members.size();
+    members.append(members_of_shape[codes[row]].data(), members_of_shape[codes[row]].size());
+    MergeMembers(members, rest);
+    codes[row] = out.rows;
+    add_entry(members);
+  }
+  out.rows = rows_;
+  out.codes.swap(codes);
+  if ((root.tags & BitOf(JsonTag::kAbsent)) == 0) return;
+  out.nulls.resize(rows_);
+  for (uint32_t row = 0; row < rows_; ++row) out.nulls[row] = top.tags[row] == 0 ? 1 : 0;
 }
 
 void ShreddedBlock::ReadNode(const ShreddedNode& node, Wanted wanted, NodeValues& out) {

@@ -19,8 +19,12 @@ class ShreddedBlock {
                 ChunkReader read);
 
   void ReadDocuments(Wanted wanted, Column& out);
+  // The same for all rows, but the values of the keys at the top may be null.
+  void ReadOutlines(Column& out);
   void ReadPath(JsonPath path, Wanted wanted, JsonValues& out);
   std::optional<JsonPathStatistics> PathStatistics(JsonPath path) const;
+  // Those that ReadPath may read.
+  std::vector<Chunk> ChunksOf(JsonPath path) const;
 
  private:
   class Assembler;
@@ -28,6 +32,8 @@ class ShreddedBlock {
 
   // The last node on `path` that holds all there is of it. Leaves the other steps in `path`.
   const ShreddedNode& Descend(JsonPath& path) const;
+  void ReadTagsOfShapes(const ShreddedNode& node, ByteReader& in, Buffer<uint8_t>& out) const;
+  const Buffer<uint16_t>& ShapeCodes();
   void ReadTags(const ShreddedNode& node, ByteReader& in, Buffer<uint8_t>& out);
   void ReadNode(const ShreddedNode& node, Wanted wanted, NodeValues& out);
   // The values that have `tag`, and NULL in the other rows.

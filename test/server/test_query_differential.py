@@ -16,7 +16,7 @@ from scan_checks import PARALLEL, apply_settings, nodes_of
 
 from scripts.cluster import rows, value
 
-ASSERT_THAT_THE_ENGINE_RAN = False
+ASSERT_THAT_THE_ENGINE_RAN = True
 
 FIRST_SEED = int(os.environ.get("COLUMNAR_FIRST_QUERY", 0))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("COLUMNAR_QUERIES", 350)))

@@ -141,7 +141,8 @@ def test_parallel_scan_is_restarted(twins):
                LEFT JOIN (SELECT v, sum(id) AS total FROM on_columnar.t GROUP BY v) sums ON v = g"""
     with twins.transaction(force_rollback=True):
         apply_settings(twins, PARALLEL | {"enable_material": "off", "enable_hashjoin": "off",
-                                          "enable_mergejoin": "off", "enable_hashagg": "off"})
+                                          "enable_mergejoin": "off", "enable_hashagg": "off",
+                                          "columnar.enable_engine": "off"})
         scan = scan_of(twins, query)
         assert scan["Parallel Aware"] and scan["Rows Kept"] == 3 * 9000
         assert rows(twins, query) == [(g, sum(range(g, 9001, 5))) for g in (1, 2, 3)]

@@ -7,6 +7,8 @@
 #include <numeric>
 
 #include "column_batch.h"
+#include "engine/aggregates/number_states.h"
+#include "engine/aggregates/state_aggregate.h"
 #include "random_columns.h"
 #include "vector/kernels/compare.h"
 #include "vector/kernels/leaves.h"
@@ -14,7 +16,6 @@
 #include "vector/kernels/regex/required_literal.h"
 #include "vector/kernels/step_function.h"
 #include "vector/ranking.h"
-#include "vector/reductions.h"
 
 namespace columnar::test {
 namespace {
@@ -96,7 +97,8 @@ TEST_P(VectorKernels, ComparisonsSelectAndJudgeAsRowsDo) {
 TEST_P(VectorKernels, GroupsSumTheirRows) {
   for (int round = 0; round < kRounds; ++round) {
     const uint32_t size = Size();
-    const Column first = MaybeRepeated(RandomColumn(random_, Kind(), size));
+    const Column first = MaybeRepeated(
+        RandomColumn(random_, random_() % 2 == 0 ? ValueKind::kBytes : ValueKind::kInteger, size));
     const Column second = MaybeRepeated(RandomColumn(random_, ValueKind::kInteger, size));
     const Column values = RandomColumn(random_, ValueKind::kInteger, size);
     const Selection rows = SomeRows(size);
@@ -105,16 +107,23 @@ TEST_P(VectorKernels, GroupsSumTheirRows) {
       expected[Show(first, row) + "," + Show(second, row)] +=
           values.IsNull(row) ? 0 : values.IntegerAt(row);
     }
-    GroupTable table;
+    KeyTable table({first.kind, second.kind});
     Grouper grouper;
     const GroupedRows grouped = grouper.Group(std::array{&first, &second}, rows, table);
-    std::vector<IntegerSum> sums(table.size());
-    ReductionScratch<int64_t> scratch;
-    Reduce(values, grouped, sums.data(), scratch);
+    StateAccumulator<IntegerSum> accumulator({});
+    accumulator.Grow(table.size());
+    ColumnBatch batch({values});
+    accumulator.Add(batch, FirstInputs(1), grouped);
+    Column sums;
+    sums.Reset(ValueKind::kBytes);
+    accumulator.Finish(0, table.size(), IntegerSum::kAsNumeric, sums);
     ASSERT_EQ(table.size(), expected.size());
     for (GroupId group = 0; group < table.size(); ++group) {
       const std::string key = Show(table.key(0), group) + "," + Show(table.key(1), group);
-      ASSERT_TRUE(sums[group].sum == expected.at(key)) << key;
+      const Decimal sum = sums.IsNull(group)
+                              ? Decimal()
+                              : ToDecimal(NumericView(sums.BytesAt(group))).value_or(Decimal());
+      ASSERT_TRUE(sum.value == expected.at(key)) << key;
     }
   }
 }

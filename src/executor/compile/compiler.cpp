@@ -143,6 +143,10 @@ ExpressionPtr Compiler::Value(Expr* expression) {
   expression = WithoutRelabel(expression);
   if (IsA(expression, Var)) return MakeColumnInput(InputOf(castNode(Var, expression)));
   if (IsA(expression, Const)) return MakeConstant(EvaluateToColumn(expression));
+  if (Expr* document = OutlinedDocument(expression)) {
+    if (!IsA(document, Var) || scope_.hides_rows) return Value(document);
+    return MakeColumnInput(scope_.inputs->OutlineInputOf(castNode(Var, document)));
+  }
   if (NeedsBlinders(expression)) {
     return WithBlinders(Within(Blindered(), [&] { return Value(expression); }));
   }

@@ -1,0 +1,49 @@
+#pragma once
+
+// The aggregates that the engine has. executor/engine/aggregate_table.cpp says which of
+// PostgreSQL's each one computes.
+
+#include "engine/aggregates/aggregate_function.h"
+#include "engine/sort/row_order.h"
+
+namespace columnar {
+
+// Of all rows, or of those where its argument is not NULL.
+AggregateFunctionPtr MakeCount();
+
+// Its results are the sum as a numeric, the count, and the sum as a bigint.
+AggregateFunctionPtr MakeIntegerSum();
+// Its results are the sum and the count.
+AggregateFunctionPtr MakeNumericSum();
+AggregateFunctionPtr MakeIntervalSum(bool knows_infinity);
+AggregateFunctionPtr MakeFloatSum(ValueKind kind);
+AggregateFunctionPtr MakeFloatMean(ValueKind kind);
+// Its results are those of FloatMoments.
+AggregateFunctionPtr MakeFloatMoments();
+
+// Of integers or floats.
+AggregateFunctionPtr MakeExtreme(ValueKind kind, bool greatest);
+// Takes a value and its key in `order`, and gives the value that sorts first. With a third
+// argument, such as how many rows have the value, the greatest of that decides first.
+AggregateFunctionPtr MakeChosenValue(ValueKind kind, const OrderKey& order);
+
+// Any value of the group that is not NULL. It keeps the spelling of a key that has a normal form.
+AggregateFunctionPtr MakeAnyValue(ValueKind kind);
+
+struct Percentile {
+  double fraction = 0;
+  // A continuous one lies between a lower and an upper value, at a proportion of the way.
+  enum class Part : uint8_t {
+    kDiscrete,
+    kLower,
+    kUpper,
+    kProportion,
+    kInterpolated
+  } part = Part::kDiscrete;
+};
+// A result for each of `wanted`. It takes a value, and its key too unless it is an integer or a
+// float without a collator. Only those can be kInterpolated, which gives a double.
+AggregateFunctionPtr MakePercentiles(ValueKind kind, const OrderKey& order, bool has_key,
+                                     std::vector<Percentile> wanted);
+
+}  // namespace columnar

@@ -1,0 +1,74 @@
+#include "executor/engine/plan_source.h"
+
+#include "engine/feeder.h"
+#include "engine/rows/gather.h"
+#include "executor/engine/columns.h"
+#include "executor/expression_shapes.h"
+#include "pg/memory.h"
+
+namespace columnar {
+namespace {
+
+class PlanSource final : public Operator {
+ public:
+  PlanSource(const EngineContext& context, PlanState* node, List* columns)
+      : Operator(KindsOf(columns)),
+        context_(context),
+        node_(node),
+        feeder_([this](FedRows& task) { return Collect(task); }, 2) {
+    for (Var* column : Each<Var*>(columns))
+      fields_.emplace_back(column->varattno, ColumnTypeOf(column->vartype));
+  }
+
+  void Prepare() override {}
+  // The host makes every row, so one helper keeps up with it.
+  unsigned Width() const override {
+    return std::min(
+        context_.LanesFor(static_cast<uint64_t>(std::min(node_->plan->plan_rows, 1e15))), 2U);
+  }
+  StreamPtr Open() override { return std::make_unique<FedStream>(feeder_); }
+
+ private:
+  bool Collect(FedRows& task) {
+    // Batches start small, in case only the first rows are wanted.
+    constexpr uint64_t kFirstRows = 64;
+    constexpr size_t kMostBytes = size_t{1} << 20;
+    const uint64_t most =
+        std::min<uint64_t>(kFirstRows << std::min<uint64_t>(sequence_, 16), kBatchRows);
+    std::vector<Column>& columns = task.batch.columns;
+    ResetColumns(kinds(), columns);
+    task.rows = 0;
+    task.sequence = sequence_++;
+    const pg::ContextScope scope(node_->state->es_query_cxt);
+    pg::Call([&] {
+      for (size_t bytes = 0; !has_ended_ && task.rows < most && bytes < kMostBytes; ++task.rows) {
+        TupleTableSlot* row = ExecProcNode(node_);
+        has_ended_ = TupIsNull(row);
+        if (has_ended_) break;
+        bytes = 0;
+        for (size_t i = 0; i < fields_.size(); ++i) {
+          bool is_null = false;
+          const Datum value = slot_getattr(row, fields_[i].first, &is_null);
+          is_null ? columns[i].AppendNull() : AppendDatum(columns[i], fields_[i].second, value);
+          bytes += columns[i].bytes.size();
+        }
+      }
+    });
+    return task.rows > 0;
+  }
+
+  const EngineContext& context_;
+  PlanState* node_;
+  std::vector<std::pair<AttrNumber, ColumnType>> fields_;
+  Feeder<FedRows> feeder_;
+  uint64_t sequence_ = 0;
+  bool has_ended_ = false;
+};
+
+}  // namespace
+
+OperatorPtr MakePlanSource(const EngineContext& context, PlanState* node, List* columns) {
+  return std::make_unique<PlanSource>(context, node, columns);
+}
+
+}  // namespace columnar

@@ -1,0 +1,225 @@
+#include <cmath>
+
+#include "executor/engine/aggregate_calls.h"
+#include "executor/engine/steps/window.h"
+#include "executor/expression_shapes.h"
+#include "pg/guard.h"
+#include "planner/engine/engine_nodes.h"
+#include "planner/engine/plan_order.h"
+
+namespace columnar {
+namespace {
+
+void AddWindowKeys(const Plan* input, int count, const AttrNumber* places, const Oid* operators,
+                   const Oid* collations, EnginePlan& window) {
+  for (int i = 0; i < count; ++i) {
+    SortGroupClause* clause = makeNode(SortGroupClause);
+    clause->eqop = operators[i];
+    clause->sortop = get_ordering_op_for_equality_op(operators[i], true);
+    window.keys = lappend(window.keys, OuterColumn(input, places[i], collations[i]));
+    window.clauses = lappend(window.clauses, clause);
+  }
+}
+
+// What a node that works on partitions needs of its input, so that it can serve its own parent too.
+OrderNeed NeedOfPartitions(const Plan* plan, Bitmapset* partition, bool has_order,
+                           const OrderNeed& above) {
+  if (above.kind == OrderNeed::kNone && partition == nullptr && !has_order)
+    return {OrderNeed::kNone};
+  if (above.kind == OrderNeed::kClustered)
+    partition = bms_intersect(partition, PlacesBelow(plan, above.columns));
+  if (above.kind > OrderNeed::kClustered || bms_is_empty(partition)) return {OrderNeed::kTotal};
+  return {OrderNeed::kClustered, partition};
+}
+
+bool IsFiniteAndNotNegative(const Const* offset) {
+  const Datum value = offset->constvalue;
+  switch (offset->consttype) {
+    case INT2OID:
+      return DatumGetInt16(value) >= 0;
+    case INT4OID:
+      return DatumGetInt32(value) >= 0;
+    case INT8OID:
+      return DatumGetInt64(value) >= 0;
+    case FLOAT8OID:
+      return DatumGetFloat8(value) >= 0;
+    case NUMERICOID:
+      return !numeric_is_nan(DatumGetNumeric(value)) && !numeric_is_inf(DatumGetNumeric(value)) &&
+             DatumGetBool(
+                 DirectFunctionCall2(numeric_ge, value, NumericGetDatum(int64_to_numeric(0))));
+    case INTERVALOID: {
+      const Interval* interval = DatumGetIntervalP(value);
+      return interval->time >= 0 && interval->day >= 0 && interval->month >= 0 &&
+             interval->month != INT32_MAX;
+    }
+    default:
+      return false;
+  }
+}
+
+// Adds one end of a RANGE frame, unless the engine cannot find it.
+bool AddRangeOffset(Expr* offset, bool subtracts, EnginePlan& window) {
+  Expr* key = AsExpr(llast(window.keys));
+  if (!IsA(offset, Const) || castNode(Const, offset)->constisnull ||
+      !IsFiniteAndNotNegative(castNode(Const, offset)))
+    return false;
+  Oid move = InvalidOid;
+  switch (const Oid type = getBaseType(TypeOf(key))) {
+    case INT2OID:
+    case INT4OID:
+    case INT8OID:
+    case FLOAT4OID:
+    case FLOAT8OID:
+      break;
+    case NUMERICOID:
+      move = subtracts ? F_NUMERIC_SUB : F_NUMERIC_ADD;
+      break;
+    case INTERVALOID:
+      move = subtracts ? F_INTERVAL_MI : F_INTERVAL_PL;
+      break;
+    case DATEOID:
+      key = MakeCall(F_TIMESTAMP_DATE, {key});
+      [[fallthrough]];
+    case TIMESTAMPOID:
+    case TIMESTAMPTZOID:
+      move = type == TIMESTAMPTZOID
+                 ? (subtracts ? F_TIMESTAMPTZ_MI_INTERVAL : F_TIMESTAMPTZ_PL_INTERVAL)
+                 : (subtracts ? F_TIMESTAMP_MI_INTERVAL : F_TIMESTAMP_PL_INTERVAL);
+      break;
+    default:
+      return false;
+  }
+  window.frame_offsets = lappend(window.frame_offsets, offset);
+  window.moved_keys = lappend(
+      window.moved_keys, OidIsValid(move) ? ListOf({key, MakeCall(move, {key, offset})}) : NIL);
+  return true;
+}
+
+const char* DescribeFrame(const WindowAgg* node, EnginePlan& window) {
+  window.frame_options = node->frameOptions;
+  window.range_descends = !node->inRangeAsc;
+  window.range_has_nulls_first = node->inRangeNullsFirst;
+  for (const auto& [offset, preceding] :
+       {std::pair(node->startOffset, FRAMEOPTION_START_OFFSET_PRECEDING),
+        std::pair(node->endOffset, FRAMEOPTION_END_OFFSET_PRECEDING)}) {
+    if (offset == nullptr || (node->frameOptions & FRAMEOPTION_RANGE) == 0) {
+      if (!CanRunOnBatches(AsExpr(offset))) return "a frame's offset is volatile or has a subquery";
+      window.frame_offsets = lappend(window.frame_offsets, offset);
+      window.moved_keys = lappend(window.moved_keys, NIL);
+    } else if (node->ordNumCols != 1 ||
+               !AddRangeOffset(AsExpr(offset),
+                               ((node->frameOptions & preceding) != 0) == node->inRangeAsc,
+                               window)) {
+      return "a RANGE frame's offset is not a plain constant of a number, a timestamp or an "
+             "interval";
+    }
+  }
+  return nullptr;
+}
+
+const char* ObstacleToCall(const WindowFunc* call) {
+  if (!WindowFunctionOf(call->winfnoid)) {
+    return call->winagg
+               ? ObstacleTo(AggregateUse::Of(AsNode(call)))
+               : psprintf("the engine has no window function %s", format_procedure(call->winfnoid));
+  }
+  return CanRunOnBatches(AsExpr(call->args))
+             ? nullptr
+             : "a window function's argument is volatile or has a subquery";
+}
+
+// The number in a condition such as row_number() <= 3, if the rows past that many matter to
+// nothing.
+Expr* MostRowsOfPartition(const List* conditions, const List* leaves) {
+  for (const Node* leaf : Each<Node*>(leaves)) {
+    if (!IsA(leaf, WindowFunc)) continue;
+    const Oid function = reinterpret_cast<const WindowFunc*>(leaf)->winfnoid;
+    if (function != F_ROW_NUMBER && function != F_RANK_ && function != F_DENSE_RANK_)
+      return nullptr;
+  }
+  for (const OpExpr* condition : Each<OpExpr*>(conditions)) {
+    const int side = IsA(linitial(condition->args), WindowFunc) ? 0 : 1;
+    Expr* call = ExprAt(condition->args, side);
+    Expr* most = ExprAt(condition->args, 1 - side);
+    if (!IsA(call, WindowFunc) || castNode(WindowFunc, call)->winfnoid == F_DENSE_RANK_ ||
+        !CanRunOnBatches(most) || AnyNode(most, [](Node* node) {
+          return IsA(node, Param) && castNode(Param, node)->paramkind != PARAM_EXTERN;
+        })) {
+      continue;
+    }
+    if (TypeOf(most) == INT8OID) return most;
+    if (TypeOf(most) == INT4OID) return MakeCall(F_INT8_INT4, {most});
+  }
+  return nullptr;
+}
+
+}  // namespace
+
+Conversion ConvertWindow(Plan* plan, const PlanPlace& place) {
+  const WindowAgg* node = castNode(WindowAgg, plan);
+  // PostgreSQL may have dropped these from the query above, since its node stops at them.
+  List* stops = node->topWindow
+                    ? pg::Entry([&] { return InTermsOf(node->runCondition, plan->targetlist); })
+                    : NIL;
+  List* quals = list_concat_copy(stops, plan->qual);
+  const List* leaves = LeavesIn(list_concat_copy(plan->targetlist, quals), false);
+  for (Node* leaf : Each<Node*>(leaves)) {
+    if (const char* obstacle =
+            IsA(leaf, WindowFunc) ? ObstacleToCall(castNode(WindowFunc, leaf)) : nullptr)
+      return {.obstacle = obstacle};
+  }
+  // The top window of a stack relies on this one to make the results past its condition NULL.
+  List* targets = plan->targetlist;
+  if (!node->topWindow && node->runCondition != NIL) {
+    Expr* holds = make_ands_explicit(
+        pg::Entry([&] { return InTermsOf(node->runCondition, plan->targetlist); }));
+    targets = reinterpret_cast<List*>(ReplaceNodes(targets, [&](Node* call) -> const void* {
+      return IsA(call, WindowFunc) ? MakeChoice(holds, AsExpr(call)) : nullptr;
+    }));
+  }
+  EnginePlan window;
+  window.step = EngineStep::kWindow;
+  AddWindowKeys(plan->lefttree, node->partNumCols, node->partColIdx, node->partOperators,
+                node->partCollations, window);
+  window.cluster_keys = node->partNumCols;
+  AddWindowKeys(plan->lefttree, node->ordNumCols, node->ordColIdx, node->ordOperators,
+                node->ordCollations, window);
+  if (const char* obstacle = DescribeFrame(node, window)) return {.obstacle = obstacle};
+
+  Bitmapset* partition = PlacesOf(node->partColIdx, node->partNumCols);
+  OrderNeed need = NeedOfPartitions(plan, partition, node->ordNumCols > 0, place.need);
+  Expr* most = MostRowsOfPartition(stops, leaves);
+  if (most != nullptr && IsA(plan->lefttree, Sort) &&
+      castNode(Sort, plan->lefttree)->numCols == list_length(window.keys)) {
+    need = {need.kind, need.columns, ListOf({most}), partition, true};
+  }
+  PlanPlace below = place.Below(need);
+  below.is_rechecked = false;
+  return {
+      MakeEngineNode({plan, window, targets, quals, ConvertPlan(plan->lefttree, below)}, place)};
+}
+
+Plan* ConvertFirstRows(Unique* unique, const PlanPlace& place) {
+  Plan* plan = &unique->plan;
+  EnginePlan window;
+  window.step = EngineStep::kWindow;
+  window.frame_options = FRAMEOPTION_DEFAULTS;
+  AddWindowKeys(plan->lefttree, unique->numCols, unique->uniqColIdx, unique->uniqOperators,
+                unique->uniqCollations, window);
+  window.cluster_keys = unique->numCols;
+  WindowFunc* number = makeNode(WindowFunc);
+  number->winfnoid = F_ROW_NUMBER;
+  number->wintype = INT8OID;
+
+  Bitmapset* partition = PlacesOf(unique->uniqColIdx, unique->numCols);
+  OrderNeed need = NeedOfPartitions(plan, partition, true, place.need);
+  if (IsA(plan->lefttree, Sort))
+    need = {need.kind, need.columns, ListOf({MakeValue(INT8OID, Int64GetDatum(1))}), partition};
+  List* is_first =
+      ListOf({MakeComparison(AsExpr(number), BTEqualStrategyNumber, Int64GetDatum(1))});
+  return MakeEngineNode(
+      {plan, window, plan->targetlist, is_first, ConvertPlan(plan->lefttree, place.Below(need))},
+      place);
+}
+
+}  // namespace columnar
