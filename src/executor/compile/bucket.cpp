@@ -66,13 +66,18 @@ const BucketRun& BucketSteps::Locate(int64_t value) {
   COLUMNAR_ASSERT(IsRegular(value));
   if (mapper_.bucket().zone == nullptr) return mapper_.Locate(value);
   auto known = by_end_of_span_.lower_bound(value);
-  if (known == by_end_of_span_.end() || known->second.first > value) {
+  if (known == by_end_of_span_.end() || known->second.first_run.first > value) {
     BucketMapper mapper(mapper_.bucket());
     OffsetSpan span;
-    RunOnHost([&] { span = mapper.SpanAround(value); });
-    known = by_end_of_span_.insert_or_assign(span.last, SpanMapper{span.first, mapper}).first;
+    BucketRun first_run;
+    RunOnHost([&] {
+      span = mapper.SpanAround(value);
+      first_run = mapper.Locate(span.first);
+    });
+    known = by_end_of_span_.insert_or_assign(span.last, SpanMapper{first_run, mapper}).first;
   }
-  return known->second.mapper.Locate(value);
+  SpanMapper& span = known->second;
+  return span.first_run.Contains(value) ? span.first_run : span.mapper.Locate(value);
 }
 
 ExpressionPtr CompileBucket(Compiler& compiler, Expr* expression) {

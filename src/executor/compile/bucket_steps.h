@@ -23,9 +23,10 @@ class BucketSteps : public StepFunction {
   BucketMapper mapper_;
 
  private:
-  // Only the host can move a mapper to another UTC offset, so each span keeps its own.
+  // Only the host can move a mapper to another UTC offset, or find the start of a bucket that
+  // began under another. So each span keeps its own mapper, and its first run.
   struct SpanMapper {
-    int64_t first;
+    BucketRun first_run;
     BucketMapper mapper;
   };
   std::map<int64_t, SpanMapper> by_end_of_span_;
