@@ -92,7 +92,7 @@ void DecodeValues(ByteReader& in, uint32_t count, Wanted wanted, Column& out) {
     DecodeStringDictionary(in, count, wanted, out);
   } else {
     CheckIntact(form == Encoding::kPlain, "A column has an unknown form.");
-    DecodeStrings(in, count, wanted, out);
+    DecodeStringsInAnyOrder(in, count, wanted, out, out.codes);
   }
 }
 
@@ -175,7 +175,7 @@ void DecodeColumn(ByteReader& in, ValueKind kind, uint32_t rows, Wanted wanted, 
   ThrowDamaged("A column has an unknown layout.");
 }
 
-bool SearchColumn(ByteReader& in, uint32_t rows, std::string_view needle, Buffer<uint16_t>& out) {
+bool SearchColumn(ByteReader& in, uint32_t rows, Needle needle, Buffer<uint16_t>& out) {
   const auto layout = static_cast<NullLayout>(in.Byte());
   if (layout != NullLayout::kNoNulls && layout != NullLayout::kOmitted) return false;
   Buffer<uint8_t> nulls;

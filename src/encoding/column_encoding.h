@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/column.h"
+#include "base/needle.h"
 #include "encoding/encoding.h"
 
 namespace columnar {
@@ -26,12 +27,12 @@ class StorableColumn {
 
 inline void EncodeColumn(const Column& column, Encoder& out) { StorableColumn(column).Encode(out); }
 
-// Numbers come back flat, and bytes as they were stored.
+// Numbers come back flat, and bytes as they were stored, but that log lines are a dictionary.
 void DecodeColumn(ByteReader& in, ValueKind kind, uint32_t rows, Wanted wanted, Column& out);
 
 // Gives the rows of a bytes column that may contain `needle`, if the encoding can tell them more
 // quickly than the column can be decoded.
-bool SearchColumn(ByteReader& in, uint32_t rows, std::string_view needle, Buffer<uint16_t>& out);
+bool SearchColumn(ByteReader& in, uint32_t rows, Needle needle, Buffer<uint16_t>& out);
 
 // For a bytes column without NULLs, which is stored in the form that it has.
 void EncodeBytes(const Column& column, Encoder& out);

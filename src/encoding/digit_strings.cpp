@@ -1,6 +1,7 @@
 #include "encoding/digit_strings.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <charconv>
 
@@ -15,13 +16,23 @@ constexpr size_t kMaxFormattedDigits = 20;
 constexpr uint64_t kEightZeros = 0x3030303030303030;
 
 // The value of each digit, in a byte of its own and the first lowest, for a number below 10^8.
-uint64_t SpreadEightDigits(uint64_t number) {
+constexpr uint64_t SpreadEightDigits(uint64_t number) {
   const uint64_t fours = number / 10000 | number % 10000 << 32;
   const uint64_t hundreds = fours * 10486 >> 20 & 0x0000007F0000007F;
   const uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
   const uint64_t tens = twos * 103 >> 10 & 0x000F000F000F000F;
   return tens | (twos - 10 * tens) << 8;
 }
+
+// The same for four digits. Most numbers in log lines are parts of times, addresses and the like.
+constexpr size_t kSmallDigits = 4;
+constexpr auto kSmallNumbers = [] {
+  std::array<uint32_t, 10000> digits{};
+  for (uint32_t number = 0; number < digits.size(); ++number) {
+    digits[number] = SpreadEightDigits(number) >> 32;
+  }
+  return digits;
+}();
 
 // Writes up to kMaxFormattedDigits bytes, and returns how many of them count.
 size_t FormatPadded(uint64_t number, size_t width, char* out) {
@@ -87,7 +98,17 @@ void DecodeDigits(ByteReader& in, uint32_t count, Wanted wanted, Column& out) {
   uint32_t* offset = out.offsets.data();
   char* text = out.bytes.data();
   uint32_t end = *offset++ = 0;
-  for (const int64_t number : numbers) *offset++ = end += FormatPadded(number, width, text + end);
+  for (const int64_t number : numbers) {
+    if (static_cast<uint64_t>(number) >= kSmallNumbers.size() || width > kSmallDigits) {
+      *offset++ = end += FormatPadded(number, width, text + end);
+      continue;
+    }
+    const uint32_t digits = kSmallNumbers[number];
+    const size_t dropped = std::min<size_t>(std::countr_zero(digits) / 8, kSmallDigits - width);
+    const uint32_t shown = (digits + static_cast<uint32_t>(kEightZeros)) >> (8 * dropped);
+    std::memcpy(text + end, &shown, sizeof shown);
+    *offset++ = end += kSmallDigits - dropped;
+  }
   out.bytes.resize(end);
 }
 

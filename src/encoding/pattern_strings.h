@@ -4,6 +4,7 @@
 // that text once and each field as a column of its own: numbers as integers, ids as bytes. That is
 // smaller than compressing the lines, and one line can be read without the other groups.
 
+#include "base/needle.h"
 #include "encoding/strings.h"
 
 namespace columnar {
@@ -16,14 +17,22 @@ enum class FieldForm : uint8_t {
   kText = 3,
 };
 
+// For kDigits and kHex.
+inline std::string_view AlphabetOf(FieldForm form) {
+  return form == FieldForm::kHex ? "0123456789abcdefABCDEF-" : "0123456789";
+}
+
 // Writes nothing and returns false if the strings follow no patterns, or plain ones are smaller.
 bool TryEncodePatterns(StringList values, Encoder& out);
 
 void DecodePatterns(ByteReader& in, uint32_t count, Wanted wanted, Column& out);
+// The same, but quicker: the entries are left in the order of their groups, and `line_of` names the
+// entry of each wanted string.
+void DecodePatternsByGroup(ByteReader& in, uint32_t count, Wanted wanted, Column& out,
+                           Buffer<uint16_t>& line_of);
 
 // Gives the positions of every string that contains `needle`, and of some others, without building
 // the strings.
-void SearchPatterns(ByteReader& in, uint32_t count, std::string_view needle,
-                    Buffer<uint16_t>& positions);
+void SearchPatterns(ByteReader& in, uint32_t count, Needle needle, Buffer<uint16_t>& positions);
 
 }  // namespace columnar

@@ -30,4 +30,15 @@ void DecodeStrings(ByteReader& in, uint32_t count, Wanted wanted, Column& out) {
   }
 }
 
+void DecodeStringsInAnyOrder(ByteReader& in, uint32_t count, Wanted wanted, Column& out,
+                             Buffer<uint16_t>& entry_of) {
+  entry_of.clear();
+  if (ByteReader ahead = in; ReadEncoding(ahead) != Encoding::kPattern) {
+    return DecodeStrings(in, count, wanted, out);
+  }
+  const ByteReader::Nesting nesting(in);
+  ReadEncoding(in);
+  DecodePatternsByGroup(in, count, wanted, out, entry_of);
+}
+
 }  // namespace columnar

@@ -38,4 +38,9 @@ void EncodeStrings(StringList values, Encoder& out);
 // Replaces the entries of `out` with the wanted strings, and changes nothing else in it.
 void DecodeStrings(ByteReader& in, uint32_t count, Wanted wanted, Column& out);
 
+// The same, but if that is quicker the entries are in another order. Then `entry_of` names the
+// entry of each wanted string, and otherwise it is left empty.
+void DecodeStringsInAnyOrder(ByteReader& in, uint32_t count, Wanted wanted, Column& out,
+                             Buffer<uint16_t>& entry_of);
+
 }  // namespace columnar

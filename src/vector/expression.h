@@ -8,6 +8,7 @@
 
 #include "base/assertion.h"
 #include "base/column.h"
+#include "base/needle.h"
 #include "segment/json_path.h"
 #include "segment/statistics.h"
 #include "vector/selection.h"
@@ -23,13 +24,7 @@ struct Zone {
   bool has_nulls = false;
   bool has_values = false;
   JsonForm json_form = JsonForm::kJsonb;  // of a jsonb key
-};
-
-// Text that a value must hold to be of interest.
-struct Needle {
-  std::string_view text;
-  // The value's lower or upper case may hold it instead. Any value that is not ASCII might.
-  bool in_any_case = false;
+  uint32_t rows = 0;                      // if known
 };
 
 // A block, or a whole segment, as far as its statistics describe it.

@@ -57,7 +57,8 @@ void DecodeEveryWay(const Buffer<char>& bytes, ValueKind kind, uint32_t rows) {
   try {
     ByteReader in(ViewOf(bytes), kFuzzedBytesLimit);
     Buffer<uint16_t> found;
-    if (SearchColumn(in, rows, "12", found) && !found.empty() && found.back() >= rows) std::abort();
+    if (SearchColumn(in, rows, {"12"}, found) && !found.empty() && found.back() >= rows)
+      std::abort();
   } catch (const Error& error) {
     if (error.sqlstate() != sqlstate::kDataCorrupted) throw;
   }

@@ -184,3 +184,54 @@ def test_times(db, zone, seed):
             "v * f", "i * v", "to_timestamp(f)", "d::timestamp", "l::time", "extract(hour from d)",
             "extract(epoch from z - y)", "extract(dow from v)", "date_part('nonsense', z)"]:
         check(db, expression)
+
+
+@pytest.fixture(scope="module")
+def many_blocks(server):
+    """Twins whose values repeat from block to block at first, and then stop repeating."""
+    database = server.create_database()
+    with database.connect() as db:
+        db.execute("""
+            CREATE TABLE on_heap USING heap AS
+            SELECT g AS id, (g % 300)::int2 AS small,
+                   nullif(CASE WHEN g < 20000 THEN g * 7 % 900 - 5 ELSE g * 3 END, 3) AS n,
+                   nullif('http://h' || CASE WHEN g < 20000 THEN g % 900 ELSE g END || '/p',
+                          'http://h3/p') AS url,
+                   (ARRAY['Timeout after ', 'Ok in ', 'Zürich ', U&'\\212Aelvin ', 'ſun '])[g % 5 + 1]
+                   || g * 7919 % 10007 || ' ms, "id ' || to_hex(g * 7919) || '" ' || g % 3 AS line
+            FROM generate_series(1, 60000) g;
+            CREATE TABLE on_columnar USING columnar AS TABLE on_heap""")
+        yield db
+    database.drop()
+
+
+def check_totals(db, totals):
+    on_heap, on_columnar = (db.execute(f"SELECT {totals}".replace("FROM t", f"FROM {table}"))
+                            for table in ["on_heap", "on_columnar"])
+    assert on_columnar.fetchall() == on_heap.fetchall()
+
+
+@pytest.mark.parametrize("key", [
+    "floor(ln(n + 6) * 2)", "round(n / 7.0, 1)", "coalesce(sqrt(abs(n)), -1)", "to_hex(n)",
+    "substring(url from 'h(\\d?)1')", "url ~ '[12]\\d/'", "quote_nullable(url)",
+    "split_part(line, '\"', 2)", "split_part(line, ' ', 3)", "split_part(line, '\"', 3)",
+    "split_part(line, '1', 2)", "split_part(line, ',', 5)", "length(line)"])
+def test_results_are_remembered_from_block_to_block(many_blocks, key):
+    check_totals(many_blocks, "count(*), sum(hashtext(concat(key, '/', total))) "
+                              f"FROM (SELECT {key} AS key, sum(id) AS total FROM t GROUP BY 1) groups")
+
+
+@pytest.mark.parametrize("condition", [
+    "line LIKE '% in 1% ms%'", "line LIKE '%7 ms, \"id a%'", "line NOT LIKE '%r 10%'",
+    "line ILIKE '%timeOUT a%'", "line ILIKE '%kelvin%'", "line ILIKE '%ZÜR%'", "line ~* 'OK IN 9'",
+    "upper(line) LIKE '%SUN%'", "lower(line) LIKE '%ID%'", "line ~ 'after 12|in 3'",
+    "strpos(line, 'r 10') > 0", "n * 2 + 1 > 150000", "5 - n < -170000", "small * -3 = -30"])
+def test_rows_that_are_ruled_out_unread(many_blocks, condition):
+    check_totals(many_blocks, f"count(*), sum(id) FROM t WHERE {condition}")
+
+
+def test_linear_expressions_are_summed_from_statistics(many_blocks):
+    totals = "sum(n + 7), sum(3 - n), sum(small::int * -4 + 16), min(2 - n), max(n * 3) FROM t"
+    check_totals(many_blocks, totals)
+    with pytest.raises(psycopg.errors.NumericValueOutOfRange):
+        many_blocks.execute("SELECT sum(small * 110::int2) FROM on_columnar")

@@ -163,7 +163,7 @@ TEST(Encoding, SearchingPatternsMissesNoRow) {
   const auto search = [&](std::string_view needle) {
     ByteReader in(ViewOf(encoded.bytes));
     Buffer<uint16_t> rows;
-    EXPECT_TRUE(SearchColumn(in, column.rows, needle, rows));
+    EXPECT_TRUE(SearchColumn(in, column.rows, {needle}, rows));
     return rows;
   };
   EXPECT_EQ(search("nowhere").size(), 0);

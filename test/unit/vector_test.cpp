@@ -218,12 +218,14 @@ INSTANTIATE_TEST_SUITE_P(Levels, VectorKernels,
                          testing::Values(simd::Level::kScalar, simd::Level::kSse4,
                                          simd::Level::kAvx2, simd::Level::kAvx512));
 
-TEST(RequiredLiteral, IsOnlyWhatEveryMatchHolds) {
+TEST(RequiredLiterals, AreOnlyWhatEveryMatchHolds) {
   const std::pair<const char*, const char*> cases[] = {{"connection.*refused", "connection"},
                                                        {"colou?red", "colo"},
                                                        {"ab{0,2}cd", "cd"},
                                                        {"a(long|other)bc", "bc"},
-                                                       {"long|other", ""},
+                                                       {"long|other", "long|other"},
+                                                       {"long|", ""},
+                                                       {"a.bc|\\d+e", "bc|e"},
                                                        {"1\\.1\\d+", "1.1"},
                                                        {"[]long]ab", "ab"},
                                                        {"[^]|]ab+c", "ab"},
@@ -234,8 +236,13 @@ TEST(RequiredLiteral, IsOnlyWhatEveryMatchHolds) {
                                                        {"(optional)?ab", "ab"},
                                                        {"zürich*", "ric"},
                                                        {"ab\\", ""}};
-  for (const auto& [pattern, literal] : cases)
-    EXPECT_EQ(RequiredLiteral(pattern), literal) << pattern;
+  for (const auto& [pattern, expected] : cases) {
+    std::string found;
+    for (const std::string& literal : RequiredLiterals(pattern)) {
+      found += (found.empty() ? "" : "|") + literal;
+    }
+    EXPECT_EQ(found, expected) << pattern;
+  }
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "executor/expression_shapes.h"
 #include "pg/guard.h"
 #include "pg/nodes.h"
+#include "vector/kernels/memo.h"
 
 namespace columnar {
 
@@ -21,8 +22,21 @@ ExpressionPtr CompileByTable(Compiler& compiler, Expr* expression,
 ExpressionPtr CompileCall(Compiler& compiler, Expr* expression, List* operands,
                           FunctionPtr function) {
   return MakeCall(CompileOperands(compiler, operands),
-                  FunctionCaller(ColumnTypeOf(expression).kind, std::move(function),
-                                 CompileFallback(compiler, expression, operands)));
+                  CompileCaller(compiler, expression, operands, std::move(function)));
+}
+
+ExpressionPtr CompileRememberedCall(Compiler& compiler, Expr* expression, Expr* operand,
+                                    FunctionPtr function) {
+  return MakeMemo(
+      compiler.Value(operand),
+      MakeCall(Operands::OnlyInput(),
+               CompileCaller(compiler, expression, OnlyOperand(operand), std::move(function))));
+}
+
+FunctionCaller CompileCaller(Compiler& compiler, Expr* expression, List* operands,
+                             FunctionPtr function) {
+  return {ColumnTypeOf(expression).kind, std::move(function),
+          CompileFallback(compiler, expression, operands)};
 }
 
 Operands CompileOperands(Compiler& compiler, const List* operands) {

@@ -25,7 +25,13 @@ ExpressionPtr CompileByTable(Compiler& compiler, Expr* expression,
 ExpressionPtr CompileCall(Compiler& compiler, Expr* expression, List* operands,
                           FunctionPtr function);
 
-// The parts of that.
+// The same for a function of one value that costs more than looking up an earlier result.
+ExpressionPtr CompileRememberedCall(Compiler& compiler, Expr* expression, Expr* operand,
+                                    FunctionPtr function);
+
+// The parts of those.
+FunctionCaller CompileCaller(Compiler& compiler, Expr* expression, List* operands,
+                             FunctionPtr function);
 Operands CompileOperands(Compiler& compiler, const List* operands);
 FallbackPtr CompileFallback(Compiler& compiler, Expr* expression, List* operands);
 

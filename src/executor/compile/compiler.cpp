@@ -167,7 +167,7 @@ ExpressionPtr Compiler::ValueKernel(Expr* expression) {
 
 ExpressionPtr Compiler::ValueOfStandIns(Expr* expression) {
   StandIns inputs;
-  return Within({.inputs = &inputs, .in_branch = scope_.in_branch},
+  return Within({.inputs = &inputs, .in_branch = scope_.in_branch, .has_stand_ins = true},
                 [&] { return Value(expression); });
 }
 

@@ -48,6 +48,7 @@ class Compiler {
   std::optional<Datum> KnownValue(Expr* operand);
   // For a batch whose inputs are the arguments that the expression has stand-ins for.
   ExpressionPtr ValueOfStandIns(Expr* expression);
+  bool has_stand_ins() const { return scope_.has_stand_ins; }
 
  private:
   class DeferredCondition;
@@ -58,6 +59,7 @@ class Compiler {
     bool hides_rows = false;
     bool has_blinders = false;
     bool in_branch = false;
+    bool has_stand_ins = false;
   };
 
   // Calls `compile` in another scope.

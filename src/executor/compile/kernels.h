@@ -15,6 +15,7 @@ ExpressionPtr CompileChoice(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileJsonValue(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileNumberFunction(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileRegexFunction(Compiler& compiler, Expr* expression);
+ExpressionPtr CompileRememberedNumber(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileTextCast(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileTextFunction(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileTimeField(Compiler& compiler, Expr* expression);
@@ -29,9 +30,9 @@ PredicatePtr CompileRegexTest(Compiler& compiler, Expr* expression);
 
 // They are tried in this order.
 inline constexpr std::array kValueCompilers = {
-    CompileChoice,       CompileBucket,       CompileJsonValue,  CompileNumberFunction,
-    CompileTextCast,     CompileTextFunction, CompileCaseChange, CompileRegexFunction,
-    CompileTimeFunction, CompileTimeField};
+    CompileBucket,         CompileRememberedNumber, CompileChoice,       CompileJsonValue,
+    CompileNumberFunction, CompileTextCast,         CompileTextFunction, CompileCaseChange,
+    CompileRegexFunction,  CompileTimeFunction,     CompileTimeField};
 inline constexpr std::array kConditionCompilers = {CompileComparison,    CompileDistinctTest,
                                                    CompileLike,          CompileRegexTest,
                                                    CompileJsonCondition, CompileMatch};

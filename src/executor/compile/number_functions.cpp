@@ -4,12 +4,16 @@
 
 #include "executor/compile/calls.h"
 #include "executor/compile/kernels.h"
+#include "executor/compile/row_evaluator.h"
 #include "executor/expression_shapes.h"
+#include "functions/integer_datum.h"
 #include "pg/guard.h"
 #include "pg/nodes.h"
 #include "vector/kernels/arithmetic.h"
 #include "vector/kernels/decimal_math.h"
 #include "vector/kernels/float_math.h"
+#include "vector/kernels/linear.h"
+#include "vector/kernels/memo.h"
 #include "vector/kernels/number_text.h"
 #include "vector/kernels/row_function.h"
 
@@ -112,6 +116,25 @@ bool IsCastFunction(const FuncExpr* call) {
   return function == call->funcid;
 }
 
+// For +, - and * of an integer and a constant.
+std::optional<LinearForm> LinearFormOf(const FunctionCall& call, std::string_view name,
+                                       MachineNumber result) {
+  if (IsMachineFloat(result) || list_length(call.arguments) != 2) return std::nullopt;
+  const int place = IsA(call.argument(0), Const) ? 1 : 0;
+  if (!IsA(call.argument(1 - place), Const)) return std::nullopt;
+  const Const* constant = castNode(Const, call.argument(1 - place));
+  const int64_t value = IntegerOfDatum(constant->constvalue, constant->consttype);
+  if (constant->constisnull || value == INT64_MIN) return std::nullopt;
+  constexpr int64_t kGreatest[] = {INT16_MAX, INT32_MAX, INT64_MAX};
+  const auto form = [&](int64_t factor, int64_t offset) {
+    return LinearForm{static_cast<size_t>(place), factor, offset,
+                      kGreatest[static_cast<size_t>(result)]};
+  };
+  if (name == "+") return form(1, value);
+  if (name == "-") return place == 0 ? form(1, -value) : form(-1, value);
+  return name == "*" ? std::optional(form(value, 0)) : std::nullopt;
+}
+
 // The operators and casts among the five machine types, which are too many to list.
 ExpressionPtr CompileMachineArithmetic(Compiler& compiler, Expr* expression) {
   const FunctionCall call(expression);
@@ -135,7 +158,34 @@ ExpressionPtr CompileMachineArithmetic(Compiler& compiler, Expr* expression) {
                                     MachineKernel<double>};
   FunctionPtr kernel =
       kByResult[static_cast<size_t>(*result)](name, list_length(call.arguments), *first);
-  return kernel ? CompileCall(compiler, expression, call.arguments, std::move(kernel)) : nullptr;
+  if (!kernel) return nullptr;
+  const std::optional<LinearForm> form = LinearFormOf(call, name, *result);
+  if (!form) return CompileCall(compiler, expression, call.arguments, std::move(kernel));
+  return MakeLinearCall(CompileOperands(compiler, call.arguments),
+                        CompileCaller(compiler, expression, call.arguments, std::move(kernel)),
+                        *form);
+}
+
+// The one integer column that an expression depends on, if it takes more than a little arithmetic.
+// Jumps.
+Var* ArgumentWorthRemembering(Expr* expression) {
+  Var* argument = nullptr;
+  bool is_costly = false;
+  const bool has_others = AnyNode(expression, [&](Node* node) {
+    if (IsA(node, Var)) {
+      if (argument == nullptr) argument = castNode(Var, node);
+      return !equal(argument, node);
+    }
+    if (IsA(node, FuncExpr)) {
+      const FuncExpr* call = castNode(FuncExpr, node);
+      is_costly |= call->funcresulttype == NUMERICOID ||
+                   (call->funcresulttype == FLOAT8OID && call->funcformat == COERCE_EXPLICIT_CALL);
+    }
+    return false;
+  });
+  if (has_others || !is_costly || argument == nullptr) return nullptr;
+  const std::optional<MachineNumber> type = MachineNumberOf(&argument->xpr);
+  return type && !IsMachineFloat(*type) ? argument : nullptr;
 }
 
 }  // namespace
@@ -146,6 +196,18 @@ ExpressionPtr CompileNumberFunction(Compiler& compiler, Expr* expression) {
   }
   if (ExpressionPtr kernel = CompileByTable(compiler, expression, kNumberKernels)) return kernel;
   return CompileMachineArithmetic(compiler, expression);
+}
+
+ExpressionPtr CompileRememberedNumber(Compiler& compiler, Expr* expression) {
+  if (compiler.has_stand_ins()) return nullptr;
+  Var* argument = pg::Call([&] { return ArgumentWorthRemembering(expression); });
+  if (argument == nullptr) return nullptr;
+  Node* body = pg::Call([&] {
+    return ReplaceNodes(expression, [](Node* node) {
+      return IsA(node, Var) ? StandInFor(AsExpr(node), 0) : nullptr;
+    });
+  });
+  return MakeMemo(compiler.Value(&argument->xpr), compiler.ValueOfStandIns(AsExpr(body)));
 }
 
 }  // namespace columnar

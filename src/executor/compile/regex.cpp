@@ -14,6 +14,7 @@
 #include "pg/nodes.h"
 #include "vector/kernels/like.h"
 #include "vector/kernels/logic.h"
+#include "vector/kernels/memo.h"
 #include "vector/kernels/regex/functions.h"
 #include "vector/kernels/regex/required_literal.h"
 
@@ -125,21 +126,25 @@ ExpressionPtr CompileMatchElement(Compiler& compiler, SubscriptingRef* element) 
   if (!number || !read || DatumGetInt32(*number) < 1) return nullptr;
   FunctionPtr kernel = RegexpCapture(*read, {}, DatumGetInt32(*number));
   if (!kernel) return nullptr;
-  return CompileCall(compiler, &element->xpr, OnlyOperand(call.argument(0)), std::move(kernel));
+  return CompileRememberedCall(compiler, &element->xpr, call.argument(0), std::move(kernel));
 }
 
 // A quick test that every match passes, or null. LIKE need not even decode most rows that fail it.
 PredicatePtr CompileLiteralTest(Compiler& compiler, const FunctionCall& call,
                                 std::string_view pattern, bool ignores_case) {
   Expr* text = WithoutRelabel(call.argument(0));
-  std::string literal = RequiredLiteral(pattern);
-  if (literal.empty() || !IsA(text, Var)) return nullptr;
-  if (ignores_case) {
-    text = LowerCaseOf(text, call.collation);
-    for (char& byte : literal) byte = static_cast<char>(pg_ascii_tolower(byte));
+  constexpr size_t kMostLiterals = 4;
+  std::vector<std::string> literals = RequiredLiterals(pattern);
+  if (literals.empty() || literals.size() > kMostLiterals || !IsA(text, Var)) return nullptr;
+  if (ignores_case) text = LowerCaseOf(text, call.collation);
+  std::vector<PredicatePtr> tests;
+  for (std::string& literal : literals) {
+    if (ignores_case) std::ranges::transform(literal, literal.begin(), pg_ascii_tolower);
+    std::optional<LikePattern> like = LikePattern::Containing(literal);
+    if (!like || text == nullptr) return nullptr;
+    tests.push_back(MakeLike(compiler.Value(text), std::move(*like)));
   }
-  std::optional<LikePattern> like = LikePattern::Containing(literal);
-  return like && text != nullptr ? MakeLike(compiler.Value(text), std::move(*like)) : nullptr;
+  return tests.size() == 1 ? std::move(tests[0]) : MakeOr(std::move(tests));
 }
 
 }  // namespace
@@ -154,7 +159,7 @@ ExpressionPtr CompileRegexFunction(Compiler& compiler, Expr* expression) {
   const std::optional<RegexCall> read = ReadRegexCall(compiler, call);
   FunctionPtr kernel = read ? found->make(*read) : nullptr;
   if (!kernel) return nullptr;
-  return CompileCall(compiler, expression, OnlyOperand(call.argument(0)), std::move(kernel));
+  return CompileRememberedCall(compiler, expression, call.argument(0), std::move(kernel));
 }
 
 PredicatePtr CompileRegexTest(Compiler& compiler, Expr* expression) {
@@ -175,9 +180,9 @@ PredicatePtr CompileRegexTest(Compiler& compiler, Expr* expression) {
     tests.push_back(std::move(quick));
   }
   // This kernel declines nothing, so it needs no fallback.
-  tests.push_back(AsPredicate(
-      MakeCall(CompileOperands(compiler, OnlyOperand(call.argument(0))),
-               FunctionCaller(ValueKind::kInteger, regex::MakeTest(std::move(finder)), nullptr))));
+  FunctionCaller test(ValueKind::kInteger, regex::MakeTest(std::move(finder)), nullptr);
+  tests.push_back(AsPredicate(MakeMemo(compiler.Value(call.argument(0)),
+                                       MakeCall(Operands::OnlyInput(), std::move(test)))));
   PredicatePtr matches = MakeAnd(std::move(tests));
   return negated ? MakeNot(std::move(matches)) : std::move(matches);
 }

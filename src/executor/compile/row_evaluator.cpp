@@ -10,14 +10,15 @@
 #include "pg/nodes.h"
 #include "vector/column_access.h"
 #include "vector/kernels/logic.h"
+#include "vector/kernels/memo.h"
 
 namespace columnar {
 namespace {
 
 class GeneralExpression final : public Expression {
  public:
-  GeneralExpression(Compiler& compiler, Expr* expression, List* parts)
-      : evaluator_(compiler, expression, parts), parts_(CompileOperands(compiler, parts)) {}
+  GeneralExpression(RowEvaluator evaluator, Operands parts)
+      : evaluator_(std::move(evaluator)), parts_(std::move(parts)) {}
 
   const Column& Evaluate(Batch& batch, Rows rows) override {
     const Arguments arguments = parts_.Evaluate(batch, rows);
@@ -92,7 +93,13 @@ void RowEvaluator::EvaluateOnHost(Arguments arguments, Rows rows, Column& result
 ExpressionPtr CompileGeneral(Compiler& compiler, Expr* expression) {
   PartExtractor extractor{.varno = OUTER_VAR, .takes_columns = true, .takes_buckets = true};
   Node* rest = pg::Call([&] { return extractor.Extract(AsNode(expression)); });
-  return std::make_unique<GeneralExpression>(compiler, AsExpr(rest), extractor.parts);
+  RowEvaluator evaluator(compiler, AsExpr(rest), extractor.parts);
+  if (list_length(extractor.parts) != 1 || IsFloat(ColumnTypeOf(ExprAt(extractor.parts, 0)).kind)) {
+    return std::make_unique<GeneralExpression>(std::move(evaluator),
+                                               CompileOperands(compiler, extractor.parts));
+  }
+  return MakeMemo(compiler.Value(ExprAt(extractor.parts, 0)),
+                  std::make_unique<GeneralExpression>(std::move(evaluator), Operands::OnlyInput()));
 }
 
 PredicatePtr CompileGeneralCondition(Compiler& compiler, Expr* expression) {

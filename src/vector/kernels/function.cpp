@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "vector/column_access.h"
+#include "vector/kernels/leaves.h"
 
 namespace columnar {
 namespace {
@@ -13,6 +14,29 @@ bool RepeatsMuch(Arguments arguments, size_t rows) {
   return std::ranges::all_of(arguments, [&](const Column* argument) {
     return argument->IsDictionary() && argument->entries() * kLeastRepeats <= rows;
   });
+}
+
+// The one argument that is not a constant, if it is a dictionary that these rows use much of.
+const Column* LoneDictionary(Arguments arguments, Rows rows) {
+  constexpr size_t kMostEntriesPerRow = 4;
+  const Column* lone = nullptr;
+  for (const Column* argument : arguments) {
+    if (argument->entries() == 1) continue;
+    if (lone != nullptr) return nullptr;
+    lone = argument;
+  }
+  return lone != nullptr && lone->IsDictionary() &&
+                 lone->entries() <= rows.size() * kMostEntriesPerRow
+             ? lone
+             : nullptr;
+}
+
+// Numbers are easier to work with flat, unless they repeat much.
+template <typename T>
+void Flatten(Rows rows, Column& numbers, Column& scratch) {
+  FlatValues(numbers, rows, EntriesOf<T>(scratch));
+  EntriesOf<T>(numbers).swap(EntriesOf<T>(scratch));
+  numbers.codes.clear();
 }
 
 // Moves value i to rows[i], which is never before it.
@@ -73,15 +97,23 @@ const Column& FunctionCaller::Apply(Arguments arguments, Rows rows, uint32_t bat
     return result_;
   }
   const bool chooses = !function_->IsCheap() || RepeatsMuch(arguments, rows.size());
-  const Rows chosen = chooses ? representatives_.Choose(arguments, rows, batch_rows) : rows;
+  Rows chosen = rows;
+  if (chooses) {
+    const Column* lone = LoneDictionary(arguments, rows);
+    chosen = lone != nullptr ? representatives_.ChooseByEntry(*lone, rows)
+                             : representatives_.Choose(arguments, rows, batch_rows);
+  }
   declined_.clear();
   function_->Compute(arguments, chosen, result_, declined_);
   COLUMNAR_ASSERT(result_.rows == chosen.size());
   if (!declined_.empty()) ComputeDeclined(arguments, chosen);
 
-  if (chosen.size() < rows.size() || IsBytes(kind_) || !result_.nulls.empty()) {
-    COLUMNAR_ASSERT(chooses);
+  if (chooses) {
     representatives_.Spread(result_);
+    if (!IsBytes(kind_) && result_.IsDictionary() && chosen.size() * 2 > rows.size()) {
+      IsFloat(kind_) ? Flatten<double>(rows, result_, scratch_)
+                     : Flatten<int64_t>(rows, result_, scratch_);
+    }
   } else {
     result_.rows = batch_rows;
     IsFloat(kind_) ? MoveToRows(rows, batch_rows, result_.floats)
@@ -92,26 +124,37 @@ const Column& FunctionCaller::Apply(Arguments arguments, Rows rows, uint32_t bat
 }
 
 void FunctionCaller::ComputeDeclined(Arguments arguments, Rows chosen) {
+  // In the order of the rows, so that the error is that of the first.
+  std::ranges::sort(declined_, {}, [&](uint16_t place) { return chosen[place]; });
+  constexpr uint16_t kComputed = UINT16_MAX;
+  Buffer<uint16_t> late_row(chosen.size(), kComputed);
   Selection rows;
-  for (const uint16_t place : declined_) rows.push_back(chosen[place]);
+  for (const uint16_t place : declined_) {
+    late_row[place] = rows.size();
+    rows.push_back(chosen[place]);
+  }
   Column late;
   fallback_->Evaluate(arguments, rows, late);
   Column merged;
   merged.Reset(kind_);
-  for (uint32_t place = 0, next = 0; place < result_.rows; ++place) {
-    if (next < declined_.size() && declined_[next] == place) {
-      CheckRoomFor(merged, late.ValueBytes(next));
-      merged.AppendFrom(late, next++);
-    } else {
-      CheckRoomFor(merged, result_.ValueBytes(place));
-      merged.AppendFrom(result_, place);
-    }
+  for (uint32_t place = 0; place < result_.rows; ++place) {
+    const bool is_late = late_row[place] != kComputed;
+    const Column& source = is_late ? late : result_;
+    const uint32_t row = is_late ? late_row[place] : place;
+    CheckRoomFor(merged, source.ValueBytes(row));
+    merged.AppendFrom(source, row);
   }
   result_ = std::move(merged);
 }
 
 Operands::Operands(std::vector<ExpressionPtr> expressions)
     : expressions_(std::move(expressions)), columns_(expressions_.size()) {}
+
+Operands Operands::OnlyInput() {
+  std::vector<ExpressionPtr> input;
+  input.push_back(MakeColumnInput(0));
+  return Operands(std::move(input));
+}
 
 Arguments Operands::Evaluate(Batch& batch, Rows rows) {
   for (size_t i = 0; i < columns_.size(); ++i)

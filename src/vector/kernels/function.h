@@ -21,8 +21,9 @@ class ScalarFunction {
   // results are numbers, and never NULL.
   virtual bool IsCheap() const { return false; }
 
-  // Fills `results`, which is empty, with a row for each of `rows`, where no argument is NULL. For
-  // a row that it declines it adds any value, and notes the place in `declined`.
+  // Fills `results`, which is empty, with a row for each of `rows`, which are in any order and have
+  // no NULL argument. For a row that it declines it adds any value, and notes the place in
+  // `declined`.
   virtual void Compute(Arguments arguments, Rows rows, Column& results, Selection& declined) = 0;
 };
 
@@ -57,14 +58,18 @@ class FunctionCaller {
   Selection present_;
   Selection declined_;
   Column result_;
+  Column scratch_;
 };
 
 // The values of some expressions in one batch.
 class Operands {
  public:
   explicit Operands(std::vector<ExpressionPtr> expressions);
+  // The first input of the batch.
+  static Operands OnlyInput();
 
   Arguments Evaluate(Batch& batch, Rows rows);
+  Expression& operator[](size_t place) { return *expressions_[place]; }
 
  private:
   std::vector<ExpressionPtr> expressions_;

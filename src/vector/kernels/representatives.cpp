@@ -1,5 +1,6 @@
 #include "vector/kernels/representatives.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/assertion.h"
@@ -46,6 +47,28 @@ Rows Representatives::Choose(KeyColumns arguments, Rows rows, uint32_t batch_row
     }
     codes[row] = code;
   }
+  return chosen_;
+}
+
+Rows Representatives::ChooseByEntry(const Column& dictionary, Rows rows) {
+  constexpr uint16_t kUnused = UINT16_MAX;
+  const uint16_t* entry_of = dictionary.codes.data();
+  chosen_.assign(dictionary.entries(), kUnused);
+  uint16_t* chosen = chosen_.data();
+  for (size_t place = rows.size(); place-- > 0;) chosen[entry_of[rows[place]]] = rows[place];
+  codes_ = dictionary.codes;
+  if (std::ranges::find(chosen_, kUnused) == chosen_.end()) return chosen_;
+  code_of_combination_.resize(chosen_.size());
+  uint16_t* code_of = code_of_combination_.data();
+  size_t count = 0;
+  for (size_t entry = 0; entry < chosen_.size(); ++entry) {
+    const bool is_used = chosen[entry] != kUnused;
+    code_of[entry] = is_used ? count : 0;
+    chosen[count] = chosen[entry];
+    count += is_used ? 1 : 0;
+  }
+  chosen_.resize(count);
+  for (uint16_t& code : codes_) code = code_of[code];
   return chosen_;
 }
 

@@ -12,6 +12,10 @@ class Representatives {
   // Some of `rows` that stand for all of them. A batch has `batch_rows`.
   Rows Choose(KeyColumns arguments, Rows rows, uint32_t batch_rows);
 
+  // The same, but quicker, for rows that are not NULL in a dictionary. They come in the order of
+  // its entries, in which similar log lines are together.
+  Rows ChooseByEntry(const Column& dictionary, Rows rows);
+
   // Turns a column with a result for each chosen row into a column of the batch.
   void Spread(Column& results);
 

@@ -36,7 +36,8 @@ Dfa::Walk Dfa::Run(std::string_view text, size_t begin, size_t least, size_t sto
   size_t at = begin;
   while (state != kDead && at < limit) {
     size_t here = at++;
-    Move next = table[(state >> kFlagBits) + color_of[static_cast<uint8_t>(text[here])]];
+    const Move* by_state = table + color_of[static_cast<uint8_t>(text[here])];
+    Move next = by_state[state >> kFlagBits];
     if ((next & kSpecial) != 0) [[unlikely]] {
       if (next == kUnknown) {
         at = encoding.Next(text, here);
@@ -59,7 +60,7 @@ Dfa::Walk Dfa::Run(std::string_view text, size_t begin, size_t least, size_t sto
         end = here;
         break;
       }
-      idle = (next & kIdle) != 0 && next != kDead ? here : idle;
+      idle = (next & kIdle) != 0 ? at : idle;
     } else {
       end = (next & kAccepts) != 0 ? here : end;
       ends += next & kAccepts;

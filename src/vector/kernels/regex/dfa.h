@@ -34,7 +34,7 @@ class Dfa {
   static constexpr Move kAccepts = 1;
   static constexpr Move kIdle = 2;
   static constexpr Move kSpecial = 4;  // one of the next two, or a state that can skip ahead
-  static constexpr Move kDead = UINT32_MAX - kAccepts;
+  static constexpr Move kDead = UINT32_MAX - kAccepts - kIdle;
   static constexpr Move kUnknown = UINT32_MAX;
   static constexpr int kFlagBits = 3;
 

@@ -100,11 +100,12 @@ bool Finder::Matches(std::string_view text) {
   return start != kNowhere && search_.Shortest(text, start, start, text.size()).end != kNowhere;
 }
 
-// Trying each likely start is quickest, unless failures read far. Then a search tells whether a
-// match is to come, and from where to go on.
+// Trying each likely start is quickest, unless failures are many or read far. Then a search tells
+// whether a match is to come, and from where to go on.
 Span Finder::Find(std::string_view text, size_t from) {
-  constexpr size_t kFreeEffort = 128;
-  constexpr size_t kEffortPerByte = 4;
+  // In the bytes that a search would read in the same time.
+  constexpr size_t kEffortOfAStart = 12;
+  constexpr size_t kFreeEffort = 24;
   size_t wasted = 0;
   bool match_is_ahead = false;
   for (size_t start = NextStart(text, from); start != kNowhere;) {
@@ -112,16 +113,15 @@ Span Finder::Find(std::string_view text, size_t from) {
                                ? whole_.dfa.Shortest(text, start, start, text.size())
                                : whole_.dfa.Longest(text, start, text.size());
     if (walk.end != kNowhere) return {start, walk.end};
-    wasted += walk.reached - start;
+    wasted += kEffortOfAStart + walk.reached - start;
     start = NextStart(text, encoding().Next(text, start));
-    if (match_is_ahead || start == kNowhere ||
-        wasted < kFreeEffort + (start - from) * kEffortPerByte) {
+    if (match_is_ahead || start == kNowhere || wasted < kFreeEffort + (start - from) / 2) {
       continue;
     }
     const Dfa::Walk search = search_.Shortest(text, start, start, text.size());
     if (search.end == kNowhere) break;
     match_is_ahead = true;
-    start = search.idle;
+    start = NextStart(text, search.idle);
   }
   return {};
 }

@@ -1,5 +1,6 @@
 #include "vector/kernels/regex/required_literal.h"
 
+#include <algorithm>
 #include <cctype>
 
 namespace columnar {
@@ -21,13 +22,13 @@ size_t SkipBrackets(std::string_view pattern, size_t at) {
 
 }  // namespace
 
-std::string RequiredLiteral(std::string_view pattern) {
+std::vector<std::string> RequiredLiterals(std::string_view pattern) {
   // These change what the rest means.
   if (pattern.starts_with("***") || pattern.find("(?") != std::string_view::npos) return {};
-  std::string longest;
+  std::vector<std::string> literals(1);  // the longest of each alternative
   std::string run;
   const auto end_run = [&] {
-    if (run.size() > longest.size()) longest = run;
+    if (run.size() > literals.back().size()) literals.back() = run;
     run.clear();
   };
   int depth = 0;
@@ -51,7 +52,8 @@ std::string RequiredLiteral(std::string_view pattern) {
       at = SkipBrackets(pattern, at - 1);
       if (at == kNotUnderstood) return {};
     } else if (byte == '|' && depth == 0) {
-      return {};
+      end_run();
+      literals.emplace_back();
     } else {
       depth += int{byte == '('} - int{byte == ')'};
     }
@@ -62,7 +64,8 @@ std::string RequiredLiteral(std::string_view pattern) {
     }
   }
   end_run();
-  return longest;
+  if (std::ranges::count(literals, "") > 0) return {};
+  return literals;
 }
 
 }  // namespace columnar

@@ -2,10 +2,11 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace columnar {
 
-// ASCII text that every match of one of PostgreSQL's regular expressions contains; it may be empty.
-std::string RequiredLiteral(std::string_view pattern);
+// ASCII texts, one of which is in every match of one of PostgreSQL's regular expressions; or none.
+std::vector<std::string> RequiredLiterals(std::string_view pattern);
 
 }  // namespace columnar
