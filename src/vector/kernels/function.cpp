@@ -116,6 +116,12 @@ const Column& FunctionCaller::Apply(Arguments arguments, Rows rows, uint32_t bat
     }
   } else {
     result_.rows = batch_rows;
+    if (!result_.nulls.empty()) {
+      const Buffer<uint8_t> by_place = std::exchange(result_.nulls, Buffer<uint8_t>(batch_rows, 0));
+      for (size_t place = 0; place < rows.size(); ++place) {
+        result_.nulls[rows[place]] = by_place[place];
+      }
+    }
     IsFloat(kind_) ? MoveToRows(rows, batch_rows, result_.floats)
                    : MoveToRows(rows, batch_rows, result_.integers);
   }

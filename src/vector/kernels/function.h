@@ -18,7 +18,7 @@ class ScalarFunction {
   virtual ~ScalarFunction() = default;
 
   // Whether it costs less than finding the rows that have equal arguments. If so, its
-  // results are numbers, and never NULL.
+  // results are numbers.
   virtual bool IsCheap() const { return false; }
 
   // Fills `results`, which is empty, with a row for each of `rows`, which are in any order and have
