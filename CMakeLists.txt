@@ -42,12 +42,20 @@ add_library(columnar_core STATIC ${core_sources})
 target_include_directories(columnar_core PUBLIC src INTERFACE . test)
 target_link_libraries(columnar_core PUBLIC zstd lz4 hwy xxhash re2 icuuc)
 
+# What needs neither libpq nor the network of columnar-ingest.
+sources_under(ingest_sources ingest/records ingest/streams ingest/formats ingest/protocols)
+add_library(ingest_core STATIC ${ingest_sources} ingest/database/series_cache.cpp
+  ingest/serve/listener.cpp)
+target_include_directories(ingest_core PUBLIC .)
+target_compile_options(ingest_core PRIVATE -O0)
+target_link_libraries(ingest_core PUBLIC simdjson snappy z zstd lzma xxhash re2 cctz)
+
 find_package(GTest REQUIRED)
 sources_under(unit_sources test/unit)
 add_executable(unit_tests ${unit_sources})
 # Optimizing GoogleTest's macros takes longer than running them.
 target_compile_options(unit_tests PRIVATE -O0)
-target_link_libraries(unit_tests PRIVATE columnar_core GTest::gmock GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE columnar_core ingest_core GTest::gmock GTest::gtest_main)
 enable_testing()
 add_test(NAME unit_tests COMMAND unit_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
@@ -58,6 +66,7 @@ target_link_libraries(kernel_benchmarks PRIVATE columnar_core benchmark::benchma
 
 if(FUZZ)
   target_compile_options(columnar_core PRIVATE -fsanitize=fuzzer-no-link)
+  target_compile_options(ingest_core PRIVATE -fsanitize=fuzzer-no-link)
   add_custom_target(fuzzers)
   file(GLOB fuzzer_sources CONFIGURE_DEPENDS test/fuzz/*.cpp)
   foreach(source IN LISTS fuzzer_sources)
@@ -66,7 +75,7 @@ if(FUZZ)
     set_target_properties(${fuzzer} PROPERTIES RUNTIME_OUTPUT_DIRECTORY fuzzers)
     target_compile_options(${fuzzer} PRIVATE -O0 -fsanitize=fuzzer)
     target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
-    target_link_libraries(${fuzzer} PRIVATE columnar_core)
+    target_link_libraries(${fuzzer} PRIVATE columnar_core ingest_core)
     add_dependencies(fuzzers ${fuzzer})
   endforeach()
 endif()

@@ -86,5 +86,7 @@ deb: all
 print-flags:
 	@echo $(SERVER_FLAGS)
 
+include ingest/ingest.mk
+
 -include $(OBJECTS:.o=.d)
 endif

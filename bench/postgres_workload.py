@@ -1,5 +1,6 @@
 """A data set's tables in a PostgreSQL database, as heap or as columnar."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,9 +20,11 @@ def create_tables(connection: Connection, method: str, subject: Subject = SHOP) 
         connection.execute(subject.read("options.sql"))
 
 
-def copy_csv(connection: Connection, table: str, path: Path) -> None:
+def copy_csv(connection: Connection, table: str, path: Path, columns: Sequence[str] = ()) -> None:
     """Sends the file from the client, since the server's user may be unable to read it."""
-    statement = sql.SQL("COPY {} FROM STDIN CSV").format(sql.Identifier(table))
+    names = sql.SQL(", ").join(map(sql.Identifier, columns))
+    statement = sql.SQL("COPY {} ({}) FROM STDIN CSV" if columns else "COPY {} FROM STDIN CSV"
+                        ).format(sql.Identifier(table), names)
     # Or libpq queues what the server has yet to take, and moves that queue after every write.
     connection.pgconn.nonblocking = 0
     with path.open("rb") as file, connection.cursor().copy(statement) as copy:

@@ -1,6 +1,6 @@
 -- What the dashboards need besides the tables otel_logs and otel_traces.
 
-CREATE INDEX otel_logs_body ON otel_logs USING inverted (body);
+CREATE INDEX IF NOT EXISTS otel_logs_body ON otel_logs USING inverted (body);
 
 -- No panel names these views: the planner finds them.
 CREATE VIEW level_minutes WITH (CONTINUOUS) AS

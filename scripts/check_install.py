@@ -24,8 +24,9 @@ MAIN_JOB = """
     DO $$ BEGIN PERFORM columnar.compact('logs'); END $$;
     SELECT count(*) FROM logs WHERE body @@ MATCH_PHRASE 'checkout failed';
     SELECT count FROM hours;
+    SELECT body FROM otel_logs;
 """
-MAIN_JOB_OUTPUT = ["72", "3600", "3600"]
+MAIN_JOB_OUTPUT = ["72", "3600", "3600", "loaded"]
 
 
 def make(target: str, *variables: str, folder: Path = ROOT) -> str:
@@ -39,6 +40,9 @@ def made_file(target: str) -> Path:
 
 def from_deb(root: Path, _: Path) -> None:
     run(["dpkg-deb", "--extract", made_file("deb"), root])
+    unit = next(root.glob("lib/systemd/system/columnar-ingest-*.service")).read_text()
+    if not (root / unit.split("ExecStart=/")[1].split()[0]).is_file():
+        raise RuntimeError("the systemd unit starts a program that is not in the package")
 
 
 def from_dist(root: Path, source: Path) -> None:
@@ -70,7 +74,9 @@ def check(install: Callable[[Path, Path], None]) -> None:
         install(root, folder / "source")
         cluster = Cluster(Installation(root), folder / "server")
         try:
-            output = cluster.initdb().start().create_database().psql(MAIN_JOB).split()
+            database = cluster.initdb().start().create_database()
+            cluster.run("columnar-ingest", "load", "-d", database.name, stdin="loaded\n")
+            output = database.psql(MAIN_JOB).split()
         finally:
             cluster.destroy()
     if output != MAIN_JOB_OUTPUT:

@@ -9,6 +9,7 @@ BUILD_EXTENSION = $(MAKE) --no-print-directory --silent --jobs=$(JOBS) all
 
 test:
 	@scripts/install-packages build run test
+	@scripts/install-senders
 	@echo 'Building the extension and the unit tests'
 	@+$(BUILD_EXTENSION)
 	@cmake -S . -B build/cmake -G Ninja -DUNITY=$(UNITY) --log-level=WARNING
@@ -17,6 +18,7 @@ test:
 
 # LOG reaches the script through the environment, so that any file name is safe.
 demo: export COLUMNAR_DEMO_LOG = $(value LOG)
+demo: export COLUMNAR_DEMO_OPTIONS = $(value LOG_OPTIONS)
 demo:
 	@scripts/install-packages build run
 	@echo 'Building the extension, which takes a few minutes the first time'

@@ -11,8 +11,9 @@ import psycopg
 
 from scripts.cluster import PORT, SUPERUSER, Cluster
 from scripts.demo.dashboards import grafana_command, load_shop
+from scripts.demo.receiving import start_receiver, stop_receiver
 from scripts.demo.tour import SAMPLE_LINES, give_tour, heading, write_sample_log
-from scripts.installation import ROOT, Installation, give_to_server
+from scripts.installation import ROOT, Installation
 
 # Leads to the server's folder, which its user must be able to reach: see temporary_folder().
 LINK = ROOT / "build/demo"
@@ -21,7 +22,9 @@ LINK = ROOT / "build/demo"
 def remove_server() -> None:
     folder = LINK.resolve()
     if LINK.is_symlink() and folder.exists() and folder.stat().st_uid == os.geteuid():
-        Cluster(Installation(folder / "install"), folder / "server").stop()
+        cluster = Cluster(Installation(folder / "install"), folder / "server")
+        stop_receiver(cluster)
+        cluster.stop()
         shutil.rmtree(folder)
     LINK.unlink(missing_ok=True)
 
@@ -31,18 +34,16 @@ def run_demo(own_log: str) -> None:
     folder.chmod(0o711)
     LINK.symlink_to(folder)
     cluster = Cluster(Installation.stage(folder / "install"), folder / "server")
-    log = cluster.folder / "input.log"
-    if own_log:
-        shutil.copyfile(own_log, log)  # The server's user may be unable to read the original.
-    else:
+    sample = cluster.folder / "shop.log"
+    log = Path(own_log) if own_log else sample
+    if not own_log:
         print("Writing a sample log")
-        write_sample_log(log)
-    give_to_server(log)
+        write_sample_log(sample)
 
     print("Starting a private server")
     database = cluster.initdb().start().create_database("demo")
-    give_tour(database, log)
-    log.unlink()
+    give_tour(database, log, shlex.split(os.environ.get("COLUMNAR_DEMO_OPTIONS", "")))
+    sample.unlink(missing_ok=True)
 
     heading("Dashboards")
     print("Loading a day of a web shop's logs and spans", flush=True)
@@ -52,6 +53,9 @@ def run_demo(own_log: str) -> None:
     heading("The server is still running")
     psql = ["psql", "-h", str(cluster.folder), "-p", str(PORT), "-U", SUPERUSER, database.name]
     print(f"Connect:          {shlex.join(psql)}\nStop and remove:  make demo-stop")
+    print("\nTo send your own logs, traces and metrics, start an OpenTelemetry SDK with\n\n"
+          f"    OTEL_EXPORTER_OTLP_ENDPOINT={start_receiver(database)} "
+          "OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf")
 
 
 def main() -> str | None:

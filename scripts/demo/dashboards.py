@@ -3,22 +3,25 @@
 import shlex
 
 from bench.dataset import Dataset
-from bench.postgres_workload import copy_csv, create_tables
-from scripts.cluster import Database
+from bench.postgres_workload import copy_csv
+from scripts.cluster import Database, rows
 from scripts.installation import ROOT
 
 GRAFANA = ROOT / "grafana"
 SHOP_TABLES = ["otel_logs", "otel_traces"]
+COLUMNS = 11
 
 
 def load_shop(database: Database, lines: int) -> None:
     """A day of the benchmark's web shop, with views and a role for Grafana."""
     dataset = Dataset(ROOT / "build/bench", lines)
     with database.connect() as connection:
-        create_tables(connection, "columnar")
-        connection.execute("DROP TABLE metrics")
+        connection.execute("SELECT columnar.create_telemetry_tables()")
         for table in SHOP_TABLES:
-            copy_csv(connection, table, dataset.csv(table))
+            # The generator has each table's first columns.
+            columns = rows(connection, "SELECT attname FROM pg_attribute WHERE attnum BETWEEN 1 "
+                           "AND %s AND attrelid = %s::regclass ORDER BY attnum", COLUMNS, table)
+            copy_csv(connection, table, dataset.csv(table), [name for name, in columns])
             connection.execute("SELECT columnar.compact(%s)", [table])
         connection.execute((GRAFANA / "setup.sql").read_text())
         connection.execute("ANALYZE")

@@ -1,30 +1,24 @@
 """What the demo does in its database, and shows."""
 
 import csv
-import sys
-from concurrent.futures import ThreadPoolExecutor, wait
+import shlex
+import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 
 from psycopg import sql
 
 from bench.dataset import Dataset
-from scripts.cluster import Connection, Database, rows, value
-from scripts.demo.line_time import create_line_time
+from scripts.cluster import Connection, Database, rows
 from scripts.installation import ROOT
 
 SAMPLE_LINES = 200_000
-BAR_WIDTH = 40
 TROUBLE = ["refused", "failed", "failure", "exception", "error", "warn"]
 
 SCHEMA = """\
-CREATE TABLE logs (
-    time   timestamptz GENERATED ALWAYS AS (line_time(line)) STORED,
-    number bigint,
-    line   text
-) USING columnar WITH (partition_interval = '365 days');
-CREATE INDEX logs_line ON logs USING inverted (line);
+SELECT columnar.create_log_table('logs');  -- columnar, with an inverted index on its body
 CREATE VIEW log_minutes WITH (CONTINUOUS) AS
-SELECT date_trunc('minute', time) AS minute, count(*) AS lines FROM logs GROUP BY 1;"""
+SELECT date_trunc('minute', timestamp) AS minute, count(*) AS entries FROM logs GROUP BY 1;"""
 
 SIZES = """\
 SELECT pg_size_pretty({0}::bigint) AS "log file", pg_size_pretty(stored_bytes) AS compressed,
@@ -34,8 +28,8 @@ SELECT pg_size_pretty({0}::bigint) AS "log file", pg_size_pretty(stored_bytes) A
 FROM columnar.tables WHERE relation = 'logs'::regclass;"""
 
 MINUTES = """\
-SELECT minute, lines, repeat('#', ceil(30.0 * lines / max(lines) OVER ())::int) AS chart
-FROM (SELECT * FROM log_minutes ORDER BY minute DESC NULLS LAST LIMIT 10) latest ORDER BY minute;"""
+SELECT minute, entries, repeat('#', ceil(30.0 * entries / max(entries) OVER ())::int) AS chart
+FROM (SELECT * FROM log_minutes ORDER BY minute DESC LIMIT 10) latest ORDER BY minute;"""
 
 
 def write_sample_log(path: Path) -> None:
@@ -57,52 +51,41 @@ def show(database: Database, query: str, echo: bool = True) -> None:
                                database.name), end="", flush=True)
 
 
-def draw_progress(fraction: float, lines: int) -> None:
-    bar = "#" * round(fraction * BAR_WIDTH)
-    print(f"[{bar:{BAR_WIDTH}}] {fraction:4.0%} {lines:,} lines",
-          end="\r" if sys.stdout.isatty() else "\n", flush=True)
+def load(database: Database, path: Path, options: Sequence[str]) -> None:
+    def succeeds(*more: str) -> bool:
+        words = ["load", "-d", database.name, "--table", "logs", *options, *more, "--", str(path)]
+        print(shlex.join(["columnar-ingest", *words]), end="\n\n", flush=True)
+        program = database.cluster.installation.program("columnar-ingest")
+        return subprocess.run([program, *words], env=database.cluster.environment()).returncode == 0
 
-
-def load(database: Database, path: Path) -> None:
-    with database.connect() as loader, database.connect() as watcher, ThreadPoolExecutor() as pool:
-        job = pool.submit(value, loader, "SELECT columnar.load_log_file("
-                          "'logs', %s, number_column => 'number')", str(path))
-        try:
-            while not wait([job], timeout=0.1 if sys.stdout.isatty() else 1).done:
-                for done, total, lines in rows(
-                        watcher, "SELECT bytes_processed, bytes_total, tuples_processed "
-                                 "FROM pg_stat_progress_copy WHERE bytes_total > 0"):
-                    draw_progress(done / total, lines)
-        except KeyboardInterrupt:
-            loader.cancel()
-            raise
-        count = int(job.result())
-    draw_progress(1, count)
-    print()
+    if succeeds():
+        return
+    print("\nLOG_OPTIONS='...' gives options to the loader. Trying without the file's times.\n")
+    if not succeeds("--time-format", "none"):
+        raise RuntimeError("the file could not be loaded")
 
 
 def choose_phrase(connection: Connection) -> str:
     """Two words that are next to each other in the log, about trouble if it has any."""
-    samples = [rows(connection, "SELECT tokenize(line) FROM logs WHERE line @@ match_any(%s) "
+    samples = [rows(connection, "SELECT tokenize(body) FROM logs WHERE body @@ match_any(%s) "
                                 "LIMIT 1", word) for word in TROUBLE]
-    samples.append(rows(connection, "SELECT tokenize(line) FROM logs LIMIT 100"))
+    samples.append(rows(connection, "SELECT tokenize(body) FROM logs LIMIT 100"))
     pairs = [pair for sample in samples for tokens, in sample for pair in zip(tokens, tokens[1:])]
     pairs.sort(key=lambda pair: ("".join(pair).isalpha(), pair[1] in TROUBLE, pair[0] in TROUBLE),
                reverse=True)
     return " ".join(pairs[0]) if pairs else ""
 
 
-def give_tour(database: Database, log: Path) -> None:
-    """The server must be able to read the log."""
+def give_tour(database: Database, log: Path, options: Sequence[str]) -> None:
     with database.connect() as connection:
-        with log.open(errors="replace") as file:
-            has_times = create_line_time(connection, file.read(100_000).splitlines())
         heading("A table, a text index and a continuous view")
         print(SCHEMA)
         connection.execute(SCHEMA)
+        # A file may have a few lines on each of many days.
+        connection.execute("ALTER TABLE logs SET (partition_interval = '365 days')")
 
         heading("Loading")
-        load(database, log)
+        load(database, log, options)
         connection.execute("SELECT columnar.compact('logs')")
         connection.execute("VACUUM ANALYZE logs")
         phrase = sql.Literal(choose_phrase(connection)).as_string(connection)
@@ -111,12 +94,10 @@ def give_tour(database: Database, log: Path) -> None:
     show(database, SIZES.format(log.stat().st_size), echo=False)
 
     heading("A phrase search")
-    search = (f"SELECT number, left(line, 110) AS line FROM logs\n"
-              f"WHERE line @@ MATCH_PHRASE {phrase} ORDER BY time DESC LIMIT 5;")
+    search = (f"SELECT line_number, left(body, 110) AS body FROM logs\n"
+              f"WHERE body @@ MATCH_PHRASE {phrase} ORDER BY timestamp DESC LIMIT 5;")
     show(database, search)
     show(database, f"EXPLAIN (ANALYZE, COSTS OFF, TIMING OFF) {search}", echo=False)
 
-    heading("Lines a minute, from the view that followed the load")
-    if not has_times:
-        print("The file has no timestamps in a format that the demo knows, so times are NULL.\n")
+    heading("Entries a minute, from the view that followed the load")
     show(database, MINUTES)

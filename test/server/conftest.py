@@ -10,6 +10,8 @@
     new_standby   new_standby(primary, settings) starts a streaming standby
     new_restored  new_restored(primary) starts a server from a base backup
 
+ingest_checks.py has those for columnar-ingest.
+
 A test fails if a process of the shared server crashes while it runs.
 """
 
@@ -17,6 +19,7 @@ import itertools
 import re
 
 import pytest
+from ingest_checks import load_files, receiver, serve  # noqa: F401
 from view_checks import Views
 
 from scripts.cluster import Cluster
