@@ -1,5 +1,6 @@
--- What the dashboards need besides the tables otel_logs and otel_traces.
+-- What the dashboards need.
 
+SELECT columnar.create_telemetry_tables();
 CREATE INDEX IF NOT EXISTS otel_logs_body ON otel_logs USING inverted (body);
 
 -- No panel names these views: the planner finds them.
@@ -35,5 +36,5 @@ RETURN choices = 'all' OR name = ANY (chosen_names(choices)) OR (choices ~ 'none
 
 CREATE ROLE grafana LOGIN;
 ALTER ROLE grafana SET default_transaction_read_only = on;
-GRANT SELECT ON otel_logs, otel_traces TO grafana;
+GRANT SELECT ON otel_logs, otel_traces, otel_series, otel_samples, otel_metrics TO grafana;
 GRANT pg_read_all_stats TO grafana;  -- for the sizes of the other tables

@@ -22,6 +22,8 @@ def expand(sql, variables, start, end, seconds, timescaledb=False):
     macros = {
         "__time": lambda column: f'{column} AS "time"',
         "__timeFilter": lambda column: f"{column} BETWEEN '{start}' AND '{end}'",
+        "__timeFrom": lambda _: f"'{start}'",
+        "__timeTo": lambda _: f"'{end}'",
         "__timeGroupAlias": lambda *arguments: f'{group(*arguments)} AS "time"',
     }
     sql = re.sub(r"\$\{(\w+):(\w+)\}", lambda use: _FORMATS[use[2]](variables[use[1]]), sql)

@@ -16,8 +16,9 @@ from scripts.demo.dashboards import GRAFANA, SHOP_TABLES, grafana_environment, l
 
 DASHBOARDS = {path.stem: json.loads(path.read_text())
               for path in sorted((GRAFANA / "dashboards").glob("*.json"))}
+# test_grafana_telemetry.py runs those of the other two.
 PANELS = {panel["title"]: (name, panel)
-          for name, dashboard in DASHBOARDS.items() for panel in dashboard["panels"]}
+          for name in ("health", "incident") for panel in DASHBOARDS[name]["panels"]}
 CHARTS = [title for title, (name, panel) in PANELS.items()
           if name == "incident" and panel["type"] != "logs"]
 
@@ -78,10 +79,12 @@ def panel_sql(connection, title, search="", services=None, timescaledb=False):
 def test_provisioning_fits_the_dashboards(shop):
     source, = provisioned("datasources", shop)["datasources"]
     provider, = provisioned("dashboards", shop)["providers"]
-    assert sorted(os.listdir(Path(provider["options"]["path"]))) == ["health.json", "incident.json"]
-    for name, panel in PANELS.values():
-        assert DASHBOARDS[name]["schemaVersion"] == 42
-        assert panel["datasource"] == {"type": source["type"], "uid": source["uid"]}
+    assert sorted(os.listdir(Path(provider["options"]["path"]))) == [
+        f"{name}.json" for name in DASHBOARDS]
+    for dashboard in DASHBOARDS.values():
+        assert dashboard["schemaVersion"] == 42
+        for panel in dashboard["panels"]:
+            assert panel["datasource"] == {"type": source["type"], "uid": source["uid"]}
 
 
 @pytest.mark.parametrize("title", PANELS)
@@ -155,4 +158,5 @@ def test_the_role_only_reads(grafana):
         grafana.execute("DELETE FROM otel_logs")
     assert rows(grafana, "SELECT table_name FROM information_schema.tables WHERE table_schema "
                          "NOT IN ('pg_catalog', 'information_schema', 'columnar') ORDER BY 1"
-                ) == [("otel_logs",), ("otel_traces",)]
+                ) == [(f"otel_{name}",) for name in [
+                    "logs", "metrics", "samples", "series", "traces"]]
