@@ -30,22 +30,12 @@ std::string AsLikeLiteral(std::string_view text) {
   return pattern;
 }
 
-// The branches of a|b or (a|b), or else the whole.
-std::vector<std::string_view> BranchesOfRegex(std::string_view regex) {
-  std::string_view rest = regex;
-  if (rest.starts_with('(') && rest.ends_with(')')) rest = rest.substr(1, rest.size() - 2);
-  if (rest.starts_with('?') || rest.starts_with('*') ||
-      rest.find_first_of("()[") != std::string_view::npos ||
-      rest.find("\\|") != std::string_view::npos) {
-    return {regex};
-  }
-  std::vector<std::string_view> branches;
-  for (size_t bar = 0; (bar = rest.find('|')) != std::string_view::npos;
-       rest.remove_prefix(bar + 1)) {
-    branches.push_back(rest.substr(0, bar));
-  }
-  branches.push_back(rest);
-  return branches;
+// (a|b) as a|b
+std::string_view WithoutOuterGroup(std::string_view regex) {
+  const bool is_group = regex.starts_with('(') && regex.ends_with(')') &&
+                        !regex.starts_with("(?") && !regex.starts_with("(*") &&
+                        regex.find_first_of("()[\\", 1) == regex.size() - 1;
+  return is_group ? regex.substr(1, regex.size() - 2) : regex;
 }
 
 // LIKE patterns, one of which every passing value matches. Sets `are_exact` if no other value does.
@@ -56,11 +46,12 @@ std::vector<std::string> LikePatternsOf(TextTest::Syntax syntax, std::string_vie
   if (syntax == TextTest::Syntax::kEqual) return {AsLikeLiteral(value)};
   if (syntax == TextTest::Syntax::kPrefix) return {AsLikeLiteral(value) + '%'};
   std::vector<std::string> patterns;
-  for (const std::string_view branch : BranchesOfRegex(value)) {
-    const std::string literal = RequiredLiteral(branch);
-    are_exact &= literal == branch;
+  std::string alternatives;
+  for (const std::string& literal : RequiredLiterals(WithoutOuterGroup(value))) {
+    alternatives.append(alternatives.empty() ? "" : "|").append(literal);
     patterns.push_back('%' + AsLikeLiteral(literal) + '%');
   }
+  are_exact = alternatives == WithoutOuterGroup(value);
   return patterns;
 }
 
@@ -134,7 +125,7 @@ Condition TextCondition(const IndexedColumn& column, std::span<const std::string
 
   bool are_exact = false;
   std::vector<std::string> patterns = LikePatternsOf(test.syntax, text, are_exact);
-  if (patterns.size() > kMostBranches) return {};
+  if (patterns.empty() || patterns.size() > kMostBranches) return {};
   const LikeCase like_case = is_folded || !test.ignores_case ? test.folding : LikeCase::kLowered;
   std::vector<QueryNode> branches;
   SearchCaveats caveats;
