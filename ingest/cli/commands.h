@@ -7,5 +7,6 @@ namespace columnar::ingest {
 
 int ServeCommand(std::span<char*> words);
 int LoadCommand(std::span<char*> words);
+int TailCommand(std::span<char*> words);
 
 }  // namespace columnar::ingest

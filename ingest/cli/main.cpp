@@ -17,6 +17,7 @@ constexpr const char* kOverview = R"(columnar-ingest gets logs, traces and metri
 Usage:
   columnar-ingest serve [OPTION...]           receive OTLP, Prometheus, Loki and Elasticsearch
   columnar-ingest load [OPTION...] [FILE...]  load log files, or standard input
+  columnar-ingest tail [OPTION...] [QUERY]    print log entries as they arrive
   columnar-ingest COMMAND --help              list a command's options
   columnar-ingest --version
 
@@ -36,6 +37,7 @@ int Run(std::span<char*> words) {
   const std::string command = words.empty() ? "" : words[0];
   if (command == "serve") return ServeCommand(words);
   if (command == "load") return LoadCommand(words);
+  if (command == "tail") return TailCommand(words);
   if (command == "--version" || command == "-V") {
     std::puts("columnar-ingest " COLUMNAR_TEXT_OF(COLUMNAR_RELEASE));
   } else if (command == "--help" || command == "-?" || command == "help") {

@@ -21,10 +21,10 @@ Table FindOrCreate(const Find& find, const Create& create) {
 
 }  // namespace
 
-void CallExtension(Connection& connection, const std::string& statement,
-                   const Parameters& parameters) {
+Result CallExtension(Connection& connection, const std::string& statement,
+                     const Parameters& parameters) {
   try {
-    connection.Query(statement, parameters);
+    return connection.Query(statement, parameters);
   } catch (const DatabaseError& error) {
     if (!IsAmong(error.sqlstate(), {"3F000", "42883"})) throw;
     throw DatabaseError(error.sqlstate(),
@@ -51,7 +51,7 @@ std::optional<Table> Table::Find(Connection& connection, const std::string& name
   table.schema_ = found.Bytes(0, 0);
   table.name_ = table.schema_ + "." + std::string(found.Bytes(0, 1));
   table.columns_ = columns;
-  std::string missing;
+  std::string& missing = table.missing_columns_;
   for (const auto& [column, type] : columns) {
     const auto actual = types.find(column);
     const bool has_it = actual != types.end();
@@ -65,9 +65,6 @@ std::optional<Table> Table::Find(Connection& connection, const std::string& name
     table.has_column_.push_back(has_it);
     if (!has_it) missing.append(missing.empty() ? "" : ", ").append(column);
   }
-  table.has_all_columns_ = missing.empty();
-  if (!missing.empty())
-    ReportRarely("not stored, as " + table.name_ + " has no such columns: " + missing);
   return table;
 }
 
@@ -91,12 +88,20 @@ Table Table::OfLogs(Connection& connection, const std::string& name) {
       [&] { CallExtension(connection, "SELECT columnar.create_log_table($1)", {name}); });
 }
 
+Table Table::OfExistingLogs(Connection& connection, const std::string& name) {
+  if (auto table = Find(connection, name, LogColumns(), {"timestamp", "body"})) return *table;
+  throw DatabaseError("42P01", "there is no table " + name);
+}
+
 bool Table::Has(std::string_view column) const {
   return has_column_.at(std::ranges::find(columns_, column, &ColumnDefinition::name) -
                         columns_.begin());
 }
 
 void Table::BeginCopy(Connection& connection) const {
+  if (!missing_columns_.empty()) {
+    ReportRarely("not stored, as " + name_ + " has no such columns: " + missing_columns_);
+  }
   std::string list;
   for (size_t i = 0; i < columns_.size(); ++i) {
     if (has_column_[i]) list.append(list.empty() ? "\"" : ", \"").append(columns_[i].name) += '"';
@@ -105,7 +110,7 @@ void Table::BeginCopy(Connection& connection) const {
 }
 
 void Table::SendRows(Connection& connection, std::string_view rows) const {
-  if (has_all_columns_) return connection.SendRows(rows);
+  if (missing_columns_.empty()) return connection.SendRows(rows);
   connection.SendRows(KeepColumns(rows, has_column_));
 }
 

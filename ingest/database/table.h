@@ -16,11 +16,14 @@ class Table {
   static Table OfSignal(Connection& connection, Signal signal);
   static Table OfLogs(Connection& connection, const std::string& name);
 
+  static Table OfExistingLogs(Connection& connection, const std::string& name);
+
   // Both are quoted for SQL.
   const std::string& name() const { return name_; }
   const std::string& schema() const { return schema_; }
   bool Has(std::string_view column) const;
 
+  // Says, now and then, which columns it leaves out.
   void BeginCopy(Connection& connection) const;
   void SendRows(Connection& connection, std::string_view rows) const;
 
@@ -32,11 +35,11 @@ class Table {
   std::string schema_;
   Columns columns_;
   std::vector<bool> has_column_;
-  bool has_all_columns_ = true;
+  std::string missing_columns_;
 };
 
 // Runs one of the extension's functions, and says what to do if it is not there.
-void CallExtension(Connection& connection, const std::string& statement,
-                   const Parameters& parameters = {});
+Result CallExtension(Connection& connection, const std::string& statement,
+                     const Parameters& parameters = {});
 
 }  // namespace columnar::ingest
