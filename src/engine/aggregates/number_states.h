@@ -43,8 +43,14 @@ struct IntegerSum {
   bool AddStretch(const int64_t* values, const uint8_t* nulls, size_t size) {
     constexpr int64_t kSafe = INT64_MAX / kMaxBatchRows;
     const simd::IntegerSummary summary = simd::SummarizeIntegers(values, nulls, size);
-    if (summary.min < -kSafe || summary.max > kSafe) return false;
-    Merge({summary.wrapped_sum, 0, summary.count});
+    if (summary.min >= -kSafe && summary.max <= kSafe) {
+      Merge({summary.wrapped_sum, 0, summary.count});
+      return true;
+    }
+    __int128 sum = 0;
+    for (size_t i = 0; i < size; ++i) sum += nulls != nullptr && nulls[i] != 0 ? 0 : values[i];
+    const auto wrapped = static_cast<int64_t>(sum);
+    Merge({wrapped, static_cast<int64_t>((sum - wrapped) >> 64), summary.count});
     return true;
   }
   bool AddZone(const Zone& zone, uint32_t rows) {
@@ -53,10 +59,8 @@ struct IntegerSum {
     return true;
   }
   void Merge(const IntegerSum& later) {
-    if (__builtin_add_overflow(low, later.low, &low)) [[unlikely]] {
-      high += later.low < 0 ? -1 : 1;
-    }
-    high += later.high;
+    const int64_t wraps = __builtin_add_overflow(low, later.low, &low) ? 1 : 0;
+    high += later.high + wraps * ((later.low >> 63) | 1);
     count += later.count;
   }
   void Finish(unsigned result, Column& out) const {

@@ -10,12 +10,31 @@ class NumericSum {
  public:
   using Value = std::string_view;
 
+  // A number of a few digits, unless its scale is negative.
+  struct Parsed {
+    int64_t value = 0;
+    int scale = -1;
+  };
+
+  static Parsed Parse(std::string_view bytes) {
+    const std::optional<Decimal> decimal = bytes.size() >= sizeof(uint16_t) ? ToDecimal(NumericView(bytes)) : std::nullopt;
+    if (!decimal || decimal->value != static_cast<int64_t>(decimal->value)) return {};
+    return {static_cast<int64_t>(decimal->value), decimal->scale};
+  }
+  bool AddParsed(Parsed number) {
+    __int128 sum = 0;
+    if (number.scale != small_.sum.scale || __builtin_add_overflow(small_.sum.value, number.value, &sum)) return false;
+    small_.sum.value = sum;
+    ++small_.count;
+    return true;
+  }
+
   void Add(std::string_view bytes) {
     const NumericView number(bytes);
-    ++small_.count;
     small_.classes |= BitOf(number.type);
     small_.shown_scale = std::max(small_.shown_scale, number.scale);
     const std::optional<Decimal> decimal = ToDecimal(number);
+    ++small_.count;
     if (!decimal || !TryAdd(*decimal)) AddDigits(number);
   }
 

@@ -12,6 +12,7 @@
 //
 //   AddStretch(values, nulls, count)   false if the values must be added one by one
 //   AddZone(zone, rows)                false if the block must be read
+//   static Parsed Parse(Value)         and AddParsed(Parsed), false if Add must do; for dictionaries
 //   static constexpr bool kCounts      AddRows(count) needs no value, and there may be no argument
 
 #include "base/byte_reader.h"
@@ -59,6 +60,9 @@ class StateAccumulator final : public Accumulator {
       AddNumbers(batch.Read(arguments[0]), rows);
     } else {
       const Column& column = batch.Read(arguments[0]);
+      if constexpr (requires { &State::Parse; }) {
+        if (column.IsDictionary() && column.entries() * size_t{2} < rows.rows.size()) return AddParsed(column, rows);
+      }
       ForEachRow(rows, [&](State& state, uint16_t row) {
         if (!column.IsNull(row))
           state.Add(EntryValue<typename State::Value>(column, column.EntryOf(row)));
@@ -125,6 +129,14 @@ class StateAccumulator final : public Accumulator {
       if constexpr (!kIsPlain) heap_bytes_ -= states[group].HeapBytes();
       for (const uint16_t row : rows) update(states[group], row);
       if constexpr (!kIsPlain) heap_bytes_ += states[group].HeapBytes();
+    });
+  }
+
+  void AddParsed(const Column& column, const GroupedRows& rows) {
+    Buffer<typename State::Parsed> parsed(column.entries());
+    for (uint32_t entry = 0; entry < parsed.size(); ++entry) parsed[entry] = State::Parse(column.BytesOfEntry(entry));
+    ForEachRow(rows, [&](State& state, uint16_t row) {
+      if (!column.IsNull(row) && !state.AddParsed(parsed[column.codes[row]])) state.Add(column.BytesAt(row));
     });
   }
 

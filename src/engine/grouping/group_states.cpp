@@ -44,38 +44,44 @@ void GroupStates::Merge(std::span<const Column> partials, uint32_t rows) {
   }
 }
 
-template <typename Use>
-void GroupStates::Export(Use&& use) {
-  constexpr size_t kMostBytes = size_t{1} << 20;
+uint32_t GroupStates::ExportStep() const {
+  constexpr size_t kMostBytes = size_t{4} << 20;
+  return std::clamp<uint64_t>(kMostBytes * size() / (MemoryBytes() + 1), 1, kMaxBatchRows);
+}
+
+void GroupStates::Export(GroupId first, uint32_t count, bool copies_keys) {
+  CheckForCancel();
+  Team::ServeHelpers();
   if (partials_.empty()) ResetColumns(layout_.PartialKinds(), partials_);
-  const uint32_t step =
-      std::clamp<uint64_t>(kMostBytes * size() / (MemoryBytes() + 1), 1, kMaxBatchRows / 2);
-  for (GroupId first = 0; first < size(); first += step) {
-    CheckForCancel();
-    Team::ServeHelpers();
+  for (size_t i = 0; copies_keys && i < table_.keys().size(); ++i) CopyRange(table_.key(i), first, count, partials_[i]);
+  Column* next = partials_.data() + table_.keys().size();
+  for (size_t i = 0; i < accumulators_.size(); ++i) {
+    const size_t columns = layout_.functions[i]->state_kinds.size();
+    accumulators_[i]->Export(first, count, {std::exchange(next, next + columns), columns});
+  }
+}
+
+void GroupStates::MoveTo(GroupStates& other) {
+  for (GroupId first = 0, step = ExportStep(); first < size(); first += step) {
     const uint32_t count = std::min(step, size() - first);
-    Column* next = partials_.data();
-    for (const Column& key : table_.keys()) CopyRange(key, first, count, *next++);
-    for (size_t i = 0; i < accumulators_.size(); ++i) {
-      const size_t columns = layout_.functions[i]->state_kinds.size();
-      accumulators_[i]->Export(first, count, {std::exchange(next, next + columns), columns});
-    }
-    use(first, count);
+    Export(first, count, true);
+    other.Merge(partials_, count);
   }
   Clear();
 }
 
-void GroupStates::MoveTo(GroupStates& other) {
-  Export([&](GroupId /*first*/, uint32_t count) { other.Merge(partials_, count); });
-}
-
 void GroupStates::MoveTo(RowStore& store, unsigned lane, unsigned depth) {
-  Export([&](GroupId first, uint32_t count) {
+  for (GroupId first = 0, step = ExportStep(); first < size(); first += step) {
+    const uint32_t count = std::min(step, size() - first);
+    Export(first, count, first > 0);
     std::vector<const Column*> columns(partials_.size());
-    for (size_t i = 0; i < columns.size(); ++i) columns[i] = &partials_[i];
+    for (size_t i = 0; i < columns.size(); ++i) {
+      columns[i] = first == 0 && i < table_.keys().size() ? &table_.key(i) : &partials_[i];
+    }
     SelectAll(count, all_);
     store.AddByHash(lane, columns, all_, &table_.hashes()[first], depth, 0);
-  });
+  }
+  Clear();
 }
 
 void GroupStates::Clear() {

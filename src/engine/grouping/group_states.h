@@ -40,9 +40,9 @@ class GroupStates {
   size_t KeptBytes() const;
 
  private:
-  // Calls `use(first, count)` for one stretch of groups after another, as they lie in `partials_`.
-  template <typename Use>
-  void Export(Use&& use);
+  uint32_t ExportStep() const;
+  // Puts some groups in partials_.
+  void Export(GroupId first, uint32_t count, bool copies_keys);
 
   const GroupLayout& layout_;
   KeyTable table_;

@@ -1,6 +1,7 @@
 #include "engine/hash/grouper.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "vector/simd.h"
 
@@ -54,59 +55,93 @@ bool Grouper::FindKeyChanges(KeyColumns keys, Rows rows) {
   return true;
 }
 
-bool Grouper::ChooseRepresentatives(KeyColumns keys, Rows rows) {
+Grouper::Choice Grouper::ChooseRepresentatives(KeyColumns keys, Rows rows) {
   const size_t count = rows.size();
-  place_of_combination_.clear();
-  uint32_t combinations = 0;
-  bool are_runs = IsDense(rows) && FindKeyChanges(keys, rows);
-  if (!are_runs) {
-    combinations = combiner_.Combine(keys, rows);
-    representatives_ = rows;
-    if (combinations == 0) return false;
+  chosen_.resize(count + 1);
+  if (!IsDense(rows) || !FindKeyChanges(keys, rows)) {
+    const uint32_t combinations = combiner_.Combine(keys, rows);
+    if (combinations == 0) return ChooseAmongNeighbours(keys, rows);
     changes_.resize(count);
-    changes_.resize(
-        combinations == 1 ? 0 : simd::FindChanges(combiner_.combined(), count, changes_.data()));
-    are_runs = changes_.size() * kMinAverageRun < count;
+    changes_.resize(combinations == 1 ? 0 : simd::FindChanges(combiner_.combined(), count, changes_.data()));
+    if (changes_.size() * kMinAverageRun >= count) return ChooseForCombinations(rows, combinations);
   }
-  chosen_.resize(count);
+  changes_.push_back(count);
+  for (size_t i = 0; i < changes_.size(); ++i) chosen_[i] = rows[changes_[i] - 1];
+  representatives_ = {chosen_.data(), changes_.size()};
+  return Choice::kRuns;
+}
+
+Grouper::Choice Grouper::ChooseForCombinations(Rows rows, uint32_t combinations) {
+  constexpr uint16_t kUnseen = UINT16_MAX;
+  place_of_combination_.resize(combinations);
+  uint16_t* places = place_of_combination_.data();
+  const uint16_t* combined = combiner_.combined();
   uint16_t* chosen = chosen_.data();
   uint16_t choices = 0;
-  if (are_runs) {
-    changes_.push_back(count);
-    for (const uint16_t end : changes_) chosen[choices++] = rows[end - 1];
-  } else {
-    constexpr uint16_t kUnseen = UINT16_MAX;
-    place_of_combination_.resize(combinations);
-    uint16_t* places = place_of_combination_.data();
+  if (combinations <= rows.size()) {
+    // No step of either loop waits for the one before.
     std::memset(places, 0xFF, combinations * sizeof kUnseen);
-    const uint16_t* combined = combiner_.combined();
-    for (size_t i = 0; i < count && choices < combinations; ++i) {
-      const uint16_t place = places[combined[i]];
-      // With few combinations the branch is foreseen, and with many it is better avoided.
-      if (combinations < count / 16 && place != kUnseen) continue;
+    for (size_t i = 0; i < rows.size(); ++i) places[combined[i]] = rows[i];
+    for (uint32_t combination = 0; combination < combinations; ++combination) {
+      const uint16_t row = chosen[choices] = std::exchange(places[combination], choices);
+      choices += row != kUnseen ? 1 : 0;
+    }
+  } else {
+    for (size_t i = 0; i < rows.size(); ++i) places[combined[i]] = i;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      // A combination's last row is its only one to pass, so its place can be overwritten.
+      const bool is_last = places[combined[i]] == i;
       chosen[choices] = rows[i];
-      places[combined[i]] = std::min(place, choices);
-      choices += place == kUnseen ? 1 : 0;
+      places[combined[i]] = is_last ? choices : places[combined[i]];
+      choices += is_last ? 1 : 0;
     }
   }
   representatives_ = {chosen, choices};
-  return are_runs;
+  return Choice::kCombinations;
 }
 
-GroupedRows Grouper::Spread(Rows rows, bool are_runs) {
+// Rows of one visit or one trace often come together, though in runs too short to be worth listing.
+Grouper::Choice Grouper::ChooseAmongNeighbours(KeyColumns keys, Rows rows) {
+  constexpr size_t kSample = 128;
+  representatives_ = rows;
+  const bool is_cheap = std::ranges::all_of(keys, [](const Column* key) {
+    return key->nulls.empty() && (key->IsDictionary() || !IsBytes(key->kind));
+  });
+  if (!is_cheap || rows.size() < 2 * kSample) return Choice::kAll;
+  place_of_combination_.resize(rows.size());
+  uint16_t* places = place_of_combination_.data();
+  for (const size_t count : {kSample, rows.size()}) {
+    std::fill_n(places, count, 0);
+    for (const Column* key : keys) {
+      const auto mark = [&](const auto* values) {
+        for (size_t i = 1; i < count; ++i) places[i] |= values[rows[i]] != values[rows[i - 1]] ? 1 : 0;
+      };
+      key->IsDictionary() ? mark(key->codes.data()) : mark(key->integers.data());
+    }
+    if (count == kSample && std::count(places, places + count, 0) * size_t{3} < count) return Choice::kAll;
+  }
+  uint16_t last = 0;
+  for (size_t i = 0; i < rows.size(); ++i) chosen_[places[i] = last += places[i]] = rows[i];
+  representatives_ = {chosen_.data(), last + size_t{1}};
+  return Choice::kNeighbours;
+}
+
+GroupedRows Grouper::Spread(Rows rows, Choice choice) {
   const GroupId* found = found_.data();
-  if (are_runs) {
+  if (choice == Choice::kRuns) {
     runs_.clear();
     for (const uint16_t end : changes_) runs_.push_back({*found++, end});
     return {rows, runs_};
   }
-  if (place_of_combination_.empty() && rows[0] == 0 && IsContiguous(rows)) return {rows, {}, found};
+  if (choice == Choice::kAll && rows[0] == 0 && IsContiguous(rows)) return {rows, {}, found};
   group_of_row_.resize(rows.back() + 1);
   GroupId* group_of_row = group_of_row_.data();
-  if (place_of_combination_.empty()) {
+  const uint16_t* places = place_of_combination_.data();
+  if (choice == Choice::kAll) {
     for (const uint16_t row : rows) group_of_row[row] = *found++;
+  } else if (choice == Choice::kNeighbours) {
+    for (const uint16_t row : rows) group_of_row[row] = found[*places++];
   } else {
-    const uint16_t* places = place_of_combination_.data();
     const uint16_t* combined = combiner_.combined();
     for (const uint16_t row : rows) group_of_row[row] = found[places[*combined++]];
   }
@@ -114,21 +149,21 @@ GroupedRows Grouper::Spread(Rows rows, bool are_runs) {
 }
 
 GroupedRows Grouper::Group(KeyColumns keys, Rows rows, KeyTable& table, Rows missing) {
-  const bool are_runs = ChooseRepresentatives(keys, rows);
+  const Choice choice = ChooseRepresentatives(keys, rows);
   found_.resize(representatives_.size());
   table.FindOrAdd(keys, representatives_, found_.data());
-  GroupedRows grouped = Spread(rows, are_runs);
-  if (!are_runs || !IsDense(rows)) return grouped;
+  GroupedRows grouped = Spread(rows, choice);
+  if (choice != Choice::kRuns || !IsDense(rows)) return grouped;
   if (missing.empty()) FindMissingRows(rows, missing_);
   grouped.missing = missing.empty() ? Rows(missing_) : missing;
   return grouped;
 }
 
 GroupedRows Grouper::Find(KeyColumns keys, Rows rows, const KeyTable& table) {
-  const bool are_runs = ChooseRepresentatives(keys, rows);
+  const Choice choice = ChooseRepresentatives(keys, rows);
   found_.resize(representatives_.size());
   table.Find(keys, representatives_, found_.data());
-  return Spread(rows, are_runs);
+  return Spread(rows, choice);
 }
 
 }  // namespace columnar

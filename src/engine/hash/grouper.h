@@ -49,9 +49,13 @@ class Grouper {
   GroupedRows Find(KeyColumns keys, Rows rows, const KeyTable& table);
 
  private:
-  // Chooses the rows to look up, and returns whether each ends a run.
-  bool ChooseRepresentatives(KeyColumns keys, Rows rows);
-  GroupedRows Spread(Rows rows, bool are_runs);
+  // Which rows are looked up: all, the last of each run, or one for each of some rows with equal keys.
+  enum class Choice : uint8_t { kAll, kRuns, kCombinations, kNeighbours };
+
+  Choice ChooseRepresentatives(KeyColumns keys, Rows rows);
+  Choice ChooseForCombinations(Rows rows, uint32_t combinations);
+  Choice ChooseAmongNeighbours(KeyColumns keys, Rows rows);
+  GroupedRows Spread(Rows rows, Choice choice);
   // Finds where the keys of dense rows may change, as places in `rows`, unless that is often.
   bool FindKeyChanges(KeyColumns keys, Rows rows);
   template <typename T>
@@ -63,7 +67,7 @@ class Grouper {
   Selection chosen_;
   Rows representatives_;
   Buffer<GroupId> found_;                  // for each representative
-  Buffer<uint16_t> place_of_combination_;  // among the representatives; empty if all rows are
+  Buffer<uint16_t> place_of_combination_;  // or of each row, among the representatives
   Buffer<GroupId> group_of_row_;
   Buffer<GroupRun> runs_;
 };

@@ -35,11 +35,26 @@ KeyTable::KeyTable(const std::vector<ValueKind>& kinds) : slots_(16, Slot{}) {
   ResetColumns(kinds, keys_);
 }
 
-void KeyTable::PrefetchHome(const Buffer<uint64_t>& hashes, size_t place) const {
-  constexpr size_t kAhead = 12;
-  if (place + kAhead < hashes.size()) {
-    __builtin_prefetch(&slots_[hashes[place + kAhead] & (slots_.size() - 1)]);
+// It has no branch that depends on the data, so that many misses of the cache overlap.
+uint16_t* KeyTable::LookAtHomes(const Buffer<uint64_t>& hashes, GroupId* groups, Selection& candidates, Selection& others) const {
+  candidates.resize(hashes.size());
+  others.resize(hashes.size());
+  uint16_t* candidate = candidates.data();
+  uint16_t* other = others.data();
+  const Slot* slots = slots_.data();
+  const size_t mask = slots_.size() - 1;
+  const uint64_t* sought = hashes.data();
+  for (size_t place = 0, count = hashes.size(); place < count; ++place) {
+    const auto tag = static_cast<uint32_t>(sought[place]);
+    const Slot slot = slots[tag & mask];
+    const size_t is_found = size_t{slot.tag == tag} & size_t{slot.group != kNoGroup};
+    groups[place] = slot.group;
+    *candidate = *other = place;
+    candidate += is_found;
+    other += 1 - is_found;
   }
+  others.resize(other - others.data());
+  return candidate;
 }
 
 // A slot with the right tag is taken for the row's group. Keys are compared afterwards, a column at
@@ -47,32 +62,30 @@ void KeyTable::PrefetchHome(const Buffer<uint64_t>& hashes, size_t place) const 
 void KeyTable::FindOrAdd(KeyColumns keys, Rows rows, GroupId* groups) {
   Reserve(size() + rows.size());
   HashKeys(keys, rows, sought_);
-  added_.resize(rows.size());
-  candidates_.resize(rows.size());
   const uint32_t known = size();
   hashes_.resize(known + rows.size());
+  added_.resize(rows.size());
   Slot* slots = slots_.data();
   const size_t mask = slots_.size() - 1;
+  uint16_t* candidate = LookAtHomes(sought_, groups, candidates_, others_);
   uint16_t* added = added_.data();
-  uint16_t* candidate = candidates_.data();
   GroupId next = known;
-  uint64_t old_finds = 0;
-  for (size_t place = 0; place < rows.size(); ++place) {
-    PrefetchHome(sought_, place);
+  for (const uint16_t place : others_) {
     const uint64_t hash = sought_[place];
     const auto tag = static_cast<uint32_t>(hash);
     size_t at = tag & mask;
-    while (slots[at].tag != tag && slots[at].group != kNoGroup) at = (at + 1) & mask;
+    while (slots[at].group != kNoGroup && slots[at].tag != tag) at = (at + 1) & mask;
     if (slots[at].group == kNoGroup) {
       hashes_[next] = hash;
       slots[at] = {tag, next++};
       *added++ = rows[place];
     } else {
       *candidate++ = place;
-      old_finds += slots[at].group < known / 2 ? 1 : 0;
     }
     groups[place] = slots[at].group;
   }
+  uint64_t old_finds = 0;
+  for (size_t place = 0; place < rows.size(); ++place) old_finds += groups[place] < known / 2 ? 1 : 0;
   lookups_ += rows.size();
   old_finds_ += old_finds;
   hashes_.resize(next);
@@ -96,18 +109,17 @@ void KeyTable::FindOrAdd(KeyColumns keys, Rows rows, GroupId* groups) {
 void KeyTable::Find(KeyColumns keys, Rows rows, GroupId* groups) const {
   Buffer<uint64_t> sought;
   HashKeys(keys, rows, sought);
-  Selection candidates(rows.size());
-  uint16_t* candidate = candidates.data();
+  Selection candidates;
+  Selection others;
+  uint16_t* candidate = LookAtHomes(sought, groups, candidates, others);
   const Slot* slots = slots_.data();
   const size_t mask = slots_.size() - 1;
-  for (size_t place = 0; place < rows.size(); ++place) {
-    PrefetchHome(sought, place);
+  for (const uint16_t place : others) {
     const auto tag = static_cast<uint32_t>(sought[place]);
     size_t at = tag & mask;
-    while (slots[at].tag != tag && slots[at].group != kNoGroup) at = (at + 1) & mask;
+    while (slots[at].group != kNoGroup && slots[at].tag != tag) at = (at + 1) & mask;
     groups[place] = slots[at].group;
-    *candidate = place;
-    candidate += slots[at].group != kNoGroup ? 1 : 0;
+    if (slots[at].group != kNoGroup) *candidate++ = place;
   }
   Selection mismatches;
   FindMismatches(keys, rows, groups, Rows(candidates.data(), candidate), mismatches);
@@ -156,13 +168,16 @@ size_t KeyTable::ProbeOne(KeyColumns keys, uint32_t row, uint64_t hash) const {
 }
 
 void KeyTable::Reserve(size_t groups) {
-  if (groups * 2 <= slots_.size()) return;
-  const size_t count = std::bit_ceil(groups * 2);
+  // Collisions cost more than room does, while the slots stay in a core's cache.
+  constexpr size_t kCachedSlots = 65536;
+  const size_t count = std::bit_ceil(std::max(groups * 2, std::min(groups * 4, kCachedSlots)));
+  if (count <= slots_.size()) return;
   Buffer<Slot>().swap(slots_);
   ReserveLarge(slots_, count);
   slots_.assign(count, Slot{});
   for (GroupId group = 0; group < size(); ++group) {
-    PrefetchHome(hashes_, group);
+    constexpr GroupId kAhead = 16;
+    __builtin_prefetch(&slots_[hashes_[std::min(group + kAhead, size() - 1)] & (count - 1)]);
     size_t at = hashes_[group] & (count - 1);
     while (slots_[at].group != kNoGroup) at = (at + 1) & (count - 1);
     slots_[at] = {static_cast<uint32_t>(hashes_[group]), group};

@@ -50,7 +50,8 @@ class KeyTable {
                       Selection& mismatches) const;
   // The slot that holds the row's group, or else the free one where it belongs.
   size_t ProbeOne(KeyColumns keys, uint32_t row, uint64_t hash) const;
-  void PrefetchHome(const Buffer<uint64_t>& hashes, size_t place) const;
+  // Sorts the places into those whose first slot has their tag, whose end it returns, and the others.
+  uint16_t* LookAtHomes(const Buffer<uint64_t>& hashes, GroupId* groups, Selection& candidates, Selection& others) const;
 
   std::vector<Column> keys_;
   Buffer<uint64_t> hashes_;
@@ -60,6 +61,7 @@ class KeyTable {
   Buffer<uint64_t> sought_;
   Selection added_;
   Selection candidates_;
+  Selection others_;
 };
 
 }  // namespace columnar

@@ -142,7 +142,7 @@ void RowPacker::FindNumbers(size_t index, Rows rows, Plan& plan) {
                                         : column.integers.data();
     if (!column.IsDictionary()) return;
   }
-  plan.scratch.resize(column.rows);
+  plan.scratch.resize(rows.back() + 1);
   int64_t* numbers = plan.scratch.data();
   const uint16_t* codes = column.codes.data();
   const uint32_t* offsets = column.offsets.data();
