@@ -72,7 +72,7 @@ SELECT name, reason FROM (VALUES
     ('finer', $$SELECT time_bucket('90 min', at), count(*) FROM spans GROUP BY 1$$),
     ('short', $$SELECT count(*) FROM spans WHERE at BETWEEN '2026-03-28 10:10' AND '2026-03-28 11:20'$$),
     ('volatile', $$SELECT count(*) FROM spans WHERE status > random()$$),
-    ('subquery', $$SELECT count(*) FROM spans WHERE status NOT IN (SELECT generate_series(1, 3))$$),
+    ('subquery', $$SELECT count(*) FROM spans WHERE status <> ALL (SELECT generate_series(1, 3))$$),
     ('rollup', $$SELECT service, count(*) FROM spans GROUP BY ROLLUP (1)$$),
     ('sample', $$SELECT count(*) FROM spans TABLESAMPLE bernoulli (5)$$),
     ('join', $$SELECT count(*) FROM spans a JOIN spans b USING (at)$$),

@@ -49,6 +49,33 @@ inline void NormalizeStoredQuery(Query* query) {
 #endif
 }
 
+// Writes out the columns of joins and, since PostgreSQL 18, the grouped expressions.
+inline void WriteOutAliases(Query* query) {
+#if PG_VERSION_NUM >= 180000
+  NormalizeStoredQuery(query);
+#endif
+  const auto flatten = [&](void* node) {
+#if PG_VERSION_NUM >= 160000
+    return flatten_join_alias_vars(nullptr, query, static_cast<Node*>(node));
+#else
+    return flatten_join_alias_vars(query, static_cast<Node*>(node));
+#endif
+  };
+  query->targetList = reinterpret_cast<List*>(flatten(query->targetList));
+  query->havingQual = flatten(query->havingQual);
+  query->jointree = reinterpret_cast<FromExpr*>(flatten(query->jointree));
+}
+
+// Makes `entry`, a table of `from`, the whole range table of `to`, with the rights that it needs.
+inline void MoveTableEntry([[maybe_unused]] Query* from, RangeTblEntry* entry, Query* to) {
+  auto* copy = static_cast<RangeTblEntry*>(copyObjectImpl(entry));
+  to->rtable = lappend(NIL, copy);
+#if PG_VERSION_NUM >= 160000
+  to->rteperminfos = lappend(NIL, copyObjectImpl(getRTEPermissionInfo(from->rteperminfos, entry)));
+  copy->perminfoindex = 1;
+#endif
+}
+
 // Members are offset by FirstLowInvalidHeapAttributeNumber.
 inline Bitmapset* SelectedColumns([[maybe_unused]] Query* query, RangeTblEntry* entry) {
 #if PG_VERSION_NUM >= 160000

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "functions/calendar.h"
+#include "pg/nodes.h"
+#include "rewrite/query_buckets.h"
 
 namespace columnar::rewrite {
 namespace {
@@ -16,6 +18,11 @@ constexpr int kMostOffsetSpans = 32;
 // January of 1500 and 2500, when no clocks change.
 constexpr TimeRange kPlainTimes = {-182'607 * USECS_PER_DAY, 182'636 * USECS_PER_DAY};
 constexpr TimeRange kPlainFloats = {-(int64_t{1} << 52), int64_t{1} << 52};
+
+// With a day to spare for a bucket of local time.
+constexpr int64_t kUnixEpoch = (UNIX_EPOCH_JDATE - POSTGRES_EPOCH_JDATE) * USECS_PER_DAY;
+constexpr int64_t kExactEpochReach = kExactEpochSeconds * USECS_PER_SEC - USECS_PER_DAY;
+constexpr TimeRange kExactEpochs = {kUnixEpoch - kExactEpochReach, kUnixEpoch + kExactEpochReach};
 
 TimeRange PlainValues(const Bucket& bucket) {
   if (bucket.form == BucketForm::kInteger) return {};
@@ -50,11 +57,13 @@ bool BucketsNest(const Bucket& fine, const Bucket& coarse, const TimeRange& rang
 }
 
 BucketCoverage::BucketCoverage(const Bucket& view_bucket, std::span<BucketMapper> query_buckets,
-                               const AskedRange& asked)
+                               std::span<const AskedRange> cuts, const AskedRange& asked)
     : view_bucket_(view_bucket),
       query_buckets_(query_buckets),
+      cuts_(cuts),
       asked_(asked),
-      query_keys_(static_cast<int64_t*>(palloc(query_buckets.size() * sizeof(int64_t)))) {
+      query_keys_(Allocate<int64_t>(query_buckets.size())),
+      passes_cut_(Allocate<bool>(cuts.size())) {
   gaps_ = static_cast<TimeRange*>(palloc(gap_capacity_ * sizeof(TimeRange)));
 }
 
@@ -137,6 +146,7 @@ bool BucketCoverage::IsFarOff(int64_t key) {
 
 bool BucketCoverage::StaysInQueryBuckets(const TimeRange& range, bool is_first) {
   for (size_t i = 0; i < query_buckets_.size(); ++i) {
+    if (IsFloatEpoch(query_buckets_[i].bucket()) && !kExactEpochs.Contains(range)) return false;
     const BucketRun* run = &query_buckets_[i].Locate(range.first);
     if (is_first) query_keys_[i] = run->key;
     while (run->key == query_keys_[i] && run->last < range.last) {
@@ -147,11 +157,29 @@ bool BucketCoverage::StaysInQueryBuckets(const TimeRange& range, bool is_first) 
   return true;
 }
 
+bool BucketCoverage::StaysOnOneSide(const TimeRange& range, bool is_first) {
+  for (size_t i = 0; i < cuts_.size(); ++i) {
+    const bool passes = cuts_[i].surely.Contains(range);
+    const bool fails = range.last < cuts_[i].possibly.first || range.first > cuts_[i].possibly.last;
+    if ((!passes && !fails) || (!is_first && passes != passes_cut_[i])) return false;
+    passes_cut_[i] = passes;
+  }
+  return true;
+}
+
+Datum BucketCoverage::QueryValue(size_t index) const {
+  if (!IsFloatEpoch(query_buckets_[index].bucket()))
+    return query_buckets_[index].Result(query_keys_[index]);
+  const int64_t seconds = (query_keys_[index] - kUnixEpoch) / USECS_PER_SEC;
+  return Float8GetDatum(static_cast<double>(seconds));
+}
+
 bool BucketCoverage::IsWhole(int64_t key) {
   bool whole = true;
   bool is_first = true;
   ForEachRange(key, [&](const TimeRange& range) {
-    whole = whole && asked_.surely.Contains(range) && StaysInQueryBuckets(range, is_first);
+    whole = whole && asked_.surely.Contains(range) && StaysInQueryBuckets(range, is_first) &&
+            StaysOnOneSide(range, is_first);
     is_first = false;
   });
   if (is_first) {

@@ -20,12 +20,13 @@ int64_t BucketLength(const Bucket& bucket);
 bool BucketsNest(const Bucket& fine, const Bucket& coarse, const TimeRange& range);
 
 // A bucket of the view is covered if all its times are asked for, and fall into one bucket of each
-// kind that the query uses. What is asked of any other is a gap, to be read from the table. Ragged
-// ends, changes of the clocks and far-off years all come down to this one test.
+// kind that the query uses, and on one side of each of its other comparisons, the cuts. What is
+// asked of any other is a gap, to be read from the table. Ragged ends, changes of the clocks and
+// far-off years all come down to this one test.
 class BucketCoverage {
  public:
   BucketCoverage(const Bucket& view_bucket, std::span<BucketMapper> query_buckets,
-                 const AskedRange& asked);
+                 std::span<const AskedRange> cuts, const AskedRange& asked);
 
   // Values of the view's key between which lie all the buckets that are asked for.
   Datum LowestKey();
@@ -35,7 +36,8 @@ class BucketCoverage {
   bool Covers(Datum view_key);
 
   // After Covers has returned true: the value of the query's bucket number `index`.
-  Datum QueryValue(size_t index) const { return query_buckets_[index].Result(query_keys_[index]); }
+  Datum QueryValue(size_t index) const;
+  bool PassesCut(size_t index) const { return passes_cut_[index]; }
 
   // In order, and apart from each other.
   std::span<const TimeRange> Gaps();
@@ -46,13 +48,16 @@ class BucketCoverage {
   bool IsFarOff(int64_t key);
   bool IsWhole(int64_t key);
   bool StaysInQueryBuckets(const TimeRange& range, bool is_first);
+  bool StaysOnOneSide(const TimeRange& range, bool is_first);
   int64_t SteadyKeyNear(int64_t time, int64_t step);
   void AddGap(TimeRange gap);
 
   BucketMapper view_bucket_;
   std::span<BucketMapper> query_buckets_;
+  std::span<const AskedRange> cuts_;
   AskedRange asked_;
   int64_t* query_keys_;
+  bool* passes_cut_;
 
   // The last answer.
   bool has_answer_ = false;

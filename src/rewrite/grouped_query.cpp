@@ -5,6 +5,7 @@
 #include "pg/nodes.h"
 #include "planner/condition_order.h"
 #include "rewrite/hidden_buckets.h"
+#include "rewrite/query_buckets.h"
 #include "views/aggregates/aggregate_parts.h"
 
 namespace columnar::rewrite {
@@ -58,7 +59,7 @@ bool CollectBuckets(Node* node, void* context) {
   for (const Bucket* known : Each<Bucket*>(query->buckets)) {
     if (equal(known->expression, node)) return false;
   }
-  if (Bucket bucket; RecognizeStoredBucket(AsExpr(node), &bucket, session_timezone)) {
+  if (Bucket bucket; RecognizeQueryBucket(AsExpr(node), &bucket)) {
     query->buckets = lappend(query->buckets, PallocCopy(bucket));
   }
   return WalkExpression(node, CollectBuckets, context);
@@ -79,12 +80,6 @@ bool HasRowSecurity(Oid table) {
 }
 
 }  // namespace
-
-bool RecognizeStoredBucket(Expr* expression, Bucket* bucket, pg_tz* zone) {
-  if (!RecognizeBucket(expression, bucket, zone)) return false;
-  LookThroughTimeZone(bucket, zone);
-  return true;
-}
 
 const char* DescribeGroupedQuery(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* table,
                                  PathTarget* target, GroupedQuery* query) {

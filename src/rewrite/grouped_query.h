@@ -39,7 +39,4 @@ const char* DescribeGroupedQuery(PlannerInfo* root, UpperRelationKind stage, Rel
 // The OIDs of the table and of those of its partitions that a scan would read.
 List* TablesOf(const GroupedQuery& query);
 
-// RecognizeBucket, in terms of the value that the table holds.
-bool RecognizeStoredBucket(Expr* expression, Bucket* bucket, pg_tz* zone);
-
 }  // namespace columnar::rewrite

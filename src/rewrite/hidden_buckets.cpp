@@ -5,6 +5,7 @@
 
 #include "functions/bucket.h"
 #include "pg/nodes.h"
+#include "rewrite/query_buckets.h"
 
 namespace columnar::rewrite {
 namespace {
@@ -40,16 +41,18 @@ void RevealInField(FuncExpr* call, Oid function) {
 
 void RevealInFloor(FuncExpr* floor) {
   Node* quotient = AsNode(linitial(floor->args));
-  if (!is_opclause(quotient) || exprType(get_rightop(quotient)) != NUMERICOID) return;
-  Expr* start = MakeCall(F_NUMERIC_MUL, {Copy(floor), Copy(get_rightop(quotient))});
-  if (Bucket bucket; RecognizeBucket(start, &bucket)) {
+  if (!is_opclause(quotient) || TypeOf(get_rightop(quotient)) != floor->funcresulttype) return;
+  const Oid product = floor->funcresulttype == NUMERICOID ? F_NUMERIC_MUL : F_FLOAT8MUL;
+  Expr* start = MakeCall(product, {Copy(floor), Copy(get_rightop(quotient))});
+  if (Bucket bucket; !HasParameter(start) && RecognizeQueryBucket(start, &bucket) &&
+                     bucket.form == BucketForm::kEpochNumeric) {
     linitial(castNode(OpExpr, quotient)->args) = start;
   }
 }
 
 bool RevealInPlace(Node* node, void* context) {
   if (node == nullptr) return false;
-  if (Bucket bucket; IsA(node, OpExpr) && RecognizeBucket(AsExpr(node), &bucket)) return false;
+  if (Bucket bucket; IsA(node, OpExpr) && RecognizeQueryBucket(AsExpr(node), &bucket)) return false;
   WalkExpression(node, RevealInPlace, context);
   if (!IsA(node, FuncExpr)) return false;
   FuncExpr* call = castNode(FuncExpr, node);
@@ -63,6 +66,7 @@ bool RevealInPlace(Node* node, void* context) {
       RevealInField(call, F_DATE_PART_TEXT_TIMESTAMP);
       break;
     case F_FLOOR_NUMERIC:
+    case F_FLOOR_FLOAT8:
       RevealInFloor(call);
       break;
     default:

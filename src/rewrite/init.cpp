@@ -2,6 +2,7 @@
 
 #include "pg/hooks.h"
 #include "rewrite/answer_node.h"
+#include "rewrite/join_split.h"
 #include "rewrite/states_node.h"
 #include "rewrite/view_choice.h"
 
@@ -27,6 +28,7 @@ void InitRewrite() {
                            nullptr, ReplanOnChange, nullptr);
   rewrite::RegisterAnswerNode();
   rewrite::RegisterStatesNode();
+  rewrite::InitJoinSplit();
   pg::OnUpperPaths(pg::PathPhase::kViewRewrite, RewriteUpperPaths);
 }
 

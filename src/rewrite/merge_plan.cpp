@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "pg/nodes.h"
+#include "rewrite/derived_parts.h"
 #include "rewrite/function_rights.h"
 #include "rewrite/states_plan.h"
 #include "views/aggregates/aggregate_parts.h"
@@ -69,19 +70,6 @@ Plan* MakeAggregation(const PlannerInfo* root, Plan* input, const Grouping& grou
   return plan;
 }
 
-Expr* CastTo(Oid type, Expr* value) {
-  return AsExpr(coerce_to_target_type(nullptr, AsNode(value), exprType(AsNode(value)), type, -1,
-                                      COERCION_IMPLICIT, COERCE_IMPLICIT_CAST, -1));
-}
-
-// `type` is bigint or numeric.
-Expr* Product(Oid type, Expr* a, Expr* b) {
-  return &makeFuncExpr(type == INT8OID ? F_INT8MUL : F_NUMERIC_MUL, type,
-                       lappend(lappend(NIL, CastTo(type, a)), CastTo(type, b)), InvalidOid,
-                       InvalidOid, COERCE_EXPLICIT_CALL)
-              ->xpr;
-}
-
 class MergePlanner {
  public:
   MergePlanner(const ViewMatch& match, Plan* states) : match_(match), input_(states) {
@@ -91,9 +79,7 @@ class MergePlanner {
     for (const ViewTerm* key : Each<ViewTerm*>(match.keys)) {
       keys_ = lappend(keys_, Copy(key->expression));
     }
-    for (const Bucket* bucket : Each<Bucket*>(match.buckets)) {
-      keys_ = lappend(keys_, bucket->expression);
-    }
+    keys_ = list_concat(keys_, TimeColumnsOf(match));
   }
 
   Plan* Build(List* filters, const ViewCost& cost) {
@@ -120,6 +106,8 @@ class MergePlanner {
     for (const AggregateRecipe* recipe : Each<AggregateRecipe*>(match_.aggregates)) {
       if (recipe->parts == NIL) return true;
       for (const PartRecipe* part : Each<PartRecipe*>(recipe->parts)) {
+        // Even no rows times such a number leaves its scale behind, or a NaN.
+        if (part->factor != nullptr && !IsSubtractable(part->part)) return true;
         if (!IsSafeOnAnyState(match_, part->filter) || !IsSafeOnAnyState(match_, part->factor)) {
           return true;
         }
@@ -167,7 +155,11 @@ class MergePlanner {
     List* merged = NIL;
     for (const PartRecipe* part : Each<PartRecipe*>(recipe.parts)) {
       Expr* value = ValueOf(part->stored);
-      if (part->factor != nullptr) value = Product(part->part->aggtype, part->factor, value);
+      if (part->factor != nullptr) value = MakeProduct(part->part->aggtype, part->factor, value);
+      if (part->conversion != nullptr) {
+        value = AsExpr(ReplaceNodes(
+            part->conversion, [&](Node* node) { return IsA(node, Aggref) ? value : nullptr; }));
+      }
       Aggref* merge = MergePart(part->part, value);
       merge->aggfilter = part->filter;
       merged = lappend(merged, merge);
@@ -195,6 +187,8 @@ List* MergingFunctions(const ViewMatch& match) {
   for (const AggregateRecipe* recipe : Each<AggregateRecipe*>(match.aggregates)) {
     if (recipe->parts == NIL) continue;
     calls = lappend(calls, FinishAggregate(recipe->aggregate->call, recipe->aggregate->parts));
+    for (const PartRecipe* part : Each<PartRecipe*>(recipe->parts))
+      calls = lappend(calls, part->conversion);
   }
   return FunctionsIn(calls);
 }

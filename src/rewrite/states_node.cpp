@@ -6,6 +6,7 @@
 #include "rewrite/answer_node.h"
 #include "rewrite/bucket_coverage.h"
 #include "rewrite/grouped_query.h"
+#include "rewrite/query_buckets.h"
 #include "rewrite/rest_query.h"
 #include "rewrite/rest_scan.h"
 #include "views/catalog/view_catalog.h"
@@ -23,6 +24,7 @@ enum StatesField : uint8_t {
   kAxisIsTimeKey,
   kIsBounded,
   kBucketCount,
+  kCutCount,
   kStrategies,
   kPartitions,
   kRestQuery
@@ -38,51 +40,70 @@ struct StatesState {
   CustomScanState scan;
   RestScan rest;
   ExprState* gates;
-  List* bound_values;  // ExprState, as is the next
+  List* bound_values;  // ExprState, as is the next: those of the cuts, and then of the bounds
   List* rest_parameters;
   int bucket_count;
+  int cut_count;
   bool is_bounded;
   MemoryContext scan_memory;  // reset by each rescan
 
   Phase phase;
   Bucket axis;
-  BucketCoverage* coverage;         // null without an axis
+  BucketCoverage* coverage;  // null without an axis
+  bool* cut_is_null;
   std::span<const TimeRange> gaps;  // not read yet
 
   const CustomScan* plan() const { return castNode(CustomScan, scan.ss.ps.plan); }
   void* Field(StatesField field) const { return list_nth(plan()->custom_private, field); }
   int ColumnCount() const { return list_length(plan()->custom_scan_tlist); }
+  int StoredCount() const { return ColumnCount() - bucket_count - cut_count; }
 };
 
 StatesState* AsStatesState(CustomScanState* node) { return reinterpret_cast<StatesState*>(node); }
 
+// Returns whether its value is NULL.
+bool ApplyComparison(StatesState* node, int index, AskedRange* range) {
+  ExprState* bound = list_nth_node(ExprState, node->bound_values, index);
+  bool is_null = false;
+  const Datum value = ExecEvalExpr(bound, node->scan.ss.ps.ps_ExprContext, &is_null);
+  range->Narrow(list_nth_int(static_cast<List*>(node->Field(kStrategies)), index),
+                TypeOf(bound->expr), value, is_null);
+  return is_null;
+}
+
 AskedRange EvaluateBounds(StatesState* node) {
   AskedRange asked(node->axis.source_type);
-  for (int i = 0; i < list_length(node->bound_values); ++i) {
-    ExprState* bound = list_nth_node(ExprState, node->bound_values, i);
-    bool is_null = false;
-    const Datum value = ExecEvalExpr(bound, node->scan.ss.ps.ps_ExprContext, &is_null);
-    asked.Narrow(list_nth_int(static_cast<List*>(node->Field(kStrategies)), i),
-                 exprType(AsNode(bound->expr)), value, is_null);
-  }
+  for (int i = node->cut_count; i < list_length(node->bound_values); ++i)
+    ApplyComparison(node, i, &asked);
   return asked;
+}
+
+std::span<const AskedRange> EvaluateCuts(StatesState* node) {
+  auto* cuts = Allocate<AskedRange>(node->cut_count);
+  node->cut_is_null = Allocate<bool>(node->cut_count);
+  for (int i = 0; i < node->cut_count; ++i) {
+    node->cut_is_null[i] =
+        ApplyComparison(node, i, new (cuts + i) AskedRange(node->axis.source_type));
+  }
+  return {cuts, static_cast<size_t>(node->cut_count)};
 }
 
 // Null if, in the session's time zone, the query's buckets cut through the view's.
 BucketCoverage* MakeCoverage(StatesState* node, const AskedRange& asked) {
   auto* mappers = static_cast<BucketMapper*>(palloc(node->bucket_count * sizeof(BucketMapper)));
-  const int first = node->ColumnCount() - node->bucket_count;
+  const int first = node->StoredCount();
   for (int i = 0; i < node->bucket_count; ++i) {
     Expr* expression = list_nth_node(TargetEntry, node->plan()->custom_scan_tlist, first + i)->expr;
     Bucket bucket;
-    if (!RecognizeStoredBucket(expression, &bucket, session_timezone) ||
+    if (!RecognizeQueryBucket(expression, &bucket, &node->scan.ss.ps) ||
         bucket.source_type != node->axis.source_type ||
         !BucketsNest(node->axis, bucket, asked.possibly)) {
       return nullptr;
     }
     new (mappers + i) BucketMapper(bucket);
   }
-  return PallocCopy(BucketCoverage(node->axis, std::span(mappers, node->bucket_count), asked));
+  return PallocCopy(BucketCoverage(node->axis, std::span(mappers, node->bucket_count),
+                                   EvaluateCuts(node), asked));
 }
 
 bool IsViewReady(const StatesState* node) {
@@ -155,7 +176,7 @@ void Start(StatesState* node) {
 
 // Puts a state in the scan slot. False if its bucket is left to the table.
 bool TakeState(StatesState* node, TupleTableSlot* state) {
-  const int stored = node->ColumnCount() - node->bucket_count;
+  const int stored = node->StoredCount();
   CopyIntoScanSlot(&node->scan, state, stored);
   if (node->coverage == nullptr) return true;
 
@@ -168,6 +189,10 @@ bool TakeState(StatesState* node, TupleTableSlot* state) {
   for (int i = 0; covered && i < node->bucket_count; ++i) {
     slot->tts_isnull[stored + i] = is_null;
     slot->tts_values[stored + i] = is_null ? 0 : node->coverage->QueryValue(i);
+  }
+  for (int i = 0; covered && i < node->cut_count; ++i) {
+    slot->tts_isnull[stored + node->bucket_count + i] = is_null || node->cut_is_null[i];
+    slot->tts_values[stored + node->bucket_count + i] = BoolGetDatum(node->coverage->PassesCut(i));
   }
   MemoryContextSwitchTo(outer);
   return covered;
@@ -211,6 +236,7 @@ void BeginStates(CustomScanState* scan, EState* estate, int flags) {
   node->bound_values = ExecInitExprList(list_nth_node(List, expressions, kBoundValues), self);
   node->rest_parameters = ExecInitExprList(list_nth_node(List, expressions, kRestParameters), self);
   node->bucket_count = intVal(node->Field(kBucketCount));
+  node->cut_count = intVal(node->Field(kCutCount));
   node->is_bounded = boolVal(node->Field(kIsBounded));
   node->scan_memory =
       AllocSetContextCreate(estate->es_query_cxt, "view coverage", ALLOCSET_SMALL_SIZES);
@@ -251,7 +277,7 @@ Plan* MakeStatesNode(const StatesSpec& spec) {
   scan->custom_scan_tlist = MakeTargetList(spec.columns);
   List* values = NIL;
   List* strategies = NIL;
-  for (const TimeBound* bound : Each<TimeBound*>(spec.bounds)) {
+  for (const TimeBound* bound : Each<TimeBound*>(list_concat_copy(spec.cuts, spec.bounds))) {
     values = lappend(values, bound->value);
     strategies = lappend_int(strategies, bound->strategy);
   }
@@ -263,6 +289,7 @@ Plan* MakeStatesNode(const StatesSpec& spec) {
                           makeBoolean(spec.axis_is_time_key),
                           makeBoolean(spec.is_bounded),
                           makeInteger(spec.bucket_count),
+                          makeInteger(list_length(spec.cuts)),
                           strategies,
                           spec.partitions,
                           spec.rest};

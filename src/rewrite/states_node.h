@@ -10,8 +10,9 @@
 namespace columnar::rewrite {
 
 struct StatesSpec {
-  List* columns;  // expressions; the last bucket_count are the query's buckets
+  List* columns;  // expressions; the query's buckets and then its cuts come last
   int bucket_count;
+  List* cuts;  // TimeBound
   Oid state_table;
   pg_tz* view_zone;
   bool needs_zone;  // in any other, everything comes from the table

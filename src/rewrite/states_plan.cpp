@@ -28,9 +28,7 @@ Node* SubstituteKeys(Node* node, void* context) {
   for (const ViewTerm* key : Each<ViewTerm*>(match.keys)) {
     if (equal(key->expression, node)) return AsNode(StateColumn(match, substitution->varno, key));
   }
-  for (const Bucket* bucket : Each<Bucket*>(match.buckets)) {
-    substitution->met_bucket |= equal(bucket->expression, node);
-  }
+  substitution->met_bucket |= list_member(TimeColumnsOf(match), node);
   return MutateExpression(node, SubstituteKeys, context);
 }
 
@@ -74,9 +72,8 @@ Plan* PlanStates(const ViewMatch& match, const List* filters, const ViewCost& co
   for (const ViewTerm* term : Each<ViewTerm*>(list_concat_copy(match.keys, match.parts))) {
     spec.columns = lappend(spec.columns, Copy(term->expression));
   }
-  for (const Bucket* bucket : Each<Bucket*>(match.buckets)) {
-    spec.columns = lappend(spec.columns, bucket->expression);
-  }
+  spec.columns = list_concat(spec.columns, TimeColumnsOf(match));
+  spec.cuts = match.cuts;
   spec.state_table = match.view->state;
   spec.view_zone = match.view->time_zone;
   spec.needs_zone = match.needs_zone;

@@ -61,7 +61,7 @@ bool RecognizeTimeBound(Expr* filter, const Expr* time, TimeBound* bound) {
   if (comparison >= FirstNormalObjectId || contain_var_clause(value)) return false;
   const int strategy = get_op_opfamily_strategy(
       comparison, lookup_type_cache(exprType(AsNode(time)), TYPECACHE_BTREE_OPFAMILY)->btree_opf);
-  *bound = {time_is_left ? strategy : BTCommuteStrategyNumber(strategy), AsExpr(value)};
+  *bound = {time_is_left ? strategy : BTCommuteStrategyNumber(strategy), AsExpr(value), filter};
   return strategy != InvalidStrategy;
 }
 

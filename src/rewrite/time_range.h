@@ -20,6 +20,7 @@ struct TimeRange {
 struct TimeBound {
   int strategy;  // btree's, with the time on the left
   Expr* value;
+  Expr* comparison;  // the whole of it
 };
 
 bool RecognizeTimeBound(Expr* filter, const Expr* time, TimeBound* bound);

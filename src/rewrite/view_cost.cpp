@@ -4,6 +4,7 @@
 
 #include "pg/nodes.h"
 #include "rewrite/bucket_coverage.h"
+#include "rewrite/query_buckets.h"
 #include "table/access_method.h"
 
 namespace columnar::rewrite {
@@ -34,7 +35,7 @@ AskedRange EstimateRange(const ViewMatch& match) {
 
 // The share of the rows asked for that lie in the range's ragged ends.
 double RaggedShare(const ViewMatch& match, TimeRange range) {
-  if (match.bounds == NIL || range.IsEmpty()) return 0;
+  if ((match.bounds == NIL && match.cuts == NIL) || range.IsEmpty()) return 0;
   const Bucket& bucket = match.axis->bucket;
   const bool is_time = bucket.grid != BucketGrid::kIntegers;
   const TimeRange all = AskedRange(bucket.source_type).possibly;
@@ -42,7 +43,9 @@ double RaggedShare(const ViewMatch& match, TimeRange range) {
   const bool knows_first = range.first != all.first && mapper.IsRegular(range.first);
   const bool knows_last = range.last != all.last && mapper.IsRegular(range.last);
 
-  double ragged = knows_first || knows_last ? 0 : static_cast<double>(BucketLength(bucket));
+  const bool has_unknown_end = match.bounds != NIL && !knows_first && !knows_last;
+  double ragged =
+      static_cast<double>(BucketLength(bucket)) * (list_length(match.cuts) + has_unknown_end);
   if (knows_first && mapper.Locate(range.first).first < range.first) {
     ragged += static_cast<double>(mapper.Locate(range.first).last - range.first + 1);
   }
@@ -119,7 +122,7 @@ const char* EstimateViewCost(const ViewMatch& match, const Path& table_path, Vie
   if (match.axis != nullptr) {
     const TimeRange range = EstimateRange(match).possibly;
     for (const Bucket* bucket : Each<Bucket*>(match.buckets)) {
-      if (!BucketsNest(match.axis->bucket, *bucket, range)) {
+      if (!HasParameter(bucket->expression) && !BucketsNest(match.axis->bucket, *bucket, range)) {
         return "the query's time buckets are not made of whole buckets of the view";
       }
     }
@@ -140,7 +143,7 @@ const char* EstimateViewCost(const ViewMatch& match, const Path& table_path, Vie
   cost->time_share = PassingShare(query, TimeKeyFilters(match));
   cost->scan = cost->time_share * (pages * seq_page_cost + stored * cpu_tuple_cost);
   const int columns =
-      list_length(match.keys) + list_length(match.buckets) + list_length(match.parts);
+      list_length(match.keys) + list_length(TimeColumnsOf(match)) + list_length(match.parts);
   cost->states = clamp_row_est(
       stored * PassingShare(query, list_concat_copy(match.time_filters, match.key_filters)));
   cost->groups = std::min(table_path.rows, cost->states);

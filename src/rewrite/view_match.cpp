@@ -2,6 +2,7 @@
 
 #include "pg/nodes.h"
 #include "rewrite/bucket_coverage.h"
+#include "rewrite/derived_parts.h"
 #include "rewrite/time_range.h"
 #include "rewrite/verdicts.h"
 
@@ -10,7 +11,7 @@ namespace {
 
 const ViewTerm* FindTerm(const List* terms, const void* expression) {
   for (const ViewTerm* term : Each<ViewTerm*>(terms)) {
-    if (equal(term->expression, expression)) return term;
+    if (!term->depends_on_formats && equal(term->expression, expression)) return term;
   }
   return nullptr;
 }
@@ -27,15 +28,6 @@ bool AgreesWithGrouping(Oid comparison, Oid collation, const Expr* key) {
          (op_in_opfamily(comparison, family) || op_in_opfamily(get_negator(comparison), family));
 }
 
-bool IgnoresDuplicates(const Aggref* aggregate) {
-  if (aggregate->aggkind != AGGKIND_NORMAL) return false;
-  if (aggregate->aggdistinct != NIL) return true;
-  HeapTuple row = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate->aggfnoid));
-  const bool is_extreme = reinterpret_cast<Form_pg_aggregate>(GETSTRUCT(row))->aggsortop != 0;
-  ReleaseSysCache(row);
-  return is_extreme && aggregate->aggorder == NIL;
-}
-
 // One attempt, with one of the view's buckets or none as the axis. After a step has failed the
 // match may list more keys than are needed, which costs time but never changes the answer.
 class Matcher {
@@ -48,7 +40,7 @@ class Matcher {
     if (!MatchGroups() || !MatchAggregates() || !MatchQueryFilters() || !MatchViewFilters()) {
       return false;
     }
-    if (match_.buckets == NIL && match_.time_filters == NIL) match_.axis = nullptr;
+    if (TimeColumnsOf(match_) == NIL && match_.time_filters == NIL) match_.axis = nullptr;
     if (match_.axis != nullptr && match_.axis->is_mutable &&
         contain_mutable_functions(AsNode(match_.axis->bucket.source))) {
       NoteSettings(match_.axis);
@@ -88,6 +80,18 @@ class Matcher {
       }
     }
     return false;
+  }
+
+  bool UseCut(Node* node) {
+    TimeBound cut = {};
+    if (match_.axis == nullptr ||
+        !RecognizeTimeBound(AsExpr(node), match_.axis->bucket.source, &cut) ||
+        AnyNode(cut.value, [](Node* inner) { return IsA(inner, CaseTestExpr); })) {
+      return false;
+    }
+    if (!list_member(TimeColumnsOf(match_), node))
+      match_.cuts = lappend(match_.cuts, PallocCopy(cut));
+    return true;
   }
 
   // For the places that cannot tell equal values apart.
@@ -130,6 +134,7 @@ class Matcher {
     const ViewTerm* key = FindTerm(self->shape_.keys, node);
     // A key that depends on the time zone is better derived, which works in any.
     if ((key == nullptr || key->is_mutable) && self->UseBucket(node)) return false;
+    if (key == nullptr && self->UseCut(node)) return false;
     if (key != nullptr && !key->is_loose) {
       self->UseKey(key);
       return false;
@@ -155,19 +160,32 @@ class Matcher {
     return true;
   }
 
-  bool MatchPart(Aggref* part, PartRecipe* recipe) {
-    *recipe = {part, FindTerm(shape_.parts, part), nullptr, nullptr};
+  bool FindStoredPart(const Aggref* part, PartRecipe* recipe) const {
+    recipe->stored = FindTerm(shape_.parts, part);
     if (recipe->stored != nullptr) return true;
+    for (const ViewTerm* term : Each<ViewTerm*>(shape_.parts)) {
+      recipe->conversion =
+          term->depends_on_formats ? nullptr : DerivePart(part, castNode(Aggref, term->expression));
+      recipe->stored = term;
+      if (recipe->conversion != nullptr) return true;
+    }
+    return false;
+  }
+
+  bool MatchPart(Aggref* part, PartRecipe* recipe) {
+    *recipe = {part, nullptr, nullptr, nullptr, nullptr};
+    if (FindStoredPart(part, recipe)) return true;
     if (!FollowsFromKeys(part->aggfilter)) return false;
     Aggref unfiltered = *part;
     unfiltered.aggfilter = nullptr;
     recipe->filter = part->aggfilter;
-    recipe->stored = FindTerm(shape_.parts, &unfiltered);
-    if (recipe->stored != nullptr) return true;
+    if (recipe->filter != nullptr && FindStoredPart(&unfiltered, recipe)) return true;
 
-    // Over keys, a count or an exact sum follows from the number of rows.
+    // Over keys, a count or a sum follows from the number of rows.
     const Oid function = part->aggfnoid;
-    const bool is_sum = function == F_SUM_INT2 || function == F_SUM_INT4 || function == F_SUM_INT8;
+    const bool is_sum = function == F_SUM_INT2 || function == F_SUM_INT4 ||
+                        function == F_SUM_INT8 || function == F_SUM_NUMERIC ||
+                        function == F_SUM_FLOAT8;
     if (!is_sum && function != F_COUNT_ANY) return false;
     Expr* value = linitial_node(TargetEntry, part->args)->expr;
     Expr* needed = is_sum ? value : MakeNullTest(value, IS_NOT_NULL);
@@ -265,6 +283,24 @@ class Matcher {
 
 }  // namespace
 
+bool IgnoresDuplicates(const Aggref* aggregate) {
+  if (aggregate->aggkind != AGGKIND_NORMAL) return false;
+  if (aggregate->aggdistinct != NIL) return true;
+  HeapTuple row = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate->aggfnoid));
+  const bool is_extreme = reinterpret_cast<Form_pg_aggregate>(GETSTRUCT(row))->aggsortop != 0;
+  ReleaseSysCache(row);
+  return is_extreme && aggregate->aggorder == NIL;
+}
+
+List* TimeColumnsOf(const ViewMatch& match) {
+  List* columns = NIL;
+  for (const Bucket* bucket : Each<Bucket*>(match.buckets))
+    columns = lappend(columns, bucket->expression);
+  for (const TimeBound* cut : Each<TimeBound*>(match.cuts))
+    columns = lappend(columns, cut->comparison);
+  return columns;
+}
+
 bool MatchView(const GroupedQuery& query, const ContinuousView& view, ViewMatch* match,
                Mismatch* mismatch) {
   const ViewShape& shape = ShapeOfView(view, query.table->relid);
@@ -292,7 +328,7 @@ bool MatchView(const GroupedQuery& query, const ContinuousView& view, ViewMatch*
   // Of several buckets of one time, the finest serves the most queries.
   List* axes = NIL;
   for (ViewTerm* key : Each<ViewTerm*>(shape.keys)) {
-    if (key->is_bucket) axes = lappend(axes, key);
+    if (key->is_bucket && !key->depends_on_formats) axes = lappend(axes, key);
   }
   if (axes == NIL) return attempt(nullptr);
   list_sort(axes, [](const ListCell* a, const ListCell* b) {

@@ -11,8 +11,9 @@ struct PartRecipe {
   const Aggref* part;
   const ViewTerm* stored;
   // Expressions over the keys, or null.
-  Expr* filter;  // only these states count
-  Expr* factor;  // the part is the sum of this, and `stored` is the number of rows
+  Expr* filter;      // only these states count
+  Expr* factor;      // the part is the sum of this, and `stored` is the number of rows
+  Expr* conversion;  // the part as an expression over `stored`, if it is not that itself
 };
 
 struct AggregateRecipe {
@@ -32,6 +33,7 @@ struct ViewMatch {
   // The bucket key that time is split by, or null if there is no need. See BucketCoverage.
   const ViewTerm* axis;
   List* buckets;       // the query's Buckets that are derived from it
+  List* cuts;          // TimeBound: comparisons of the time elsewhere than as a filter on all rows
   List* bounds;        // TimeBound
   List* time_filters;  // the filters that bound the time, or say that it is not NULL
 
@@ -40,6 +42,12 @@ struct ViewMatch {
   List* aggregates;   // AggregateRecipe
   bool needs_zone;    // the match holds only in the view's time zone
 };
+
+// The expressions that are derived from the axis: the buckets, and then the cuts.
+List* TimeColumnsOf(const ViewMatch& match);
+
+// Whether the aggregate is the same if some of its rows come several times.
+bool IgnoresDuplicates(const Aggref* aggregate);
 
 // Why not, in plain words. `words` may hold one %s, which stands for `culprit`.
 struct Mismatch {

@@ -32,7 +32,7 @@ Plan* PlanViewPath(PlannerInfo* /*root*/, RelOptInfo* /*relation*/, CustomPath* 
   const ViewMatch& match = *path->match;
   const GroupedQuery& query = *match.query;
   NoteChosen(match);
-
+  ++view_plan_count;
   List* early_filters = NIL;
   List* late_filters = NIL;
   for (Expr* filter : Each<Expr*>(match.key_filters)) {
@@ -56,6 +56,8 @@ Plan* PlanViewPath(PlannerInfo* /*root*/, RelOptInfo* /*relation*/, CustomPath* 
 const CustomPathMethods kViewPathMethods = {"ViewAnswer", PlanViewPath, nullptr};
 
 }  // namespace
+
+uint64_t view_plan_count = 0;
 
 Path* MakeViewPath(const ViewMatch& match, const ViewCost& cost, RelOptInfo* output) {
   ViewPath* path = PallocCopy(ViewPath{{}, &match, cost});

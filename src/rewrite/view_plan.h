@@ -13,6 +13,9 @@
 
 namespace columnar::rewrite {
 
+// How many such plans this session has made.
+extern uint64_t view_plan_count;
+
 // `match` must live as long as the path.
 Path* MakeViewPath(const ViewMatch& match, const ViewCost& cost, RelOptInfo* output);
 

@@ -5,6 +5,7 @@
 #include "rewrite/function_rights.h"
 #include "rewrite/grouped_query.h"
 #include "rewrite/hidden_buckets.h"
+#include "rewrite/query_buckets.h"
 #include "views/read/live_states.h"
 
 namespace columnar::rewrite {
@@ -24,6 +25,7 @@ List* MakeTerms(const List* expressions, int first_column) {
     term.expression = expression;
     term.column = first_column + list_length(terms);
     term.is_mutable = contain_mutable_functions(AsNode(expression));
+    term.depends_on_formats = DependsOnFormats(expression);
     terms = lappend(terms, PallocCopy(term));
   }
   return terms;
@@ -38,6 +40,13 @@ void DescribeTerms(const ContinuousView& view, ViewShape* shape) {
   shape->filters = MakeTerms(make_ands_implicit(canonicalize_qual(filter, false)), 0);
   for (const ViewTerm* term : Each<ViewTerm*>(list_concat_copy(shape->keys, shape->parts))) {
     pull_varattnos(AsNode(term->expression), shape->varno, &shape->columns);
+  }
+  for (const ViewTerm* condition : Each<ViewTerm*>(shape->filters)) {
+    if (condition->depends_on_formats) {
+      shape->never =
+          "the view's WHERE converts values to or from text, which depends on the session's "
+          "settings";
+    }
   }
   for (ViewTerm* key : Each<ViewTerm*>(shape->keys)) {
     const bool is_bucket = RecognizeStoredBucket(key->expression, &key->bucket, view.time_zone);
@@ -63,7 +72,7 @@ const char* DescribeAsOwner(const ContinuousView& view, ViewShape* shape) {
   if (may_call) DescribeTerms(view, shape);
   AtEOXact_GUC(false, settings_level);
   SetUserIdAndSecContext(user, security);
-  return may_call ? nullptr : "the view's owner may not call one of its functions";
+  return may_call ? shape->never : "the view's owner may not call one of its functions";
 }
 
 }  // namespace

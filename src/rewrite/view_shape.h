@@ -9,8 +9,9 @@ namespace columnar::rewrite {
 // A key, a part, or one of the conditions of the view's WHERE.
 struct ViewTerm {
   Expr* expression;
-  int column;       // among the keys and then the parts, from 0
-  bool is_mutable;  // its value depends on the time zone
+  int column;               // among the keys and then the parts, from 0
+  bool is_mutable;          // its value depends on the time zone
+  bool depends_on_formats;  // or on other settings, and then it is of no use
 
   // The rest is for keys.
   // Equal values can differ, as 1.0 and 1.00 do, and a state holds only one of them.

@@ -334,3 +334,45 @@ def test_a_partition_attached_meanwhile_is_not_half_counted(db, connect, states_
                    "the query waits")
         other.execute("ALTER TABLE t ATTACH PARTITION new FOR VALUES IN (2)")
     assert answer.result() == count
+
+
+PANELS = [
+    "SELECT k, approx_percentile(ms, 0.99) FROM t GROUP BY 1",
+    "SELECT k, avg(ms / 1000.0), sum(ms / 1000.0), max(ms / 1000.0) FROM t GROUP BY 1",
+    "SELECT sum(CASE WHEN k >= 1 THEN 1.0 ELSE 0 END) / count(*) FROM t",
+    "SELECT floor(date_part('epoch', at) / 7200) * 7200, count(*) FROM t GROUP BY 1",
+    "SELECT count(*) FILTER (WHERE at > '2026-03-04 20:10Z'), sum(ms) FILTER (WHERE k = 1 AND"
+    " at > timestamptz '2026-03-05Z' - interval '1 day') FROM t WHERE at > '2026-03-02 01:30Z'",
+    "SELECT time_bucket('1 day', at), team, count(*), avg(ms), approx_percentile(ms, 0.5) FROM t"
+    " JOIN teams USING (k) WHERE at > '2026-03-02 01:30Z' AND team <> '' GROUP BY 1, 2",
+    "SELECT count(*) FROM t WHERE k IN (SELECT k FROM teams WHERE team = 'a')",
+    "SELECT 'HTTP ' || k, count(*) FROM t GROUP BY k",
+]
+
+
+def test_panels_that_need_more_than_the_views_own_aggregates(db):
+    db.execute(SCHEMA + """
+        ALTER TABLE t ADD ms int; UPDATE t SET ms = extract(epoch from at)::bigint % 977;
+        CREATE TABLE teams (k, team) AS VALUES (0, 'a'), (1, 'b'); ANALYZE;
+        CREATE VIEW hours WITH (CONTINUOUS) AS
+        SELECT date_trunc('hour', at) AS hour, 'HTTP ' || k AS label, to_char(k, '99'), sum(ms),
+               max(ms), approx_percentile(ms, 0.95)
+        FROM t GROUP BY 1, k""")
+    for query in PANELS:
+        assert views_used(db, query) == ["hours"], query
+        answer = sorted(map(repr, rows(db, query)))
+        with db.transaction():
+            db.execute("SET LOCAL columnar.enable_view_rewrite = off")
+            assert answer == sorted(map(repr, rows(db, query))), query
+    # The join would keep the division from the rows that it fails on.
+    unsafe = "SELECT sum(6 / t.k) FROM t JOIN teams USING (k) WHERE team = 'b'"
+    assert views_used(db, unsafe) == [] and value(db, unsafe) == 6 * 8640
+
+
+def test_a_generic_plan_takes_the_width_of_its_buckets_as_it_comes(hours):
+    hours.execute("SET plan_cache_mode = force_generic_plan; PREPARE q (interval) AS"
+                  " SELECT count(*) FROM t GROUP BY time_bucket($1, at)")
+    for width, states, counts in [("'1 day'", 576, [(4320,)] * 4), ("NULL", 0, [(17280,)]),
+                                  ("'30 min'", 0, [(90,)] * 192)]:
+        assert rows_read(hours, f"EXECUTE q({width})")[0] == states
+        assert rows(hours, f"EXECUTE q({width})") == counts

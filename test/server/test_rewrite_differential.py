@@ -44,22 +44,25 @@ FILTERS = {
 }
 OVER_KEY_AGGREGATES = {
     "k": ["sum(k)", "avg(k)", "count(k)", "max(k)", "count(DISTINCT k)", "sum(k::bigint + 1)",
-          "sum(CASE WHEN k = 1 THEN 1 ELSE 0 END)", "count(*) FILTER (WHERE k > 1)"],
+          "sum(CASE WHEN k = 1 THEN 1 ELSE 0 END)", "count(*) FILTER (WHERE k > 1)",
+          "sum(CASE WHEN k = 1 THEN 1.0 ELSE 0 END)", "avg(k::float8)"],
     "s": ["min(s)", "string_agg(DISTINCT s, ',')", "count(*) FILTER (WHERE s LIKE 'A%')"],
     "n": ["count(DISTINCT n)", "count(n)"],
 }
 # What a view keeps, and what else follows from that.
 AGGREGATES = {
-    "sum(v)": ["avg(v)", "count(v)", "sum(v) + count(*)"],
+    "sum(v)": ["avg(v)", "count(v)", "sum(v) + count(*)", "sum(v * 0.001)", "sum(8 * v)",
+               "round(avg(v / 1000.0), 9)", "sum(v::float8 / 4)"],
     "avg(f)": ["sum(f)"],
-    "min(v)": [],
+    "min(v)": ["min(v / 1000.0)"],
     "max(f)": [],
     "var_pop(v)": ["stddev(v)", "avg(v)"],
     "count(*) FILTER (WHERE v > 50)": [],
     "bool_or(v = 7)": [],
     "last(v, at)": [],
-    "approx_percentile(f, 0.9)": [],
-    "approx_count_distinct(v)": [],
+    "approx_percentile(f, 0.9)": ["approx_percentile(f, 0.5)"],
+    "percentile_sketch(f)": ["approx_percentile(f, 0.99)"],
+    "approx_count_distinct(v)": ["distinct_sketch(v)"],
 }
 VIEW_FILTERS = {"v > 20": ["v > 20", "20 < v"], "k IS NOT NULL": ["k = 1", "k IS NOT NULL"]}
 
@@ -163,6 +166,11 @@ class Generator:
         filters = [pick(FILTERS[key]) for key in self.some(keys, 1)]
         if view.bucket:
             coarser = self.bucket(view.column, view.rank + self.random.randint(-1, 6))
+            if view.column != "epoch" and self.chance(0.3):
+                seconds = pick(SECONDS)
+                coarser = pick([f"floor(date_part('epoch', {view.column}) / {seconds}) * {seconds}",
+                                f"floor(date_part('epoch', {view.column}) / {seconds})",
+                                f"time_bucket((SELECT interval '{seconds} s'), {view.column})"])
             groups += pick([[], [view.bucket], [coarser], [coarser], [coarser, view.bucket]])
             filters.append(self.range(view.column))
             if self.chance(0.05):
@@ -172,9 +180,17 @@ class Generator:
         possible = ["count(*)", "count(1)", *view.aggregates,
                     *(other for kept in view.aggregates for other in AGGREGATES[kept]),
                     *(other for key in keys for other in OVER_KEY_AGGREGATES.get(key, []))]
+        if view.bucket:
+            cut = f"{view.column} {pick(['>', '<=', '>='])} {self.bound(view.column)}"
+            possible += [f"count(*) FILTER (WHERE {cut})", f"count(({cut}) OR NULL)"]
+        join = ""
+        if "k" in keys and self.chance(0.3):
+            join = f"{pick(['JOIN', 'LEFT JOIN'])} names USING (k)"
+            groups += self.some(["name"], 1)
+            possible += ["max(name)", "count(*) FILTER (WHERE name = 'two')"]
         aggregates = self.some(possible, 3) or ([] if groups else ["count(*)"])
         columns = ", ".join(f"{text} AS c{i}" for i, text in enumerate(groups + aggregates))
-        source = f"{pick(['t', 't', '(SELECT * FROM t) flat', 'plain_view'])} " \
+        source = f"{pick(['t', 't', '(SELECT * FROM t) flat', 'plain_view'])} {join} " \
                  f"WHERE {' AND '.join(filters) or 'true'}"
         if not aggregates and self.chance(0.5):
             return f"SELECT DISTINCT {columns} FROM {source}"
@@ -192,6 +208,7 @@ class Generator:
 def create_table(db, kind):
     columns = "at timestamptz, k int, s text, n numeric, v bigint, f float8, local timestamp, " \
               "epoch bigint"
+    db.execute("CREATE TABLE names (k, name) AS VALUES (2, 'two'), (2, 'deux'), (3, 'three')")
     if kind == "partitioned":
         db.execute(f"CREATE TABLE t ({columns}) PARTITION BY LIST (k);"
                    "CREATE TABLE t_1 PARTITION OF t FOR VALUES IN (1) USING heap;"

@@ -243,6 +243,7 @@ Expr* DivideByCount(const Expr* sum, const Expr* count) {
 }  // namespace
 
 List* SplitAggregate(const Aggref* aggregate) {
+  if (IsPartialState(aggregate)) return ListOf({Copy(aggregate)});
   const AggregateFacts facts = FactsOf(aggregate);
   const Expr* value = aggregate->args == NIL ? nullptr : ArgumentOf(aggregate);
   List* parts = NIL;
@@ -330,7 +331,7 @@ Expr* FinishAggregate(const Aggref* aggregate, const List* merged_parts) {
 Aggref* MakeRowCount() { return MakeAggregate(F_COUNT_, INT8OID, NIL); }
 
 bool IsPartialState(const Aggref* part) {
-  return part->aggfnoid == OidOf(OwnFunction::kPartialState);
+  return part->aggfnoid == OidOf(OwnFunction::kPartialState) && IsA(ArgumentOf(part), Const);
 }
 
 Expr* PartOfOneRow(const Aggref* part) {

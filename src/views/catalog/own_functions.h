@@ -21,6 +21,7 @@ enum class OwnFunction : uint8_t {
   kPartialState,
   kMergeStates,
   kFinishState,
+  kPercentileState,  // from version 2.0 on
 };
 
 // InvalidOid in a database without the extension.

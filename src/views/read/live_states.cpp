@@ -2,6 +2,7 @@
 
 #include "views/compute/identity.h"
 #include "views/compute/row_rights.h"
+#include "views/definition/definition.h"
 #include "views/definition/layout.h"
 #include "views/read/marks.h"
 #include "views/upkeep/activity.h"
@@ -17,10 +18,12 @@ const char* WhyNeverRewritable(const ContinuousView& view) {
   if (view.sources.driver_is_view) return "the view is defined on another view";
   if (!view.sources.is_plain) return "the view has a join or a subquery";
   if (!view.layout.groups) return "the view does not aggregate";
-  if (view.settings == SettingUse::kFormats) {
-    return "the view converts values to or from text, which depends on the session's settings";
-  }
   return nullptr;
+}
+
+bool DependsOnFormats(const Expr* expression) {
+  const views::Dependence dependence = views::DependenceOf(expression);
+  return dependence.obstacle != nullptr || dependence.settings == SettingUse::kFormats;
 }
 
 const char* WhyNotReady(const ContinuousView& view, Snapshot snapshot) {

@@ -10,6 +10,9 @@ namespace columnar {
 // the table is range table entry 1 in the keys, the parts and query->jointree->quals.
 const char* WhyNeverRewritable(const ContinuousView& view);
 
+// Whether the session may give it another value than a view does, in the same time zone.
+bool DependsOnFormats(const Expr* expression);
+
 // Why reading the view now would mean reading the whole table (it is still being built, for one),
 // or nullptr. This is about cost only.
 const char* WhyNotReady(const ContinuousView& view, Snapshot snapshot);

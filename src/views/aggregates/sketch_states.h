@@ -1,0 +1,11 @@
+#pragma once
+
+#include "pg/postgres.h"
+
+namespace columnar {
+
+// The part `wanted`, a partial state, as an expression over the part `stored`, if both hold the
+// same sketch of the same values. Otherwise null. It does not look at their filters.
+Expr* ConvertSketch(const Aggref* wanted, const Aggref* stored);
+
+}  // namespace columnar
