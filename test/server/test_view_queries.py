@@ -78,6 +78,23 @@ def test_every_query_follows_every_write(db, views, method):
     views.after("DELETE FROM t", f"INSERT INTO t {ROWS.format(1, 9)}", "TRUNCATE t")
 
 
+def test_every_query_follows_a_bulk_load(db, views):
+    db.execute(f"SET timezone = 'Europe/Berlin'; {TABLE.replace(' PRIMARY KEY', '')} USING columnar;"
+               " CREATE TABLE loads (k int, n bigint)")
+    for query in QUERIES:
+        if "GROUP BY id" not in query and "stddev(f)" not in query:
+            views.create(query)
+    db.execute("CREATE VIEW loaded WITH (CONTINUOUS, target = loads) AS"
+               " SELECT k, count(*) FROM t GROUP BY k")
+    db.execute(f"INSERT INTO t {ROWS.format(1, 3000)}")
+    with db.cursor().copy(f"COPY ({ROWS.format(3001, 12000)}) TO STDOUT") as copy:
+        lines = b"".join(copy)
+    with db.cursor().copy("COPY t FROM STDIN") as copy:
+        copy.write(lines)
+    views.check()
+    assert rows(db, "SELECT count(*), sum(n) FROM loads") == [(8, 12000)]
+
+
 def test_columns_keep_their_types(db, views):
     db.execute(TABLE)
     for query in QUERIES[:10]:

@@ -4,6 +4,7 @@
 #include "engine/operators/projection.h"
 #include "executor/engine/engine_node.h"
 #include "executor/engine/measured.h"
+#include "executor/engine/offered_rows.h"
 #include "executor/engine/plan_source.h"
 #include "executor/engine/scan_source.h"
 #include "executor/expression_shapes.h"
@@ -84,6 +85,13 @@ OperatorPtr TreeBuilder::BuildTop(PlanState* node, List* quals) {
 
 OperatorPtr TreeBuilder::BuildExpressions(PlanState* node, List* expressions) {
   Plan* plan = node->plan;
+  if (OperatorPtr offered = MakeOfferedSource(node)) {
+    if (plan->qual != NIL) {
+      offered = MeasureFiltered(*this, node, std::move(offered),
+                                [this, plan] { return CompileConditions(plan->qual); });
+    }
+    return Project(std::move(offered), InTermsOf(expressions, plan->targetlist));
+  }
   const bool gives_batches = pg::Call([&] {
     check_stack_depth();
     // A recheck puts single rows in the place of some scans.

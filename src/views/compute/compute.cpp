@@ -2,10 +2,12 @@
 
 #include "base/assertion.h"
 #include "options/open_relation.h"
+#include "pg/guard.h"
 #include "pg/nodes.h"
 #include "table/time_window.h"
 #include "views/catalog/own_functions.h"
 #include "views/catalog/view_catalog.h"
+#include "views/compute/captured_columns.h"
 #include "views/compute/identity.h"
 #include "views/compute/single_row.h"
 #include "views/definition/definition.h"
@@ -92,6 +94,14 @@ ComputedStates RunStatesQuery(const ContinuousView& view, TupleDesc result_type,
   return states;
 }
 
+// The load that the rows come from has the threads that the session may use.
+SavedIdentity BecomeOwnerAlone(const ContinuousView& view) {
+  SavedIdentity saved = BecomeOwner(view);
+  if (saved.settings_level == 0) saved.settings_level = NewGUCNestLevel();
+  PinSetting("max_parallel_workers_per_gather", "0");
+  return saved;
+}
+
 QueryEnvironment* OfferRows(Tuplestorestate* rows, TupleDesc type) {
   auto* named = Allocate<EphemeralNamedRelationData>();
   named->md = {pstrdup(kCapturedRowsName), InvalidOid, type, ENR_NAMED_TUPLESTORE,
@@ -167,8 +177,7 @@ void ReadTable(const ContinuousView& view, RangeTblEntry* driver, Oid table, Att
   Query* rows = SelectFromRelation(table);
   for (int column = 1; column <= list_length(driver->eref->colnames); ++column) {
     AddOutput(rows, list_member_int(view.sources.driver_columns, column)
-                        ? MakeTableColumn(table, get_attnum(table, get_attname(view.sources.driver,
-                                                                               column, false)))
+                        ? MakeTableColumn(table, DriverColumnIn(view, table, column))
                         : AsExpr(makeBoolConst(false, true)));
   }
   if (time_column != InvalidAttrNumber) {
@@ -254,6 +263,33 @@ ComputedStates ComputeFromRows(const ContinuousView& view, Tuplestorestate* rows
                           return count <= kFewRows ? PlanOverFewRows(view)
                                                    : PlanOverRows(view, static_cast<double>(count));
                         });
+}
+
+ComputedStates ComputeFromColumns(const ContinuousView& view, const OfferedRows& captured) {
+  Tuplestorestate* rows = tuplestore_begin_heap(false, false, 4 * work_mem);
+  const RowOffer outer = row_offer;
+  auto* const states = Allocate<ComputedStates>();
+  PG_TRY();
+  {
+    *states = RunStatesQuery(view, view.program->result_type, BecomeOwnerAlone,
+                             OfferRows(rows, view.program->row_type), [&] {
+                               const bool is_few = captured.rows <= kFewRows;
+                               PlannedStmt* plan =
+                                   is_few ? PlanOverFewRows(view)
+                                          : PlanOverRows(view, static_cast<double>(captured.rows));
+                               if (!is_few && pg::Entry([&] { return GroupInEngine(plan); })) {
+                                 row_offer = {rows, &captured};
+                               } else {
+                                 pg::Entry([&] { StoreAsRows(view, captured, rows); });
+                               }
+                               return plan;
+                             });
+  }
+  PG_FINALLY();
+  { row_offer = outer; }
+  PG_END_TRY();
+  tuplestore_end(rows);
+  return *states;
 }
 
 ComputedStates ComputeFromTable(const ContinuousView& view, Oid table, AttrNumber time_column,

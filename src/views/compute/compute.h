@@ -4,6 +4,10 @@
 
 #include "views/read/marks.h"
 
+namespace columnar {
+struct OfferedRows;
+}
+
 namespace columnar::views {
 
 // Rows that begin with the view's keys and parts.
@@ -42,6 +46,9 @@ void LockAllTables(const ContinuousView& view);
 
 // With `rows`, of the program's row_type, in place of the driver.
 ComputedStates ComputeFromRows(const ContinuousView& view, Tuplestorestate* rows);
+
+// Likewise with columns.
+ComputedStates ComputeFromColumns(const ContinuousView& view, const OfferedRows& captured);
 
 // With `table` in place of the driver, of which it is a partition or the whole. If `time_column` is
 // given, only with its rows in `span`.

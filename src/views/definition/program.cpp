@@ -112,6 +112,13 @@ bool FollowsRowsOf(const ContinuousView& view, Oid source) {
           (view.sources.is_linear && !list_member_oid(view.sources.joined, source)));
 }
 
+AttrNumber DriverColumnIn(const ContinuousView& view, Oid table, int column) {
+  const auto number = static_cast<AttrNumber>(column);
+  return table == view.sources.driver
+             ? number
+             : get_attnum(table, get_attname(view.sources.driver, number, false));
+}
+
 bool IsBucketOfInnerTime(const ContinuousView& outer, const ContinuousView& inner) {
   const Var* source = outer.program->axis.source;
   return outer.sources.is_plain && source != nullptr &&

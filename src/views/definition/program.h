@@ -33,6 +33,9 @@ void AnalyzeView(ContinuousView* view, Query* definition, bool has_target);
 // Whether writes to `source` are applied row by row. Otherwise each makes the whole view stale.
 bool FollowsRowsOf(const ContinuousView& view, Oid source);
 
+// The number that a column of the driver has in `table`, which may be a partition of it.
+AttrNumber DriverColumnIn(const ContinuousView& view, Oid table, int column);
+
 // Whether the time key of `outer` is a bucket of that of `inner`, the view that it is on.
 bool IsBucketOfInnerTime(const ContinuousView& outer, const ContinuousView& inner);
 

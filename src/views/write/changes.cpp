@@ -1,5 +1,6 @@
 #include "views/write/changes.h"
 
+#include "executor/engine/offered_rows.h"
 #include "pg/nodes.h"
 #include "views/catalog/view_catalog.h"
 #include "views/compute/compute.h"
@@ -58,9 +59,8 @@ bool WritesStraightToTarget(const ContinuousView& view) {
                                      !ReadMarks(view, SnapshotSelf).is_unbuilt);
 }
 
-void ApplyInserts(StateWriter* writer, const RowChanges& changes) {
+void ApplyInserts(StateWriter* writer, const RowChanges& changes, ComputedStates states) {
   const ContinuousView& view = *writer->view;
-  ComputedStates states = ComputeFromRows(view, changes.inserted);
   if (changes.are_restored) {
     NoteRestoredRows(writer);
   } else if (WritesStraightToTarget(view)) {
@@ -159,7 +159,10 @@ void ApplyRowChanges(const ContinuousView& view, const RowChanges& changes) {
         writer.Append(StateKind::kLive, state->tts_values, state->tts_isnull);
       }
     }
-    if (changes.inserted != nullptr) ApplyInserts(&writer, changes);
+    if (changes.inserted_columns != nullptr && changes.inserted_columns->rows > 0)
+      ApplyInserts(&writer, changes, ComputeFromColumns(view, *changes.inserted_columns));
+    if (changes.inserted != nullptr)
+      ApplyInserts(&writer, changes, ComputeFromRows(view, changes.inserted));
     if (changes.deleted != nullptr) ApplyDeletes(&writer, changes);
     PopActiveSnapshot();
   }

@@ -5,6 +5,10 @@
 #include "views/continuous_view.h"
 #include "views/definition/time_axis.h"
 
+namespace columnar {
+struct OfferedRows;
+}
+
 namespace columnar::views {
 
 // What one command did to a view's tables.
@@ -13,7 +17,8 @@ struct RowChanges {
   // Rows of the driver, of the program's row_type. Either may be null.
   Tuplestorestate* inserted;
   Tuplestorestate* deleted;
-  MinimalTuple sole_insert;  // in place of both, for a view with a single-row program
+  OfferedRows* inserted_columns;  // more of them, or null
+  MinimalTuple sole_insert;       // in place of both, for a view with a single-row program
   bool makes_all_stale;
   bool has_updates;
   bool are_restored;  // see restore.h

@@ -1,8 +1,10 @@
 #include "views/write/pending.h"
 
 #include "pg/hooks.h"
+#include "pg/memory.h"
 #include "pg/nodes.h"
 #include "views/catalog/view_catalog.h"
+#include "views/compute/captured_columns.h"
 #include "views/compute/single_row.h"
 #include "views/definition/program.h"
 #include "views/write/changes.h"
@@ -181,6 +183,26 @@ void AddPendingRow(const ContinuousView& view, RowEvent event, bool is_deleted, 
   if (++batch->row_count % kRowsBetweenSizeChecks == 0 && !NeedsWholeLoads(view) &&
       (MemoryContextMemAllocated(batch->memory, true) > kBatchBytes ||
        !tuplestore_in_memory(rows))) {
+    ApplyBatch(batch);
+  }
+}
+
+void AddPendingColumns(const ContinuousView& view, RowEvent event, Oid table,
+                       const RowBatch& rows) {
+  PendingBatch* batch = BatchFor(view);
+  RowChanges& changes = batch->changes;
+  changes.are_restored |= event == RowEvent::kRestore;
+  if (changes.sole_insert != nullptr) StoreSoleInsert(batch, view);
+  if (changes.inserted_columns == nullptr)
+    changes.inserted_columns = pg::NewInContext<OfferedRows>(batch->memory);
+  AppendCapturedColumns(view, table, rows, changes.inserted_columns);
+  batch->row_count += rows.rows();
+  if (NeedsWholeLoads(view)) {
+    // The rest of the load may come as rows, and those can spill.
+    if (changes.inserted == nullptr) changes.inserted = BeginRows(*batch);
+    StoreAsRows(view, *changes.inserted_columns, changes.inserted);
+    *changes.inserted_columns = {};
+  } else if (changes.inserted_columns->bytes > kBatchBytes) {
     ApplyBatch(batch);
   }
 }

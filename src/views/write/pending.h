@@ -3,6 +3,7 @@
 // Holds the rows of the statements in progress, so that a view gets a state for each group of a
 // statement rather than for each row.
 
+#include "base/column.h"
 #include "views/continuous_view.h"
 
 namespace columnar::views {
@@ -12,6 +13,9 @@ enum class RowEvent : uint8_t { kPlain, kUpdate, kRestore };
 // `values` and `nulls` are a row of the program's row_type.
 void AddPendingRow(const ContinuousView& view, RowEvent event, bool is_deleted, Datum* values,
                    bool* nulls);
+
+// A batch that is inserted into `table`, the driver or a partition of it.
+void AddPendingColumns(const ContinuousView& view, RowEvent event, Oid table, const RowBatch& rows);
 
 // For a write that cannot be applied row by row.
 void AddPendingStaleness(const ContinuousView& view);
