@@ -1,5 +1,6 @@
 #include "executor/init.h"
 
+#include "executor/engine/engine_batches.h"
 #include "executor/engine/engine_node.h"
 #include "executor/profile/profiles.h"
 #include "executor/scan/scan_node.h"
@@ -52,6 +53,7 @@ void InitExecutor() {
       [](int level, void*) { simd::CapLevel(static_cast<simd::Level>(level)); }, nullptr);
   RegisterCustomScanMethods(&kScanMethods);
   RegisterCustomScanMethods(&kEngineMethods);
+  InitEngineBatches();
   InitProfiles();
 }
 

@@ -71,6 +71,17 @@ inline SubTransactionId NewFileSubtransaction(Relation table) {
 #endif
 }
 
+// Of a DestIntoRel that has been started.
+inline Relation TableBeingCreatedBy(DestReceiver* destination) {
+  // The start of DR_intorel, which is private to createas.c.
+  struct Receiver {
+    DestReceiver base;
+    IntoClause* clause;
+    Relation table;
+  };
+  return reinterpret_cast<Receiver*>(destination)->table;
+}
+
 // DEFAULT and ON_ERROR.
 inline bool HasLaterCopyOptions([[maybe_unused]] const CopyFormatOptions& options) {
 #if PG_VERSION_NUM >= 170000

@@ -12,6 +12,7 @@
 #include "table/read/segment_cache.h"
 #include "table/replication/change_record.h"
 #include "table/write/commit_mode.h"
+#include "table/write/create_as.h"
 #include "table/write/insert_select.h"
 #include "table/write/write_buffers.h"
 
@@ -65,6 +66,7 @@ void OnSubtransactionEvent(SubXactEvent event, SubTransactionId id, SubTransacti
 void InitTable() {
   InitLoadLimits();
   InitInsertSelect();
+  InitCreateAs();
   InitChangeRecords();
   InitBrinIndexes();
   pg::AroundExecutorStart(pg::Phase::kWriteBuffers, StartExecutor);

@@ -1,9 +1,12 @@
 #include "table/write/insert_select.h"
 
+#include "encoding/column_encoding.h"
 #include "pg/compat_load.h"
 #include "pg/guard.h"
 #include "pg/hooks.h"
 #include "table/access_method.h"
+#include "table/write/batch_insert.h"
+#include "table/write/batch_source.h"
 
 namespace columnar {
 namespace {
@@ -83,13 +86,26 @@ void InsertSlotsFrom(PlanState* source, BatchInsert& insert) {
   }
 }
 
+void InsertBatchesFrom(PlanState* source, BatchInsert& insert) {
+  batch_source->Read(source, [&](RowBatch& rows, uint32_t count) {
+    for (size_t i = 0; i < rows.columns.size(); ++i) {
+      // Only the NULLs that stand for a dropped or generated column can be of another kind.
+      const ValueKind kind = insert.types()[i].kind;
+      if (rows.columns[i].kind != kind) SetAllNull(kind, count, rows.columns[i]);
+    }
+    insert.Add(rows, count);
+  });
+}
+
 TupleTableSlot* RunBulkInsert(PlanState* node) {
   auto* modify = castNode(ModifyTableState, node);
   if (modify->mt_done) return nullptr;
   pg::Entry([&] {
     BatchInsert insert(node->state, modify->resultRelInfo, {node->state->es_output_cid});
     PlanState* source = outerPlanState(node);
-    if (insert_batches_from == nullptr || !insert_batches_from(source, insert)) {
+    if (batch_source != nullptr && batch_source->CanRead(source)) {
+      InsertBatchesFrom(source, insert);
+    } else {
       InsertSlotsFrom(source, insert);
     }
     insert.Finish();

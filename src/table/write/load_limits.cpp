@@ -1,10 +1,9 @@
 #include "table/write/load_limits.h"
 
-#include <algorithm>
 #include <atomic>
-#include <thread>
 
 #include "pg/hooks.h"
+#include "pg/threads.h"
 
 namespace columnar {
 namespace {
@@ -70,8 +69,7 @@ bool IsLoadMemoryFair() { return own_claim_bytes == 0 || own_claim_bytes <= Fair
 unsigned LoadLanes() {
   // Upkeep leaves the other cores to queries.
   if (MyBackendType != B_BACKEND) return 1;
-  static const unsigned cores = std::max(std::thread::hardware_concurrency(), 1U);
-  return std::min(cores, 1U + max_parallel_maintenance_workers);
+  return pg::LanesWithHelpers(max_parallel_maintenance_workers);
 }
 
 void InitLoadLimits() {
