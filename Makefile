@@ -19,7 +19,7 @@ BUILD := build/pg$(PG_MAJOR)
 
 ifdef UNITY
 # One translation unit for each folder. Those without PostgreSQL's headers serve every version.
-PLAIN_FOLDERS := $(addprefix src/,base encoding segment text vector engine)
+PLAIN_FOLDERS := $(addprefix src/,base encoding segment parse text vector engine)
 PLAIN_SOURCES := $(shell scripts/unity-sources $(wildcard $(PLAIN_FOLDERS)))
 SERVER_SOURCES := $(shell scripts/unity-sources $(filter-out $(PLAIN_FOLDERS),$(wildcard src/*)))
 OBJECTS := $(PLAIN_SOURCES:%.cpp=build/plain/%.o) $(SERVER_SOURCES:%.cpp=$(BUILD)/%.o)
