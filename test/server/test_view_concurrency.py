@@ -45,7 +45,8 @@ def test_everything_at_once(db, connect, views, seed):
                   "SELECT at::date AS day, k, min(v), count(DISTINCT v % 5) AS n FROM t"
                   " GROUP BY 1, 2",
                   "SELECT date_trunc('week', day::timestamp), sum(n) FROM v1 GROUP BY 1",
-                  "SELECT name, count(*), max(v) FROM t LEFT JOIN names USING (k) GROUP BY 1"]:
+                  "SELECT name, count(*), max(v) FROM t LEFT JOIN names USING (k) GROUP BY 1",
+                  "SELECT k, max(name), sum(v) FROM t JOIN names USING (k) GROUP BY 1"]:
         views.create(query, "keep_history = false, follow_joins")
 
     def session(number, step):
@@ -74,7 +75,7 @@ def test_everything_at_once(db, connect, views, seed):
 
     def maintain(connection, chance, _):
         call = chance.choice(["vacuum", "vacuum", "rebuild"])
-        connection.execute(f"SELECT columnar.{call}_continuous_view('v{chance.randrange(4)}')")
+        connection.execute(f"SELECT columnar.{call}_continuous_view('v{chance.randrange(5)}')")
         read(connection, chance, None)
 
     def compact_and_expire():

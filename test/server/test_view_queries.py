@@ -257,3 +257,27 @@ def test_rows_of_a_view_cannot_be_written_or_locked(db, connect, views):
         db.execute("SELECT * FROM v0 FOR UPDATE")
     db.execute("DELETE FROM t WHERE k = 2")
     assert rows(db, "UPDATE other SET k = 5 FROM v0 WHERE v0.k = other.k RETURNING v0.k") == [(1,)]
+
+
+def test_a_change_to_a_joined_table_recomputes_only_its_groups(db, views):
+    db.execute("""
+        CREATE TABLE t AS SELECT g % 10 AS k, g % 3 AS day, g AS v FROM generate_series(1, 300) g;
+        CREATE TABLE prices AS SELECT k, k + 1 AS price FROM generate_series(0, 8) k;
+        CREATE TABLE names AS SELECT k, 'n' || k % 5 AS name FROM generate_series(0, 8) k""")
+    views.create("SELECT day, k, sum(cost) FROM (SELECT day, k, v * price AS cost"
+                 " FROM t LEFT JOIN prices USING (k)) s GROUP BY 1, 2")
+    views.create("SELECT name, max(v), count(*) FROM t LEFT JOIN names USING (k) GROUP BY 1")
+    views.create("SELECT t.k, name, sum(price) FROM t, names n, prices p"
+                 " WHERE n.k = t.k AND p.k = n.k GROUP BY 1, 2")
+    views.create("SELECT k, max(v) FROM t JOIN (SELECT max(k) AS k FROM names) m USING (k) GROUP BY 1")
+    views.create("SELECT k, count(*) FROM t LEFT JOIN (names JOIN prices USING (k)) USING (k)"
+                 " WHERE price IS NULL GROUP BY 1")
+    with db.transaction():
+        views.after("UPDATE prices SET price = 50 WHERE k = 1", "UPDATE names SET name = 'x' WHERE k = 2")
+        assert [scan_counts(db, f"v{i}") for i in range(2)] == [(27, 3), (4, 3)]
+    for change in ["INSERT INTO names VALUES (9, 'n0')", "DELETE FROM prices WHERE k = 3",
+                   "UPDATE prices SET k = 9 WHERE k = 4; DELETE FROM t WHERE v > 290",
+                   "DELETE FROM names WHERE k > 7; INSERT INTO t VALUES (8, 5, 1)",
+                   "INSERT INTO prices SELECT g % 2000, g FROM generate_series(1, 600) g"]:
+        views.vacuum()
+        views.after(change)

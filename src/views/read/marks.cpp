@@ -40,8 +40,10 @@ struct KeyCollector {
   bool has_null;
 };
 
-void CollectKeys(TupleTableSlot* mark, KeyCollector* keys) {
+void CollectKeys(TupleTableSlot* mark, KeyCollector* keys, int64_t first, int64_t count) {
   for (int column = MarkColumn::kFirstKey; column < mark->tts_nvalid; ++column) {
+    if (column - MarkColumn::kFirstKey < first || column - MarkColumn::kFirstKey - count >= first)
+      continue;
     KeyCollector& key = keys[column - MarkColumn::kFirstKey];
     if (mark->tts_isnull[column]) {
       key.has_null = true;
@@ -66,6 +68,12 @@ Region::KeyValues* FinishKeys(const KeyCollector* collected, int count) {
   return keys;
 }
 
+Expr* MakeAnyOf(List* alternatives) {
+  if (alternatives == NIL) return AsExpr(makeBoolConst(false, false));
+  return list_length(alternatives) == 1 ? AsExpr(linitial(alternatives))
+                                        : make_orclause(alternatives);
+}
+
 Expr* MakeIsAmong(Expr* key, const Region::KeyValues& values) {
   List* alternatives = NIL;
   if (values.array != nullptr) {
@@ -78,8 +86,7 @@ Expr* MakeIsAmong(Expr* key, const Region::KeyValues& values) {
     alternatives = ListOf({among});
   }
   if (values.has_null) alternatives = lappend(alternatives, MakeNullTest(key, IS_NULL));
-  return list_length(alternatives) == 1 ? AsExpr(linitial(alternatives))
-                                        : make_orclause(alternatives);
+  return MakeAnyOf(alternatives);
 }
 
 bool WasWrittenByThisTransaction(TupleTableSlot* slot) {
@@ -96,22 +103,30 @@ bool WasWrittenByThisTransaction(TupleTableSlot* slot) {
 List* KeyConditions(const ContinuousView& view, const Region& region, bool on_states) {
   List* conditions = NIL;
   if (region.keys == nullptr) return conditions;
+  List* alternatives = NIL;
   for (const int key : Each<int>(view.program->mark_keys)) {
     Expr* value = AsExpr(list_nth(view.layout.keys, key));
     if (on_states) value = MakeColumnLike(view.layout.KeyColumn(key), value);
-    conditions = lappend(conditions, MakeIsAmong(value, region.keys[list_length(conditions)]));
+    const int index = list_length(conditions);
+    conditions = lappend(conditions, MakeIsAmong(value, region.keys[index]));
+    if (region.joined_keys != nullptr)
+      alternatives = lappend(alternatives, MakeIsAmong(value, region.joined_keys[index]));
   }
-  return conditions;
+  return alternatives == NIL
+             ? conditions
+             : ListOf({MakeAnyOf(lappend(alternatives, MakeConjunction(conditions)))});
 }
 
 Marks ReadMarks(const ContinuousView& view, Snapshot snapshot) {
   Marks marks;
   const int key_count = list_length(view.program->mark_keys);
   auto* keys = Allocate<KeyCollector>(key_count);
+  auto* joined_keys = Allocate<KeyCollector>(key_count);
   int64_t listed = 0;
+  bool has_joined = false;
   bool is_rebucketed = false;
   ForEachMark(view, snapshot, AccessShareLock, [&](MarkKind kind, Relation, TupleTableSlot* mark) {
-    const TimeSpan span = SpanOfMark(mark);
+    TimeSpan span = SpanOfMark(mark);
     switch (kind) {
       case MarkKind::kBarrier:
         ++marks.barrier_count;
@@ -142,13 +157,21 @@ Marks ReadMarks(const ContinuousView& view, Snapshot snapshot) {
       case MarkKind::kUnbuilt:
         marks.is_unbuilt = true;
         break;
+      case MarkKind::kJoined:
+        if (listed < kMostListedGroups) {
+          CollectKeys(mark, joined_keys, span.from, 1);
+          has_joined = true;
+          ++listed;
+        }
+        span = TimeSpan::All();
+        [[fallthrough]];
       case MarkKind::kWhole:
         ++marks.whole_count;
         marks.whole_is_own |= WasWrittenByThisTransaction(mark);
         break;
       case MarkKind::kGroup:
         if (listed < kMostListedGroups) {
-          CollectKeys(mark, keys);
+          CollectKeys(mark, keys, 0, key_count);
           ++listed;
         }
         break;
@@ -166,6 +189,7 @@ Marks ReadMarks(const ContinuousView& view, Snapshot snapshot) {
     marks.stale.span = TimeSpan::All();
   } else if (key_count > 0 && listed > 0 && listed == marks.stale_count) {
     marks.stale.keys = FinishKeys(keys, key_count);
+    if (has_joined) marks.stale.joined_keys = FinishKeys(joined_keys, key_count);
   }
   return marks;
 }

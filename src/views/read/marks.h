@@ -19,6 +19,8 @@ struct Region {
 
   TimeSpan span;
   KeyValues* keys = nullptr;  // one for each mark key; null for any keys
+  // If not null, these have one for each too, and a group that has any of their values is included.
+  KeyValues* joined_keys = nullptr;
 };
 
 // The part of `region` that is about keys, as conditions on the definition's FROM or, with
@@ -28,8 +30,9 @@ List* KeyConditions(const ContinuousView& view, const Region& region, bool on_st
 struct Marks {
   Region stale;  // covers every stale group, and may cover more
   int64_t stale_count = 0;
+  // Of those that a change to a joined table may have made.
   int64_t whole_count = 0;
-  bool whole_is_own = false;  // this transaction made the whole view stale
+  bool whole_is_own = false;  // this transaction made one
   bool is_unbuilt = false;
   bool has_old_buckets = false;  // and so counts as unbuilt
   int barrier_count = 0;

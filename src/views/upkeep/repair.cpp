@@ -85,12 +85,12 @@ bool SettleInserts(const ContinuousView& view, RepairRequest request) {
 }
 
 void DeleteStaleMarks(const ContinuousView& view) {
-  DeleteMarks(view, {MarkKind::kWhole, MarkKind::kSpan, MarkKind::kGroup});
+  DeleteMarks(view, {MarkKind::kWhole, MarkKind::kSpan, MarkKind::kGroup, MarkKind::kJoined});
 }
 
 // Marks that cannot be cleared must not pile up.
 void CollapseMarks(const ContinuousView& view, const Marks& marks) {
-  if (marks.stale_count <= 2) return;
+  if (marks.stale_count <= 2 || marks.stale.joined_keys != nullptr) return;
   DeleteStaleMarks(view);
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kUpkeep);
   writer.Mark(MarkKind::kWhole);

@@ -149,7 +149,9 @@ void NoteRestoredRows(StateWriter* writer) {
   const ContinuousView& view = *writer->view;
   JoinRestore(view);
   const Marks marks = ReadMarks(view, SnapshotSelf);
-  if (marks.is_loading && (view.inserts_only || marks.whole_count > 0)) return;
+  if (marks.is_loading &&
+      (view.inserts_only || (marks.whole_count > 0 && marks.stale.keys == nullptr)))
+    return;
   writer->Mark(MarkKind::kLoading, {});
   if (!view.inserts_only) writer->Mark(MarkKind::kWhole);
 }

@@ -7,6 +7,7 @@
 #include "views/catalog/own_functions.h"
 #include "views/catalog/view_catalog.h"
 #include "views/definition/definition.h"
+#include "views/definition/joined_keys.h"
 #include "views/definition/program.h"
 #include "views/upkeep/restore.h"
 #include "views/write/pending.h"
@@ -53,6 +54,8 @@ struct CaptureSite {
   bool follows_rows;
   bool is_partition;
   RowEvent event;
+  JoinedKey joined_key;
+  int joined_key_at;  // among the columns, or -1 if a change makes the whole view stale
   int column_count;
   int* positions;  // of each column in the program's row_type
   int16* lengths;
@@ -115,6 +118,16 @@ CaptureSite* OpenCaptureSite(FunctionCallInfo fcinfo) {
 
   site->follows_rows = FollowsRowsOf(*site->view, follower.source) &&
                        (site->view->inserts_only || !MayBeInTruncation(PG_GETARG_OID(table_at)));
+  const std::optional<JoinedKey> key =
+      follower.source != site->view->sources.driver && !MayBeInTruncation(PG_GETARG_OID(table_at))
+          ? FindJoinedKey(*site->view, follower.source)
+          : std::nullopt;
+  site->joined_key_at = -1;
+  for (int i = 0; key && i < list_length(columns); ++i) {
+    if (list_nth_int(columns, i) != key->column) continue;
+    site->joined_key = *key;
+    site->joined_key_at = i;
+  }
   site->is_partition = PG_GETARG_OID(table_at) != follower.source;
   site->event = site->has_old && site->has_new ? RowEvent::kUpdate : RowEvent::kPlain;
   if (!site->has_old && IsRestoringInto(*site->view, PG_GETARG_OID(table_at)))
@@ -166,6 +179,14 @@ void CaptureRow(const CaptureSite& site, RowEvent event, bool is_deleted,
   AddPendingRow(*site.view, event, is_deleted, site.values, site.nulls);
 }
 
+void CaptureStaleness(const CaptureSite& site, const NullableDatum* row) {
+  if (row == nullptr) return;
+  if (site.joined_key_at < 0) return AddPendingStaleness(*site.view);
+  AddPendingStaleKey(*site.view, site.joined_key.mark_key, row[site.joined_key_at]);
+  if (site.joined_key.with_null)
+    AddPendingStaleKey(*site.view, site.joined_key.mark_key, {0, true});
+}
+
 bool ComesFromSamePartitionedTable(FunctionCallInfo fcinfo) {
   const Oid origin = OriginOfInsertedRow(fcinfo->flinfo->fn_mcxt);
   return OidIsValid(origin) && IsFollowedBy(origin, {PG_GETARG_OID(CaptureArgument::kState),
@@ -204,7 +225,8 @@ COLUMNAR_SQL_FUNCTION(columnar_capture_row) {
   const NullableDatum* new_row = site.has_new ? CapturedRow(fcinfo, site, site.has_old) : nullptr;
   if (site.has_old && site.has_new && AreSameRows(site, old_row, new_row)) PG_RETURN_BOOL(false);
   if (!site.follows_rows) {
-    AddPendingStaleness(*site.view);
+    CaptureStaleness(site, old_row);
+    CaptureStaleness(site, new_row);
     PG_RETURN_BOOL(false);
   }
   RowEvent event = site.event;

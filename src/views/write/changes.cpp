@@ -153,6 +153,8 @@ void ApplyRowChanges(const ContinuousView& view, const RowChanges& changes) {
   if (changes.makes_all_stale) {
     writer.Mark(MarkKind::kWhole);
   } else if (MayComputeStates(&writer)) {
+    for (auto* key : Each<StaleKey*>(changes.stale_keys))
+      writer.MarkJoined(key->mark_key, key->value);
     PushSnapshotForJoins(view);
     if (changes.sole_insert != nullptr) {
       if (const TupleTableSlot* state = ComputeSingleRow(view, changes.sole_insert)) {

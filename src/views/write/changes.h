@@ -11,6 +11,11 @@ struct OfferedRows;
 
 namespace columnar::views {
 
+struct StaleKey {
+  int mark_key;
+  NullableDatum value;
+};
+
 // What one command did to a view's tables.
 struct RowChanges {
   CommandId command;
@@ -19,6 +24,7 @@ struct RowChanges {
   Tuplestorestate* deleted;
   OfferedRows* inserted_columns;  // more of them, or null
   MinimalTuple sole_insert;       // in place of both, for a view with a single-row program
+  List* stale_keys;               // StaleKeys, for changes to joined tables
   bool makes_all_stale;
   bool has_updates;
   bool are_restored;  // see restore.h

@@ -211,6 +211,30 @@ void AddPendingStaleness(const ContinuousView& view) {
   BatchFor(view)->changes.makes_all_stale = true;
 }
 
+void AddPendingStaleKey(const ContinuousView& view, int mark_key, NullableDatum value) {
+  constexpr int kMostStaleKeys = 500;
+  PendingBatch* batch = BatchFor(view);
+  RowChanges& changes = batch->changes;
+  changes.makes_all_stale |= list_length(changes.stale_keys) == kMostStaleKeys;
+  if (changes.makes_all_stale) return;
+  const auto* type =
+      TupleDescAttr(view.program->result_type, list_nth_int(view.program->mark_keys, mark_key));
+  for (auto* known : Each<StaleKey*>(changes.stale_keys)) {
+    if (known->mark_key == mark_key && known->value.isnull == value.isnull &&
+        (value.isnull ||
+         datum_image_eq(known->value.value, value.value, type->attbyval, type->attlen))) {
+      return;
+    }
+  }
+  MemoryContext outer = MemoryContextSwitchTo(batch->memory);
+  if (!value.isnull) {
+    value.value = type->attlen == -1 ? PointerGetDatum(PG_DETOAST_DATUM_COPY(value.value))
+                                     : datumCopy(value.value, type->attbyval, type->attlen);
+  }
+  changes.stale_keys = lappend(changes.stale_keys, PallocCopy(StaleKey{mark_key, value}));
+  MemoryContextSwitchTo(outer);
+}
+
 void NoteTruncation(Oid partition) {
   MemoryContext outer = MemoryContextSwitchTo(TopTransactionContext);
   truncated_partitions = list_append_unique_oid(truncated_partitions, partition);

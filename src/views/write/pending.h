@@ -19,6 +19,8 @@ void AddPendingColumns(const ContinuousView& view, RowEvent event, Oid table, co
 
 // For a write that cannot be applied row by row.
 void AddPendingStaleness(const ContinuousView& view);
+// For one that touches only the groups with this value in one of the mark keys.
+void AddPendingStaleKey(const ContinuousView& view, int mark_key, NullableDatum value);
 
 // A partition's rows leave its views before it is truncated, and other BEFORE TRUNCATE triggers can
 // still write to it in between. Such writes cannot be applied row by row.

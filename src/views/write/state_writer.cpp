@@ -149,6 +149,19 @@ void StateWriter::MarkGroup(const Datum* values, const bool* nulls) {
   }
 }
 
+void StateWriter::MarkJoined(int mark_key, NullableDatum value) {
+  const int count = list_length(view->layout.keys);
+  auto* values = Allocate<Datum>(count);
+  auto* nulls = Allocate<bool>(count);
+  std::fill_n(nulls, count, true);
+  const int key = list_nth_int(view->program->mark_keys, mark_key);
+  values[key] = value.value;
+  nulls[key] = value.isnull;
+  InsertMark(this, MarkKind::kJoined, {mark_key, mark_key}, nullptr, values, nulls);
+  touched = TimeSpan::All();
+  ++marked;
+}
+
 void StateWriter::MarkBarrier(Barrier kind) {
   if (kind == Barrier::kNone) return;
   // Only the lack of a barrier tells that a crash has emptied unlogged marks, and the tables with

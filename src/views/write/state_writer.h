@@ -32,6 +32,7 @@ struct StateWriter {
   void AppendNegative(StateKind kind, const Datum* values, const bool* nulls);
   void MarkGroup(const Datum* values, const bool* nulls);
 
+  void MarkJoined(int mark_key, NullableDatum value);
   // For a change that older snapshots cannot follow. Barrier::kNone appends nothing.
   void MarkBarrier(Barrier kind);
 
