@@ -20,7 +20,8 @@ class UnknownSeries {
   // Sorted by fingerprint.
   std::vector<SeriesCache::Entry> Resolve() {
     std::ranges::sort(list_, {}, FingerprintOf);
-    list_.erase(std::ranges::unique(list_, {}, FingerprintOf).begin(), list_.end());
+    const auto is_same = [](auto& a, auto& b) { return FingerprintOf(a) == FingerprintOf(b); };
+    list_.erase(std::unique(list_.begin(), list_.end(), is_same), list_.end());
     // The last step finds those that another transaction has inserted meanwhile.
     if (!list_.empty() && !Select() && !Insert() && !Select()) {
       throw DatabaseError("40001", "a series that was inserted into " + table_ + " is not there");

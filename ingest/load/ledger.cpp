@@ -17,6 +17,9 @@ Ledger::Ledger(Connection& connection, const Table& table)
   if (facts.Boolean(0, 0))
     CallExtension(connection, "SELECT columnar.create_log_table($1)", {table.name()});
   may_delete_rows_ = facts.Boolean(0, 1);
+  // After a restore, another table could get a dropped one's number.
+  connection.Query("DELETE FROM " + name_ +
+                   " WHERE NOT EXISTS (SELECT FROM pg_class WHERE oid = relation)");
   // Rows that have expired must not come back.
   if (facts.Boolean(0, 2)) ForgetIfEmptied();
 }

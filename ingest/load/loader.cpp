@@ -120,8 +120,7 @@ class Loader {
         if (load.tally().entries > 0) Print(other.path(), load.tally());
       } catch (const Refusal& refusal) {
         own.reset();
-        ReportRarely("could not look for the rest of " + path + " in " + name + ": " +
-                     refusal.what());
+        ReportRarely(name + " may have the rest of a rotated file, but: " + refusal.what());
       }
     }
   }

@@ -136,9 +136,11 @@ std::optional<JsonValue> JsonParser::TryParse(std::string_view text) {
     if (state_->error == simdjson::MEMALLOC) throw std::bad_alloc();
     return state_->error == simdjson::SUCCESS;
   };
-  if (parse(text) || (state_->error != simdjson::DEPTH_ERROR && parse(RepairedJson(text)))) {
-    return Wrap(root);
+  if (!MayHaveLongDecimal(text)) {
+    if (parse(text)) return Wrap(root);
+    if (state_->error == simdjson::DEPTH_ERROR) return {};
   }
+  if (parse(RepairedJson(text))) return Wrap(root);
   return {};
 }
 

@@ -2,6 +2,7 @@
 
 #include <unicode/utf16.h>
 
+#include <algorithm>
 #include <cstdint>
 
 #include "ingest/records/ascii.h"
@@ -46,16 +47,37 @@ void RepairString(std::string_view& text, std::string& out) {
   if (TakePrefix(text, "\"")) out += '"';
 }
 
+constexpr size_t kDigitsOfDouble = 17;
+
+size_t SignificantDigits(std::string_view number) {
+  number = number.substr(0, number.find_first_of("eE"));
+  number = number.substr(0, number.find_last_not_of("0.") + 1);
+  number.remove_prefix(std::min(number.size(), number.find_first_not_of("-0.")));
+  return std::ranges::count_if(number, IsDigit);
+}
+
 bool NeedsQuotes(std::string_view word) {
   if (IsAmong(word, {"NaN", "Infinity", "-Infinity"})) return true;
   if (word.find_first_not_of("-0123456789") == std::string_view::npos) {
     return word != "-" && !ParseNumber<int64_t>(word) && !ParseNumber<uint64_t>(word);
   }
   double number;
-  return std::from_chars(word.begin(), word.end(), number).ec == std::errc::result_out_of_range;
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), number);
+  return end == word.end() &&
+         (error == std::errc::result_out_of_range || SignificantDigits(word) > kDigitsOfDouble);
 }
 
 }  // namespace
+
+bool MayHaveLongDecimal(std::string_view text) {
+  for (size_t point = 0; (point = text.find('.', point)) != std::string_view::npos; ++point) {
+    size_t start = point, end = point + 1;
+    while (start > 0 && IsDigit(text[start - 1])) --start;
+    while (end < text.size() && IsDigit(text[end])) ++end;
+    if (end - start - 1 > kDigitsOfDouble) return true;
+  }
+  return false;
+}
 
 std::string RepairedJson(std::string_view text) {
   std::string out;

@@ -34,7 +34,8 @@ void CheckLabels(std::span<const Label> sorted) {
 
 void Samples::BeginSeries(std::span<Label> labels, std::string_view type, std::string_view unit) {
   CheckDecodedSize(bytes());
-  if (!std::is_sorted(labels.begin(), labels.end())) std::sort(labels.begin(), labels.end());
+  if (!std::ranges::is_sorted(labels, {}, &Label::name))
+    std::ranges::sort(labels, {}, &Label::name);
   CheckLabels(labels);
   const auto append = [&](std::string_view text) {
     AppendVisible(text_, text);

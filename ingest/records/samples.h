@@ -1,10 +1,10 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "ingest/records/copy_rows.h"
@@ -16,15 +16,16 @@ inline constexpr std::string_view kNameLabel = "__name__";
 inline constexpr uint64_t kStaleMarkerBits = 0x7ff0000000000002;
 
 struct Label {
-  auto operator<=>(const Label&) const = default;
-
   std::string_view name;
   std::string_view value;
 };
 
 // XXH3-128 of a series' labels. It is stored, so it must never change.
 struct Fingerprint {
-  auto operator<=>(const Fingerprint&) const = default;
+  bool operator==(const Fingerprint&) const = default;
+  auto operator<=>(const Fingerprint& other) const {
+    return std::tie(high, low) <=> std::tie(other.high, other.low);
+  }
 
   uint64_t high = 0;
   uint64_t low = 0;

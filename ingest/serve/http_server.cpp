@@ -35,7 +35,7 @@ void DiscardUntilClosed(int socket) {
 struct HttpServer::Client {
   int socket;
   std::atomic<Clock::time_point> deadline;
-  std::unique_ptr<Exchange> exchange = nullptr;
+  std::unique_ptr<Exchange> exchange;
   bool is_answered_early = false;
 };
 
@@ -51,12 +51,13 @@ struct HttpServer::Callbacks {
     if (code == MHD_CONNECTION_NOTIFY_STARTED) {
       const int socket =
           MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-      *context =
-          *server->clients_.insert(new Client{socket, Clock::now() + server->options_.patience})
-               .first;
+      auto client = std::make_unique<Client>();
+      client->socket = socket;
+      client->deadline = Clock::now() + server->options_.patience;
+      *context = client.get();
+      server->clients_[*context] = std::move(client);
     } else {
-      server->clients_.erase(static_cast<Client*>(*context));
-      delete static_cast<Client*>(*context);
+      server->clients_.erase(*context);
     }
   }
 
@@ -172,7 +173,7 @@ HttpServer::~HttpServer() {
 
 void HttpServer::CutOffStalledClients() {
   const std::lock_guard lock(mutex_);
-  for (const Client* client : clients_) {
+  for (const auto& [context, client] : clients_) {
     if (client->deadline.load() < Clock::now()) shutdown(client->socket, SHUT_RDWR);
   }
 }

@@ -2,8 +2,8 @@
 
 #include <atomic>
 #include <chrono>
+#include <map>
 #include <mutex>
-#include <set>
 #include <string>
 
 #include "ingest/serve/http.h"
@@ -40,7 +40,7 @@ class HttpServer {
   const Options options_;
   const BeginExchange begin_;
   std::mutex mutex_;
-  std::set<Client*> clients_;
+  std::map<void*, std::unique_ptr<Client>> clients_;
   std::atomic<size_t> exchanges_ = 0;
   std::atomic<bool> is_accepting_ = true;
   MHD_Daemon* daemon_ = nullptr;

@@ -237,6 +237,10 @@ def test_lines(receiver, db):
         (at(0, 500000), "ERROR", "json", {"level": 50, "big": "123456789012345678901234567890"}),
         (at(1), "WARN", "2026-03-01T12:00:01Z WARN text", {})]
     assert {'{"cut":', "01/02/03 12:00:00 when", deep} < set(bodies(db))
+    receiver.send("/v1/lines",
+                  b'{"msg":"exact","a":0.00030000000000000004,"b":1234567890123456.78}')
+    assert value(db, "SELECT log_attributes FROM otel_logs WHERE body = 'exact'") == {
+        "a": 0.00030000000000000004, "b": "1234567890123456.78"}
     assert post_json(receiver, "/v1/lines", [{"msg": "a"}, {"msg": "b"}])[1]["accepted"] == 2
 
 
