@@ -201,9 +201,12 @@ class Cluster:
         return psycopg.connect(self.conninfo(database, user), autocommit=True,
                                prepare_threshold=None, client_encoding="UTF8")
 
-    def create_database(self, name: str | None = None, extension: bool = True) -> Database:
+    def new_database_name(self) -> str:
         self._databases_created += 1
-        database = Database(self, name or f"db{self._databases_created}")
+        return f"db{self._databases_created}"
+
+    def create_database(self, name: str | None = None, extension: bool = True) -> Database:
+        database = Database(self, name or self.new_database_name())
         with self.connect() as connection:
             connection.execute(psycopg.sql.SQL("CREATE DATABASE {}").format(
                 psycopg.sql.Identifier(database.name)))
@@ -290,6 +293,14 @@ class Database:
     def on(self, cluster: Cluster) -> Database:
         """The same database on a standby or a restored backup."""
         return Database(cluster, self.name)
+
+    def copy(self) -> Database:
+        """Nobody may be connected to this one."""
+        copy = Database(self.cluster, self.cluster.new_database_name())
+        with self.cluster.connect() as connection:
+            connection.execute(psycopg.sql.SQL("CREATE DATABASE {} TEMPLATE {} STRATEGY file_copy")
+                               .format(*map(psycopg.sql.Identifier, (copy.name, self.name))))
+        return copy
 
     def psql(self, script: str, *options: str) -> str:
         """Runs a script, stopping at its first error. Returns rows only, unaligned."""

@@ -22,7 +22,7 @@ import pytest
 from ingest_checks import load_files, receiver, serve  # noqa: F401
 from view_checks import Views
 
-from scripts.cluster import Cluster
+from scripts.cluster import Cluster, rows, wait_until
 from scripts.installation import Installation, temporary_folder
 from scripts.server_settings import TEST_SETTINGS
 
@@ -58,10 +58,21 @@ def server(empty_cluster, template):
     shared.destroy()
 
 
+@pytest.fixture(scope="session")
+def prototype(server):
+    """Copying it takes less than half the work of creating the extension."""
+    closed = server.create_database("prototype")
+    with server.connect() as connection:
+        connection.execute("ALTER DATABASE prototype ALLOW_CONNECTIONS false")
+        wait_until(lambda: not rows(connection, "SELECT FROM pg_stat_activity "
+                                                "WHERE datname = 'prototype'"), "no worker is in it")
+    return closed
+
+
 @pytest.fixture
-def database(server):
+def database(server, prototype):
     log_start = len(server.log())
-    fresh = server.create_database()
+    fresh = prototype.copy()
     yield fresh
     server.wait_until_ready()
     fresh.drop()
