@@ -1,13 +1,13 @@
 // approx_count_distinct and distinct_sketch, of values and of sketches.
 
+#include "functions/approx_count_distinct.h"
+
 #include "functions/aggregate_state.h"
 #include "summary/distinct_sketch.h"
 
 namespace columnar {
 namespace {
 
-// PostgreSQL's extended hashes agree with equality, and hash partitioning keeps them the same from
-// release to release. For 64-bit integers they fold the value to 32 bits first, so those go direct.
 uint64_t HashOfArgument(FunctionCallInfo fcinfo) {
   auto* type = static_cast<TypeCacheEntry*>(fcinfo->flinfo->fn_extra);
   if (type == nullptr) {
@@ -20,16 +20,9 @@ uint64_t HashOfArgument(FunctionCallInfo fcinfo) {
     }
     fcinfo->flinfo->fn_extra = type;
   }
-  switch (type->type_id) {
-    case INT8OID:
-    case TIMEOID:
-    case TIMESTAMPOID:
-    case TIMESTAMPTZOID:
-      return ScrambleBits(PG_GETARG_INT64(1));
-    default:
-      return ScrambleBits(DatumGetUInt64(FunctionCall2Coll(
-          &type->hash_extended_proc_finfo, PG_GET_COLLATION(), PG_GETARG_DATUM(1), 0)));
-  }
+  if (IsItsOwnHash(type->type_id)) return ScrambleBits(PG_GETARG_INT64(1));
+  return ScrambleBits(DatumGetUInt64(FunctionCall2Coll(&type->hash_extended_proc_finfo,
+                                                       PG_GET_COLLATION(), PG_GETARG_DATUM(1), 0)));
 }
 
 }  // namespace

@@ -36,6 +36,13 @@ bool IsFraction(double fraction) { return fraction >= 0 && fraction <= 1; }
 
 }  // namespace
 
+void RequireFraction(double fraction) {
+  if (!IsFraction(fraction)) {
+    throw Error(sqlstate::kNumericValueOutOfRange,
+                Format("percentile value %g is not between 0 and 1", fraction));
+  }
+}
+
 void PercentileSketch::Cover(double lowest, double highest) {
   lowest_ = IsEmpty() ? lowest : LesserInSql(lowest_, lowest);
   highest_ = IsEmpty() ? highest : GreaterInSql(highest_, highest);
@@ -99,10 +106,7 @@ void PercentileSketch::Read(PackedReader& in, StateMemory& memory) {
 }
 
 void PercentileAtFraction::SetFraction(double fraction) {
-  if (!IsFraction(fraction)) {
-    throw Error(sqlstate::kNumericValueOutOfRange,
-                Format("percentile value %g is not between 0 and 1", fraction));
-  }
+  RequireFraction(fraction);
   if (!IsEmpty() && fraction != fraction_) {
     throw Error(sqlstate::kInvalidParameterValue,
                 "fraction of approx_percentile must be the same for all rows of a group");

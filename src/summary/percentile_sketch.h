@@ -7,6 +7,9 @@
 
 namespace columnar {
 
+// Throws unless it is from 0 to 1.
+void RequireFraction(double fraction);
+
 // A histogram of the values rounded to seven significant bits. Rounding works on the float's bits,
 // so it is the same on every machine, and counts add up in any order.
 class PercentileSketch {

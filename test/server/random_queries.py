@@ -14,7 +14,7 @@ from random_expressions import FAILING_FORMS, ROUNDED, Expressions, Value
 
 # A query that has none of these shapes must run in the engine as a whole.
 LEFT_TO_POSTGRES = {"lateral", "correlated subquery", "NOT IN", "set operation", "other aggregate",
-                    "join without keys", "json key", "doc key", "array key", "folded key", "our aggregate"}
+                    "join without keys", "json key", "doc key", "array key", "folded key"}
 FEW_ROWS = 300
 _PARAMETER = re.compile("«(.*?)»")
 

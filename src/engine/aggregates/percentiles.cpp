@@ -4,6 +4,7 @@
 #include "base/byte_writer.h"
 #include "base/error.h"
 #include "engine/aggregates/functions.h"
+#include "engine/aggregates/list_accumulator.h"
 #include "engine/aggregates/rank_selection.h"
 
 namespace columnar {
@@ -19,15 +20,13 @@ struct PercentileSpec {
   std::vector<Percentile> wanted;
 };
 
-class PercentileAccumulator final : public Accumulator {
+class PercentileAccumulator final : public ListAccumulator {
  public:
   PercentileAccumulator(const PercentileSpec& spec, const ValueSpace& space)
-      : spec_(spec),
+      : ListAccumulator(space),
+        spec_(spec),
         flip_(spec.order.descending ? -1 : 0),
-        store_(space),
         selection_space_{space.spill, space.usage, space.lane, space.memory_bytes / 4} {}
-
-  void Grow(uint32_t groups) override { lists_.resize(std::max<size_t>(groups, lists_.size())); }
 
   void Add(Batch& batch, std::span<const InputId> arguments, const GroupedRows& grouped) override {
     const Column& values = batch.Read(arguments[0]);
@@ -44,36 +43,6 @@ class PercentileAccumulator final : public Accumulator {
       for (size_t i = 0; i < rows.size(); ++i)
         std::memcpy(out + i * sizeof(int64_t), &words[rows[i]], sizeof(int64_t));
       list.count += rows.size();
-    });
-  }
-
-  void Export(GroupId first, uint32_t count, std::span<Column> states) override {
-    StartFlat(ValueKind::kInteger, count, states[0]);
-    for (Column& bytes : states.subspan(1)) bytes.Reset(ValueKind::kBytes);
-    for (uint32_t i = 0; i < count; ++i) {
-      const ValueList& list = lists_[first + i];
-      states[0].integers[i] = static_cast<int64_t>(list.count);
-      CheckRoomFor(states[1], list.open.size());
-      states[1].AppendBytes(ViewOf(list.open));
-      states[2].AppendBytes({reinterpret_cast<const char*>(list.pieces.data()),
-                             list.pieces.size() * sizeof(PieceStore::Piece)});
-    }
-  }
-
-  void Merge(std::span<const Column> states, const GroupedRows& grouped) override {
-    grouped.ForEachRun([&](GroupId group, Rows rows) {
-      ValueList& list = lists_[group];
-      for (const uint16_t row : rows) {
-        const std::string_view open = states[1].BytesAt(row);
-        MakeRoom(list, open.size());
-        heap_bytes_ -= list.HeapBytes();
-        list.count += states[0].integers[row];
-        list.open.append(open.data(), open.size());
-        for (ByteReader pieces(states[2].BytesAt(row)); pieces.remaining() > 0;) {
-          list.pieces.push_back(pieces.Fixed<PieceStore::Piece>());
-        }
-        heap_bytes_ += list.HeapBytes();
-      }
     });
   }
 
@@ -107,25 +76,11 @@ class PercentileAccumulator final : public Accumulator {
     }
   }
 
-  size_t MemoryBytes() const override { return lists_.size() * sizeof(ValueList) + heap_bytes_; }
-  size_t KeptBytes() const override { return store_.MemoryBytes(); }
-  void Clear() override {
-    lists_.clear();
-    heap_bytes_ = 0;
-  }
-
  private:
   int64_t WordOf(const Column& values, uint32_t row) const {
     if (!IsFloat(values.kind)) return values.IntegerAt(row) ^ flip_;
     const double value = values.FloatAt(row);
     return (std::isnan(value) ? INT64_MAX : OrderedBits(std::bit_cast<int64_t>(value))) ^ flip_;
-  }
-
-  void MakeRoom(ValueList& list, size_t bytes) {
-    heap_bytes_ -= list.HeapBytes() + (list.open.capacity() > 0 ? Buffer<char>::kSlackBytes : 0);
-    list.SealIfFull(store_);
-    list.open.reserve(std::bit_ceil(std::max<size_t>(list.open.size() + bytes, 32)));
-    heap_bytes_ += list.HeapBytes() + Buffer<char>::kSlackBytes;
   }
 
   void AddKeyed(const Column& values, const Column& keys, const GroupedRows& grouped) {
@@ -166,40 +121,28 @@ class PercentileAccumulator final : public Accumulator {
 
   const PercentileSpec& spec_;
   int64_t flip_;
-  PieceStore store_;
   ValueSpace selection_space_;
-  std::vector<ValueList> lists_;
-  size_t heap_bytes_ = 0;
   Selection present_;
   Buffer<GroupRun> runs_;
   Buffer<int64_t> words_;
-};
-
-class Percentiles final : public AggregateFunction {
- public:
-  explicit Percentiles(PercentileSpec spec) : spec_(std::move(spec)) {
-    state_kinds = {ValueKind::kInteger, ValueKind::kBytes, ValueKind::kBytes};
-    for (const Percentile& wanted : spec_.wanted) {
-      result_kinds.push_back(wanted.part >= Percentile::Part::kProportion ? ValueKind::kFloat64
-                                                                          : spec_.kind);
-    }
-    keeps_values = true;
-    collator = spec_.order.collator;
-  }
-
-  std::unique_ptr<Accumulator> MakeAccumulator(const ValueSpace& space) const override {
-    return std::make_unique<PercentileAccumulator>(spec_, space);
-  }
-
- private:
-  PercentileSpec spec_;
 };
 
 }  // namespace
 
 AggregateFunctionPtr MakePercentiles(ValueKind kind, const OrderKey& order, bool has_key,
                                      std::vector<Percentile> wanted) {
-  return std::make_shared<Percentiles>(PercentileSpec{kind, order, has_key, std::move(wanted)});
+  std::vector<ValueKind> results;
+  results.reserve(wanted.size());
+  for (const Percentile& one : wanted) {
+    results.push_back(one.part >= Percentile::Part::kProportion ? ValueKind::kFloat64 : kind);
+  }
+  auto function = MakeListFunction(
+      std::move(results),
+      [spec = PercentileSpec{kind, order, has_key, std::move(wanted)}](const ValueSpace& space) {
+        return std::make_unique<PercentileAccumulator>(spec, space);
+      });
+  function->collator = order.collator;
+  return function;
 }
 
 }  // namespace columnar

@@ -13,6 +13,7 @@
 //   AddStretch(values, nulls, count)   false if the values must be added one by one
 //   AddZone(zone, rows)                false if the block must be read
 //   static Parsed Parse(Value)         and AddParsed(Parsed), false if Add must do; for dictionaries
+//   AddRun(arguments, rows)            beside AddRow, for several rows of one group
 //   static constexpr bool kCounts      AddRows(count) needs no value, and there may be no argument
 
 #include "base/byte_reader.h"
@@ -55,7 +56,12 @@ class StateAccumulator final : public Accumulator {
       Count(batch, arguments, rows);
     } else if constexpr (!requires { typename State::Value; }) {
       const std::vector<const Column*> columns = ReadColumns(batch, arguments);
-      ForEachRow(rows, [&](State& state, uint16_t row) { state.AddRow(columns, row); });
+      ForEachRun(rows, [&](State& state, Rows run) {
+        if constexpr (requires { &State::AddRun; }) {
+          if (run.size() > 1) return state.AddRun(columns, run);
+        }
+        for (const uint16_t row : run) state.AddRow(columns, row);
+      });
     } else if constexpr (kIsPlain && std::is_arithmetic_v<typename State::Value>) {
       AddNumbers(batch.Read(arguments[0]), rows);
     } else {
@@ -124,10 +130,17 @@ class StateAccumulator final : public Accumulator {
  private:
   template <typename Update>
   void ForEachRow(const GroupedRows& grouped, Update&& update) {
+    ForEachRun(grouped, [&](State& state, Rows rows) {
+      for (const uint16_t row : rows) update(state, row);
+    });
+  }
+
+  template <typename Update>
+  void ForEachRun(const GroupedRows& grouped, Update&& update) {
     State* states = states_.data();
     grouped.ForEachRun([&](GroupId group, Rows rows) {
       if constexpr (!kIsPlain) heap_bytes_ -= states[group].HeapBytes();
-      for (const uint16_t row : rows) update(states[group], row);
+      update(states[group], rows);
       if constexpr (!kIsPlain) heap_bytes_ += states[group].HeapBytes();
     });
   }

@@ -1,5 +1,6 @@
 #include "executor/engine/aggregate_calls.h"
 
+#include "engine/aggregates/own_functions.h"
 #include "executor/engine/key_types.h"
 #include "executor/expression_shapes.h"
 #include "pg/guard.h"
@@ -13,7 +14,8 @@ AggregateUse AggregateUse::Of(const Node* call) {
             .type = window->wintype,
             .collation = window->inputcollid,
             .arguments = window->args,
-            .filter = window->aggfilter};
+            .filter = window->aggfilter,
+            .is_window = true};
   }
   const auto* aggregate = reinterpret_cast<const Aggref*>(call);
   const auto first = [](const List* clauses) {
@@ -36,6 +38,9 @@ const char* ObstacleTo(const AggregateUse& use) {
   const AggregateRule* rule = RuleFor(use.function);
   if (rule == nullptr)
     return psprintf("the engine has no aggregate %s", format_procedure(use.function));
+  if (use.is_window && !rule->serves_windows) {
+    return psprintf("the engine has no window function %s", format_procedure(use.function));
+  }
   if (use.has_other_clauses) return "an aggregate has ORDER BY, or several DISTINCT arguments";
   if (!CanRunOnBatches(AsExpr(ListOf({use.arguments, use.direct_arguments, use.filter})))) {
     return "an aggregate's argument is volatile or has a subquery";
@@ -112,6 +117,15 @@ Expr* AggregateCalls::ResultOfPercentile(const AggregateUse& use, const Expr* va
   entry.percentiles.push_back(wanted);
   entry.call.function = MakePercentiles(kind, order.key, has_key, entry.percentiles);
   return AddResult(entry, entry.percentiles.size() - 1, use, type);
+}
+
+Expr* AggregateCalls::ResultOfSketch(const AggregateUse& use, std::optional<double> fraction) {
+  AggregateCall call;
+  call.arguments = {Argument(use, use.argument())};
+  Entry& entry = EntryFor(use, "percentile sketch", std::move(call));
+  if (fraction) entry.percentiles.push_back({*fraction});
+  entry.call.function = MakeApproximatePercentiles(entry.percentiles);
+  return AddResult(entry, fraction ? entry.percentiles.size() : 0, use, use.type);
 }
 
 std::vector<AggregateCall> AggregateCalls::Finish(InputId first_result) {

@@ -20,6 +20,7 @@ struct AggregateUse {
   SortGroupClause* distinct = nullptr;
   SortGroupClause* order = nullptr;
   bool has_other_clauses = false;
+  bool is_window = false;
 
   // Of an Aggref or a WindowFunc. Jumps.
   static AggregateUse Of(const Node* call);
@@ -37,6 +38,7 @@ struct AggregateRule {
   Expr* (*lower)(const AggregateUse& use, AggregateCalls& calls);
   // Null, or gives what ObstacleTo does. Jumps.
   const char* (*obstacle)(const AggregateUse& use) = nullptr;
+  bool serves_windows = true;
 };
 
 // The calls of one operator. Aggregates that need the same state share it. It throws rather than
@@ -58,6 +60,8 @@ class AggregateCalls {
   Expr* Result(const AggregateUse& use, const std::string& name, AggregateCall call,
                unsigned result, Oid type);
   Expr* ResultOfPercentile(const AggregateUse& use, const Expr* value, Percentile wanted, Oid type);
+  // The percentile sketch of the first argument, or its value at a fraction.
+  Expr* ResultOfSketch(const AggregateUse& use, std::optional<double> fraction);
 
  private:
   struct Entry {

@@ -4,6 +4,7 @@
 #include "executor/engine/aggregate_calls.h"
 #include "executor/engine/exact_variance_rule.h"
 #include "executor/engine/key_types.h"
+#include "executor/engine/own_aggregate_rules.h"
 #include "executor/engine/percentile_rules.h"
 #include "executor/expression_shapes.h"
 #include "pg/compat_executor.h"
@@ -179,7 +180,7 @@ constexpr AggregateRule kExtremeRule = {LowerExtreme};
 }  // namespace
 
 const AggregateRule* RuleFor(Oid function) {
-  if (function >= FirstGenbkiObjectId) return nullptr;
+  if (function >= FirstGenbkiObjectId) return OwnRuleFor(function);
   for (const BuiltInAggregate& known : kBuiltInAggregates) {
     if (std::ranges::count(known.functions, function) > 0) return &known.rule;
   }
