@@ -35,12 +35,11 @@ Const* AsScale(void* operand) {
   return std::isfinite(number) && number > 0 ? castNode(Const, value) : nullptr;
 }
 
-// Otherwise each row's quotient is rounded, and their sum is not the quotient of the sum.
-bool DividesExactly(const Const* divisor) {
-  const Datum one = NumericGetDatum(int64_to_numeric(1));
-  const Datum inverse = DirectFunctionCall2(numeric_div, one, divisor->constvalue);
-  return DatumGetBool(DirectFunctionCall2(
-      numeric_eq, DirectFunctionCall2(numeric_mul, inverse, divisor->constvalue), one));
+// Each row's quotient is rounded to about 16 digits, and any other divisor adds digits.
+bool IsPowerOfTen(const Const* divisor) {
+  const std::string_view digits = numeric_normalize(DatumGetNumeric(divisor->constvalue));
+  const size_t first = digits.find_first_not_of("0.");
+  return digits[first] == '1' && digits.find_last_not_of("0.") == first;
 }
 
 Scaling ScalingOf(const Expr* value) {
@@ -66,7 +65,7 @@ Scaling ScalingOf(const Expr* value) {
     case F_NUMERIC_DIV:
     case F_FLOAT8DIV: {
       Const* divisor = AsScale(lsecond(operands));
-      if (divisor == nullptr || (function == F_NUMERIC_DIV && !DividesExactly(divisor))) return {};
+      if (divisor == nullptr || (function == F_NUMERIC_DIV && !IsPowerOfTen(divisor))) return {};
       return {AsExpr(linitial(operands)), divisor, true};
     }
     case F_INT4MUL:

@@ -64,7 +64,10 @@ bool HasDistantColumns(const Query* query) {
          return IsA(node, SubLink) && castNode(SubLink, node)->subLinkType == ANY_SUBLINK;
        }));
   const int index = is_join ? FindViewedTable(query, query->jointree) : 0;
-  return index != 0 && !HasDistantColumns(query) ? index : 0;
+  // What is volatile must run for each row.
+  return index != 0 && !HasDistantColumns(query) && !contain_volatile_functions(AsNode(query))
+             ? index
+             : 0;
 }
 
 class JoinSplitter {
@@ -98,7 +101,7 @@ class JoinSplitter {
 
  private:
   bool UsesOnlyTable(const void* expression) const {
-    return !contain_volatile_functions(AsNode(expression)) && !AnyNode(expression, [&](Node* node) {
+    return !AnyNode(expression, [&](Node* node) {
       return (IsA(node, Var) && castNode(Var, node)->varno != index_) || IsA(node, SubLink);
     });
   }

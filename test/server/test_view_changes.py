@@ -123,3 +123,11 @@ def test_sketches_outlive_their_rows(db):
     db.execute("SELECT columnar.vacuum_continuous_view('sketches')")
     assert value(db, "SELECT count(*) FROM columnar_views.sketches_states") == 1
     assert rows(db, "TABLE ever") == [(44, 12)]
+
+
+def test_another_percentile_is_known_for_the_history_too(db):
+    define = "CREATE OR REPLACE VIEW p WITH (CONTINUOUS) AS SELECT approx_percentile(ms, {}) FROM t"
+    db.execute(define.format(0.5))
+    db.execute(LOAD.format("'{30}'") + "; SELECT columnar.expire('t')")
+    db.execute(define.format(1))
+    assert value(db, "TABLE p") == 34

@@ -1,6 +1,8 @@
 // Runs any aggregate that has a combine function in three steps, with a value that can be stored
 // between them: partial_state, merge_states and finish_state. NULL is the state of no rows.
 
+#include "views/aggregates/partial_state.h"
+
 #include "pg/compat_views.h"
 #include "pg/guard.h"
 #include "pg/nodes.h"
@@ -102,6 +104,14 @@ void PrepareSteps(AggregateSteps* steps, HeapTuple row, Oid* types) {
   }
 }
 
+AggState* MakeLender(MemoryContext memory) {
+  AggState* lender = makeNode(AggState);
+  lender->curaggcontext = makeNode(ExprContext);
+  lender->curaggcontext->ecxt_per_query_memory = memory;
+  lender->tmpcontext = lender->curaggcontext;
+  return lender;
+}
+
 // The aggregate is argument `name_at` of the call, the state is `state_at`, and the aggregate's own
 // arguments follow that.
 AggregateSteps* StepsOf(FunctionCallInfo fcinfo, int name_at, int state_at) {
@@ -132,10 +142,7 @@ AggregateSteps* StepsOf(FunctionCallInfo fcinfo, int name_at, int state_at) {
       steps->state_type == RECORDOID) {
     RefuseAggregateCall(aggregate);
   }
-  steps->lender = makeNode(AggState);
-  steps->lender->curaggcontext = makeNode(ExprContext);
-  steps->lender->curaggcontext->ecxt_per_query_memory = fcinfo->flinfo->fn_mcxt;
-  steps->lender->tmpcontext = steps->lender->curaggcontext;
+  steps->lender = MakeLender(fcinfo->flinfo->fn_mcxt);
   MemoryContextSwitchTo(outer);
   fcinfo->flinfo->fn_extra = steps;
   return steps;
@@ -199,6 +206,29 @@ RunningState* RunningStateOf(FunctionCallInfo fcinfo, MemoryContext* memory) {
 }
 
 }  // namespace
+
+bool HasNeutralStart(const Aggref* part) {
+  Oid types[FUNC_MAX_ARGS];
+  const int count = get_aggregate_argtypes(const_cast<Aggref*>(part), types);
+  AggregateSteps steps{};
+  steps.aggregate =
+      DatumGetObjectId(castNode(Const, linitial_node(TargetEntry, part->args)->expr)->constvalue);
+  steps.collation = part->inputcollid;
+  steps.argument_count = count - 2;
+  steps.result_type = CheckArgumentTypes(steps.aggregate, types + 2, steps.argument_count);
+  HeapTuple row = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(steps.aggregate));
+  PrepareSteps(&steps, row, types + 2);
+  ReleaseSysCache(row);
+  if (steps.initial.isnull || steps.IsInternal()) return true;
+  AggState* lender = MakeLender(CurrentMemoryContext);
+  lender->curaggcontext->ecxt_per_tuple_memory = CurrentMemoryContext;
+  const NullableDatum copy = {
+      datumCopy(steps.initial.value, steps.state_by_value, steps.state_length), false};
+  const NullableDatum twice =
+      CallStep(steps, &steps.combine, AsNode(lender), copy, &steps.initial, 1);
+  return !twice.isnull &&
+         datum_image_eq(twice.value, steps.initial.value, steps.state_by_value, steps.state_length);
+}
 
 COLUMNAR_SQL_FUNCTION(columnar_state_add) {
   MemoryContext memory = nullptr;

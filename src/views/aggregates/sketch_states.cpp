@@ -44,8 +44,9 @@ Expr* ConvertSketch(const Aggref* wanted, const Aggref* stored) {
   }
   // A row whose fraction is NULL is left out.
   const bool has_fraction = stored_kind == SketchKind::kOnePercentile;
-  if (has_fraction &&
-      (!IsA(OwnArgument(stored, 1), Const) || castNode(Const, OwnArgument(stored, 1))->constisnull))
+  Node* fraction =
+      has_fraction ? eval_const_expressions(nullptr, AsNode(OwnArgument(stored, 1))) : nullptr;
+  if (has_fraction && (!IsA(fraction, Const) || castNode(Const, fraction)->constisnull))
     return nullptr;
   return MakeCall(function, {stored, makeBoolConst(has_fraction, false), OwnArgument(wanted, 1)});
 }

@@ -3,6 +3,7 @@
 #include "views/catalog/view_catalog.h"
 #include "views/compute/identity.h"
 #include "views/definition/definition.h"
+#include "views/definition/layout.h"
 #include "views/definition/origin.h"
 
 namespace columnar::views {
@@ -64,6 +65,8 @@ Node* ReplaceWithKey(Var* column, replace_rte_variables_context* context) {
   const ContinuousView& view = *lookup->view;
   Var* key_column = Copy(column);
   for (int i = 0; i < list_length(view.layout.keys); ++i) {
+    // The argument of a DISTINCT aggregate may be unknown in history.
+    if (!list_member(GroupKeysOf(view.layout, view.query), list_nth(view.layout.keys, i))) continue;
     Node* key = WriteOutColumns(view.query, list_nth(view.layout.keys, i));
     // A policy might tell apart values that share a group.
     if (IsA(key, Var) && RelationOfColumn(castNode(Var, key)) == view.sources.driver &&

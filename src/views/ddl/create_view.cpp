@@ -8,6 +8,8 @@
 #include "pg/guard.h"
 #include "pg/nodes.h"
 #include "table/access_method.h"
+#include "views/aggregates/aggregate_parts.h"
+#include "views/aggregates/partial_state.h"
 #include "views/catalog/view_catalog.h"
 #include "views/compute/compute.h"
 #include "views/compute/identity.h"
@@ -127,6 +129,15 @@ void CheckMayKeepHistory(const ContinuousView& view) {
       errhint("Set keep_history to false, or make the subquery a continuous view of its own."));
 }
 
+void CheckInitialValues(const ContinuousView& view) {
+  for (auto* part : Each<Aggref*>(view.layout.parts)) {
+    if (IsPartialState(part) && !HasNeutralStart(part)) {
+      RefuseToMaintain("an aggregate whose INITCOND is not neutral for its combine function",
+                       "Apply that value in the aggregate's final function.");
+    }
+  }
+}
+
 void DescribeUpkeep(const ContinuousView& view) {
   const char* name = get_rel_name(view.view);
   const char* driver = get_rel_name(view.sources.driver);
@@ -202,6 +213,7 @@ ContinuousView* DraftView(const NewView& wanted) {
     analyze();
     CheckRetention(*draft, wanted.options);
     CheckMayKeepHistory(*draft);
+    CheckInitialValues(*draft);
   }
   CheckSources(*draft);
   CheckOwnerRights(*draft);

@@ -2,8 +2,11 @@
 
 #include "pg/nodes.h"
 #include "views/aggregates/aggregate_parts.h"
+#include "views/aggregates/sketch_states.h"
 #include "views/catalog/view_catalog.h"
 #include "views/compute/identity.h"
+#include "views/definition/added_aggregates.h"
+#include "views/definition/layout.h"
 #include "views/definition/program.h"
 #include "views/read/state_cursor.h"
 #include "views/upkeep/restore.h"
@@ -37,12 +40,6 @@ bool HaveSameRows(const ContinuousView& view, const ContinuousView& old) {
   return strcmp(FromClauseText(view), FromClauseText(old)) == 0;
 }
 
-List* GroupsOf(const ContinuousView& view) {
-  return view.layout.groups
-             ? get_sortgrouplist_exprs(view.query->groupClause, view.query->targetList)
-             : view.layout.keys;
-}
-
 // A column of the old states, counting the keys and then the parts.
 Expr* OldColumn(const ContinuousView& old, int index) {
   const auto* column = TupleDescAttr(old.program->result_type, index);
@@ -69,24 +66,30 @@ List* SourcesForOtherQuery(const ContinuousView& view, const ContinuousView& old
   }
   if (view.time_zone != old.time_zone && old.settings != SettingUse::kNone)
     RefuseLegacy(view, "It is of another time zone.");
-  const List* groups = GroupsOf(view);
+  const List* groups = GroupKeysOf(view.layout, view.query);
   const List* bare = pull_var_clause(
       AsNode(ListOf({view.query->targetList, view.query->havingQual})), PVC_INCLUDE_AGGREGATES);
   List* sources = NIL;
   for (Expr* key : Each<Expr*>(view.layout.keys)) {
     // The argument of a DISTINCT aggregate may itself be unknown for some of the history.
     const bool is_group = list_member(groups, key);
-    Expr* source = OverOldKeys(key, old, is_group ? GroupsOf(old) : old.layout.keys);
-    if (source == nullptr && view.layout.groups && (is_group || list_member(bare, key))) {
+    Expr* source =
+        OverOldKeys(key, old, is_group ? GroupKeysOf(old.layout, old.query) : old.layout.keys);
+    if (source == nullptr && (is_group || list_member(bare, key))) {
       RefuseLegacy(view,
-                   "The new query groups by something that does not follow from the old groups.");
+                   "The new query has a key or a column that does not follow from the old ones.");
     }
     sources = lappend(sources, source);
   }
   for (Aggref* part : Each<Aggref*>(view.layout.parts)) {
-    const int index = PositionOf(old.layout.parts, part);
-    sources = lappend(sources,
-                      index < 0 ? nullptr : OldColumn(old, list_length(old.layout.keys) + index));
+    const int index = FindSourcePart(old, part);
+    Expr* source = index < 0 ? nullptr : OldColumn(old, list_length(old.layout.keys) + index);
+    if (source != nullptr && !equal(part, list_nth(old.layout.parts, index))) {
+      source =
+          AsExpr(ReplaceNodes(ConvertSketch(part, list_nth_node(Aggref, old.layout.parts, index)),
+                              [&](Node* node) { return IsA(node, Aggref) ? source : nullptr; }));
+    }
+    sources = lappend(sources, source);
   }
   return sources;
 }
@@ -223,6 +226,29 @@ bool TakesLiveStates(const ContinuousView& view, const Legacy& legacy) {
 bool TakesStates(const ContinuousView& view, const Legacy& legacy) {
   return (legacy.has_history && view.options.keep_history) ||
          (legacy.has_live && TakesLiveStates(view, legacy));
+}
+
+void CheckMeaningStays(const ContinuousView& view, const ContinuousView& old, TupleDesc old_columns,
+                       const ContinuousView& outer) {
+  bool is_same = HaveSameRows(view, old) && view.layout.groups == old.layout.groups &&
+                 equal(WithoutGuards(view.query->havingQual), WithoutGuards(old.query->havingQual));
+  for (const int column : Each<int>(outer.sources.driver_columns)) {
+    const AttrNumber now =
+        get_attnum(view.view, NameStr(TupleDescAttr(old_columns, column - 1)->attname));
+    // A column that is missing has an error of its own.
+    is_same =
+        is_same &&
+        (now == InvalidAttrNumber ||
+         equal(
+             WithoutGuards(get_tle_by_resno(view.query->targetList, now)->expr),
+             WithoutGuards(
+                 get_tle_by_resno(old.query->targetList, static_cast<AttrNumber>(column))->expr)));
+  }
+  if (!is_same)
+    RefuseLegacy(
+        outer,
+        psprintf("The rows or the columns of \"%s\" that it counts would mean something else.",
+                 get_rel_name(view.view)));
 }
 
 void TakeOverLegacy(const ContinuousView& view, const Legacy& legacy) {

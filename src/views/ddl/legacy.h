@@ -26,6 +26,11 @@ Legacy* CollectLegacy(const ContinuousView& view, bool has_same_text);
 bool TakesLiveStates(const ContinuousView& view, const Legacy& legacy);
 bool TakesStates(const ContinuousView& view, const Legacy& legacy);
 
+// For a view on `old` that has history, or is below one that has: raises an error unless what it
+// reads means the same in `view`. `old_columns` has the names that the columns had.
+void CheckMeaningStays(const ContinuousView& view, const ContinuousView& old, TupleDesc old_columns,
+                       const ContinuousView& outer);
+
 // Fills the new tables of `view`. Raises an error if the states do not fit its query.
 void TakeOverLegacy(const ContinuousView& view, const Legacy& legacy);
 

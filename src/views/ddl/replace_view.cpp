@@ -220,24 +220,43 @@ void ReplaceContinuousView(const pg::UtilityCall& call, ViewStmt* statement, Oid
             errhint("Drop it, and create it again with populate = false."));
   }
   if (!has_time_zone) options.time_zone = legacy->old->options.time_zone;
+  TupleDesc old_columns = ColumnsOf(view);
   TakeApart(collected);
   RemoveColumnsThatDiffer(view, *statement, call.text);
   pg::RunInstead(call, statement);
   MakeContinuous(
       {.view = view, .definition = StoredQueryOf(view), .options = options, .legacy = legacy});
+  // Each view is followed by those on it.
+  const ContinuousView* outer = nullptr;
+  for (auto* taken : Each<TakenApart*>(list_copy_tail(collected, 1))) {
+    if (taken->legacy->old->sources.driver == view) outer = taken->legacy->old;
+    if (taken->legacy->has_history)
+      CheckMeaningStays(*FindView(view), *legacy->old, old_columns, *outer);
+  }
   RemakeViews(list_copy_tail(collected, 1));
 }
 
 List* TakeApartViewsOfWidenedColumns(const AlterTableStmt& statement, Oid table) {
-  List* collected = NIL;
+  if (!pg::CurrentUserOwnsRelation(table)) return NIL;
+  List* widened = NIL;
+  List* changed = NIL;
   for (auto* command : Each<AlterTableCmd*>(statement.cmds)) {
-    if (command->subtype != AT_AlterColumnType || !pg::CurrentUserOwnsRelation(table)) continue;
-    const AttrNumber column = get_attnum(table, command->name);
-    if (column <= 0 || !IsWidening(table, column, *castNode(ColumnDef, command->def))) continue;
-    for (auto* marker : Each<Marker*>(AllMarkers())) {
-      if (list_member_int(ColumnsUsed(StoredQueryOf(marker->definition), table), column)) {
-        collected = CollectViews(collected, marker->view, true);
-      }
+    const bool retypes = command->subtype == AT_AlterColumnType;
+    const AttrNumber column =
+        retypes || command->subtype == AT_DropColumn ? get_attnum(table, command->name) : 0;
+    if (column <= 0) continue;
+    List*& columns = retypes && IsWidening(table, column, *castNode(ColumnDef, command->def))
+                         ? widened
+                         : changed;
+    columns = lappend_int(columns, column);
+  }
+  List* collected = NIL;
+  for (auto* marker : Each<Marker*>(widened != NIL ? AllMarkers() : NIL)) {
+    const List* used = ColumnsUsed(StoredQueryOf(marker->definition), table);
+    // A view that stays in place makes PostgreSQL refuse any other change.
+    if (list_intersection_int(used, widened) != NIL &&
+        list_intersection_int(used, changed) == NIL) {
+      collected = CollectViews(collected, marker->view, true);
     }
   }
   TakeApart(collected);

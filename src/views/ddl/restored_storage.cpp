@@ -4,6 +4,7 @@
 #include "views/catalog/own_functions.h"
 #include "views/compute/identity.h"
 #include "views/ddl/create_storage.h"
+#include "views/ddl/restored_settings.h"
 #include "views/definition/definition.h"
 #include "views/upkeep/restore.h"
 
@@ -126,8 +127,10 @@ void InsertStatesWithoutDomains(Query* query) {
 }
 
 [[gnu::hot]] PlannedStmt* PlanRestoredStates(const pg::PlannerCall& call) {
-  if (call.query->commandType == CMD_INSERT && IsRestoreSession())
-    InsertStatesWithoutDomains(call.query);
+  if (IsRestoreSession()) {
+    if (call.query->commandType == CMD_INSERT) InsertStatesWithoutDomains(call.query);
+    if (call.query->commandType == CMD_SELECT) SkipRestoredCounter(call.query);
+  }
   return call.Run();
 }
 
@@ -135,6 +138,7 @@ void InsertStatesWithoutDomains(Query* query) {
 
 bool RunRestoringStatement(const pg::UtilityCall& call) {
   Node* statement = call.statement();
+  if (SkipRestoredSettings(call)) return true;
   if (IsA(statement, CopyStmt)) {
     const auto* copy = castNode(CopyStmt, statement);
     return copy->is_from && IsStorageName(copy->relation, "_states") &&

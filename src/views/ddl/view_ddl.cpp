@@ -45,6 +45,13 @@ bool TakeChangedOptions(AlterTableCmd* command, ViewOptions* options) {
               errmsg("cannot change option \"%s\" of a continuous view", name),
               errhint("Only retention, keep_history and security_invoker can be changed."));
 
+    } else if (!is_reset && (strcmp(name, "fillfactor") == 0 ||
+                             strncmp(name, "autovacuum_", strlen("autovacuum_")) == 0)) {
+      ereport(
+          ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+          errmsg("a continuous view has no option \"%s\"", name),
+          errhint(
+              "Set it on the table that the column states of columnar.continuous_views names."));
     } else {
       others = lappend(others, option);
     }
@@ -153,6 +160,13 @@ void CheckAlterStorage(const AlterTableStmt& statement, const Marker& marker) {
 }
 
 void CheckCreateIndex(const IndexStmt& statement) {
+  if (OidIsValid(ContinuousViewNamed(statement.relation))) {
+    ereport(
+        ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+        errmsg("cannot create index on continuous view \"%s\"", statement.relation->relname),
+        errdetail("Its rows are merged when they are read, and are indexed by their time already."),
+        errhint("Write to a table with the option target, and index that."));
+  }
   const Marker* marker = MarkerOfStorage(statement.relation);
   if (marker == nullptr) return;
   // A restore may come to the index on the time key after the marker.

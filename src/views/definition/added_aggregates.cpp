@@ -4,6 +4,7 @@
 
 #include "pg/nodes.h"
 #include "views/aggregates/aggregate_parts.h"
+#include "views/aggregates/sketch_states.h"
 
 namespace columnar::views {
 namespace {
@@ -76,10 +77,12 @@ struct Ages {
     });
   }
 
-  int Of(const Aggref* aggregate) const {
+  int Of(const Aggref* aggregate, const ContinuousView& old) const {
     int addition = 0;
     for (Node* ingredient : Each<Node*>(IngredientsOf(aggregate))) {
-      const int known = PositionOf(ingredients, ingredient);
+      const int source = FindSourcePart(old, castNode(Aggref, ingredient));
+      const int known =
+          PositionOf(ingredients, source >= 0 ? list_nth(old.layout.parts, source) : ingredient);
       addition = std::max(addition, known >= 0 ? list_nth_int(additions, known) : latest + 1);
     }
     return addition;
@@ -88,19 +91,36 @@ struct Ages {
 
 }  // namespace
 
+int FindSourcePart(const ContinuousView& old, const Aggref* wanted) {
+  int found = PositionOf(old.layout.parts, wanted);
+  for (int i = 0; found < 0 && i < list_length(old.layout.parts); ++i) {
+    const auto* part = list_nth_node(Aggref, old.layout.parts, i);
+    if (equal(part->aggfilter, wanted->aggfilter) && ConvertSketch(wanted, part) != nullptr)
+      found = i;
+  }
+  return found;
+}
+
+Node* WithoutGuards(const void* expression) {
+  return ReplaceNodes(expression, [](Node* node) {
+    return AdditionGuardedBy(node) != 0
+               ? WithoutGuards(linitial_node(CaseWhen, castNode(CaseExpr, node)->args)->result)
+               : nullptr;
+  });
+}
+
 void GuardAddedAggregates(Query* definition, const ContinuousView& old) {
   Ages ages;
   ages.Note(ListOf({old.query->targetList, old.query->havingQual}), 0);
   const auto guard = [&](Node* node) -> const void* {
-    // The view's own definition may have been copied, guards and all.
-    if (AdditionGuardedBy(node) != 0)
-      node = AsNode(linitial_node(CaseWhen, castNode(CaseExpr, node)->args)->result);
     if (!IsA(node, Aggref)) return nullptr;
-    const int addition = ages.Of(castNode(Aggref, node));
+    const int addition = ages.Of(castNode(Aggref, node), old);
     return addition == 0 ? AsExpr(node) : Guard(castNode(Aggref, node), addition);
   };
-  definition->targetList = castNode(List, ReplaceNodes(definition->targetList, guard));
-  definition->havingQual = ReplaceNodes(definition->havingQual, guard);
+  // The view's own definition may have been copied, guards and all.
+  definition->targetList =
+      castNode(List, ReplaceNodes(WithoutGuards(definition->targetList), guard));
+  definition->havingQual = ReplaceNodes(WithoutGuards(definition->havingQual), guard);
 }
 
 }  // namespace columnar::views

@@ -14,4 +14,10 @@ namespace columnar::views {
 // Guards those aggregates of `definition` that some of the states of `old` cannot give.
 void GuardAddedAggregates(Query* definition, const ContinuousView& old);
 
+// The position of the part of `old` that `wanted` is, or else holds the same sketch as; or -1.
+int FindSourcePart(const ContinuousView& old, const Aggref* wanted);
+
+// A copy with the bare aggregates.
+Node* WithoutGuards(const void* expression);
+
 }  // namespace columnar::views

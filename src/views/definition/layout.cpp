@@ -193,12 +193,17 @@ StateLayout BuildLayout(Query* definition, bool has_target, int time_key) {
   return layout;
 }
 
+List* GroupKeysOf(const StateLayout& layout, const Query* definition) {
+  return layout.groups ? get_sortgrouplist_exprs(definition->groupClause, definition->targetList)
+                       : layout.keys;
+}
+
 List* TimeKeyCandidates(const StateLayout& layout, const Query* definition) {
-  const List* groups = get_sortgrouplist_exprs(definition->groupClause, definition->targetList);
+  const List* groups = GroupKeysOf(layout, definition);
   List* candidates = NIL;
   for (int i = 0; i < list_length(layout.keys); ++i) {
     Expr* key = AsExpr(list_nth(layout.keys, i));
-    if ((!layout.groups || list_member(groups, key)) && CanBeTimeKey(key)) {
+    if (list_member(groups, key) && CanBeTimeKey(key)) {
       candidates = lappend_int(candidates, i);
     }
   }

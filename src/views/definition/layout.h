@@ -11,6 +11,9 @@ namespace columnar::views {
 // for an aggregate that cannot be maintained.
 StateLayout BuildLayout(Query* definition, bool has_target, int time_key);
 
+// The keys that the query itself groups by, or all if it does not aggregate.
+List* GroupKeysOf(const StateLayout& layout, const Query* definition);
+
 // The numbers of the keys that could be the time key.
 List* TimeKeyCandidates(const StateLayout& layout, const Query* definition);
 

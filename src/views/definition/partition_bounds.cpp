@@ -39,13 +39,12 @@ PartitionBoundSpec* ParseBound(const char* sql) {
   return castNode(CreateStmt, linitial_node(RawStmt, parsed)->stmt)->partbound;
 }
 
-Overlap OverlapAtLevel(const char* sql, Oid parent, Oid partition) {
+bool AreApart(const char* sql, Oid parent, Oid partition) {
   auto* own =
       static_cast<PartitionBoundSpec*>(stringToNode(TextDatumGetCString(StoredBoundOf(partition))));
   PartitionBoundSpec* other = ParseBound(sql);
-  if (own->is_default || other->is_default) {
-    return own->is_default == other->is_default ? Overlap::kLikely : Overlap::kPossible;
-  }
+  // What a default partition holds depends on the others that there were at the time.
+  if (own->is_default || other->is_default) return false;
   Relation table = table_open(parent, AccessShareLock);
   other = transformPartitionBound(make_parsestate(nullptr), table, other);
   bool is_apart = false;
@@ -61,7 +60,7 @@ Overlap OverlapAtLevel(const char* sql, Oid parent, Oid partition) {
     is_apart = predicate_refuted_by(conditions(own), conditions(other), true);
   }
   table_close(table, NoLock);
-  return is_apart ? Overlap::kNone : Overlap::kLikely;
+  return is_apart;
 }
 
 }  // namespace
@@ -82,15 +81,15 @@ char* DescribeBounds(Oid root, Oid partition) {
   return OidOutputFunctionCall(F_ARRAY_OUT, makeArrayResult(members, CurrentMemoryContext));
 }
 
-Overlap OverlapOfBounds(const char* description, Oid root, Oid partition) {
-  if (description == nullptr) return Overlap::kLikely;
+bool BoundsMayOverlap(const char* description, Oid root, Oid partition) {
+  if (description == nullptr) return true;
   Datum* members = nullptr;
   int count = 0;
   deconstruct_array(
       DatumGetArrayTypeP(OidInputFunctionCall(F_ARRAY_IN, pstrdup(description), TEXTOID, -1)),
       TEXTOID, -1, false, TYPALIGN_INT, &members, nullptr, &count);
   PinFormats();
-  Overlap least = Overlap::kLikely;
+
   Oid parent = root;
   int next = 0;
   for (const Oid table : Each<Oid>(PathFrom(root, partition))) {
@@ -98,11 +97,11 @@ Overlap OverlapOfBounds(const char* description, Oid root, Oid partition) {
     if (next + 1 >= count ||
         (parent != root && !datum_image_eq(members[next], KeyTextOf(parent), false, -1)))
       break;
-    least = std::min(least, OverlapAtLevel(TextDatumGetCString(members[next + 1]), parent, table));
+    if (AreApart(TextDatumGetCString(members[next + 1]), parent, table)) return false;
     parent = table;
     next += 2;
   }
-  return least;
+  return true;
 }
 
 }  // namespace columnar::views

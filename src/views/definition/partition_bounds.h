@@ -8,14 +8,8 @@ namespace columnar::views {
 
 char* DescribeBounds(Oid root, Oid partition);
 
-enum class Overlap : uint8_t {
-  kNone,
-  kPossible,  // just one of the two is a default partition
-  kLikely,
-};
-
 // Whether a row could belong both to `partition` and to what `description` says, which is null if
 // that is unknown. It evaluates the text, so be its author.
-Overlap OverlapOfBounds(const char* description, Oid root, Oid partition);
+bool BoundsMayOverlap(const char* description, Oid root, Oid partition);
 
 }  // namespace columnar::views

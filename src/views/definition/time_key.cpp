@@ -4,6 +4,8 @@
 #include "options/table_options.h"
 #include "pg/guard.h"
 #include "table/access_method.h"
+#include "table/time_window.h"
+#include "views/catalog/view_catalog.h"
 #include "views/compute/identity.h"
 #include "views/definition/layout.h"
 #include "views/definition/origin.h"
@@ -39,19 +41,36 @@ List* ColumnsIn(const Node* expression) {
   return columns;
 }
 
+// The table that the view's rows come from, below any other views.
+Oid BaseTableOf(const ContinuousView& view) {
+  const ContinuousView* inner = view.sources.driver_is_view ? InnerView(view) : nullptr;
+  return inner != nullptr ? BaseTableOf(*inner) : view.sources.driver;
+}
+
 // The candidates that tell the time of the table's rows. NIL if that is anybody's guess.
 List* RowTimeKeys(const ContinuousView& view) {
+  const Oid table = BaseTableOf(view);
+  const auto is_own = [&](Node* node) {
+    return IsA(node, Var) && RelationOfColumn(castNode(Var, node)) == table;
+  };
+  const auto is_own_time = [&](Node* node) { return is_own(node) && IsTableTime(node); };
   List* candidates = TimeKeyCandidates(view.layout, view.query);
   List* of_table = NIL;
-  bool have_one_origin = true;
   for (const int key : Each<int>(candidates)) {
-    const Node* origin = WrittenOutKey(view, key);
-    if (AnyNode(origin, IsTableTime)) of_table = lappend_int(of_table, key);
-    have_one_origin &=
-        equal(ColumnsIn(origin), ColumnsIn(WrittenOutKey(view, linitial_int(candidates))));
+    if (AnyNode(WrittenOutKey(view, key), is_own_time)) of_table = lappend_int(of_table, key);
   }
   if (of_table != NIL) return of_table;
-  return have_one_origin ? candidates : NIL;
+  // Otherwise the view must know of no other time, not even as a text or a number.
+  const List* origin = ColumnsIn(WrittenOutKey(view, linitial_int(candidates)));
+  bool is_certain = AnyNode(origin, is_own);
+  for (Expr* key : Each<Expr*>(GroupKeysOf(view.layout, view.query))) {
+    for (Node* column : Each<Node*>(ColumnsIn(WriteOutColumns(view.query, key, INT_MAX)))) {
+      const bool tells_time =
+          CanBeTimeKey(key) || IsTimeType(getBaseType(TypeOf(column))) || IsTableTime(column);
+      is_certain &= !tells_time || list_member(origin, column);
+    }
+  }
+  return is_certain ? candidates : NIL;
 }
 
 int NamedTimeKey(const ContinuousView& view, const char* name) {
@@ -88,12 +107,30 @@ bool IsRowTime(Node* node) {
          });
 }
 
+// The value that an integer time column has at `instant`, or null if `node` is none.
+Expr* CountAt(Node* node, TimestampTz instant) {
+  if (!IsA(node, Var) || (TypeOf(node) != INT4OID && TypeOf(node) != INT8OID) || !IsTableTime(node))
+    return nullptr;
+  Relation table = relation_open(RelationOfColumn(castNode(Var, node)), NoLock);
+  Expr* count = nullptr;
+  if (IsColumnar(table)) {
+    const int64_t value = pg::Entry([&] {
+      return TimeWindows(table, OptionsOf(table))
+          .ValuesOf({instant - USECS_PER_SEC, instant})
+          .first;
+    });
+    count = MakeValue(TypeOf(node), Int64GetDatum(value));
+  }
+  relation_close(table, NoLock);
+  return count;
+}
+
 // The time key of a row at `instant`, or null if it takes more than the time to tell. A column
 // without a zone is `offset` ahead of UTC.
 Node* KeyAt(const Node* key, TimestampTz instant, int64_t offset) {
   Node* constant = ReplaceNodes(key, [&](Node* node) -> Expr* {
-    if (IsA(node, List) || IsA(node, CaseWhen) || IsA(node, Query) || !IsRowTime(node))
-      return nullptr;
+    if (IsA(node, List) || IsA(node, CaseWhen) || IsA(node, Query)) return nullptr;
+    if (!IsRowTime(node)) return CountAt(node, instant);
     const Oid type = getBaseType(TypeOf(node));
     const Datum time = TimestampGetDatum(type == TIMESTAMPTZOID ? instant : instant + offset);
     return MakeValue(TypeOf(node),
@@ -147,11 +184,12 @@ void CheckRetention(const ContinuousView& view, const ViewOptions& options) {
     ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
             errmsg("continuous view \"%s\" has no time bucket for retention to go by",
                    get_rel_name(view.view)),
-            errhint("Group by a timestamp, a date or a bucket of time."));
+            errhint("Group by a timestamp, a date or a bucket of time. Pass a bucket of integers "
+                    "to to_timestamp."));
   }
   if (options.time_column != nullptr) return;
   if (!list_member_int(RowTimeKeys(view), view.layout.time_key)) {
-    RefuseRetention(view, "It groups by several times.",
+    RefuseRetention(view, "It groups by several times, or by one that is not its table's.",
                     "Name one of its columns with time_column.");
   }
   if (KeyAt(WrittenOutKey(view, view.layout.time_key), 0, 0) == nullptr) {

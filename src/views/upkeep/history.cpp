@@ -2,6 +2,7 @@
 
 #include "pg/guard.h"
 #include "pg/nodes.h"
+#include "views/catalog/view_catalog.h"
 #include "views/definition/layout.h"
 #include "views/definition/origin.h"
 #include "views/read/state_cursor.h"
@@ -109,6 +110,13 @@ COLUMNAR_SQL_FUNCTION(columnar_delete_history) {
   writer.Close();
   PopActiveSnapshot();
   CommandCounterIncrement();
+  for (auto* keeper : Each<ContinuousView*>(
+           view.options.retention != nullptr || !frozen.IsEmpty() ? KeepersOf(view) : NIL)) {
+    ereport(NOTICE,
+            errmsg("continuous view \"%s\" has history of its own, which stays",
+                   get_rel_name(keeper->view)),
+            errhint("Call columnar.delete_history for it too."));
+  }
   PG_RETURN_INT64(rows);
 }
 

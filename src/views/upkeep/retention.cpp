@@ -122,6 +122,23 @@ void MoveHorizons(StateWriter* writer, const Marks& marks, int64_t frozen, int64
   writer->touched.Cover(SpanBetween(horizon, marks.horizon));
 }
 
+bool KeepersHaveHistory(const ContinuousView& view) {
+  check_stack_depth();
+  bool found = false;
+  CommandCounterIncrement();
+  PushCopiedSnapshot(GetActiveSnapshot());
+  UpdateActiveSnapshotCommandId();
+  for (auto* keeper : Each<ContinuousView*>(KeepersOf(view))) {
+    ForEachState(
+        *keeper, TimeSpan::All(),
+        [&](Relation, const StateCursor& state) { found |= state.kind == StateKind::kHistory; },
+        AccessShareLock);
+    found = found || KeepersHaveHistory(*keeper);
+  }
+  PopActiveSnapshot();
+  return found;
+}
+
 void ApplyRetention(const ContinuousView& view, int64_t wanted, bool may_freeze) {
   const Marks marks = ReadMarks(view, GetActiveSnapshot());
   if (marks.is_loading || (wanted == kNoTime && marks.horizon == kNoTime)) return;
@@ -136,7 +153,7 @@ void ApplyRetention(const ContinuousView& view, int64_t wanted, bool may_freeze)
   if (RemoveBuckets(&writer, removal) && !removal.history_only)
     frozen = std::max(frozen, std::min(removal.end, horizon));
   // A longer retention brings back what the table still has, unless other views have kept it.
-  if (KeepersOf(view) == NIL) frozen = std::min(frozen, wanted);
+  if (wanted < frozen && !KeepersHaveHistory(view)) frozen = wanted;
   MoveHorizons(&writer, marks, frozen, std::max(horizon, frozen));
   writer.Close();
 }

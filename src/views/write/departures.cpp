@@ -88,6 +88,20 @@ bool RemoveFromHistory(StateWriter* writer, ComputedStates* states, TimeSpan spa
   return true;
 }
 
+// The marks of the partitions that may have been where `partition` is, and had rows in `span`.
+List* DeparturesFrom(const ContinuousView& view, Oid partition, TimeSpan span) {
+  List* found = NIL;
+  const SavedIdentity saved = Become(view.owner);
+  for (auto* mark : Each<StoredMark*>(MarksOfKind(view, MarkKind::kDeparted))) {
+    if (!mark->span.Intersection(span).IsEmpty() &&
+        BoundsMayOverlap(DecodeDeparture(*mark).bounds, view.sources.driver, partition)) {
+      found = lappend(found, mark);
+    }
+  }
+  RestoreIdentity(saved);
+  return found;
+}
+
 [[noreturn]] void RefuseReturningRows(const ContinuousView& view, Oid partition) {
   ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
           errmsg("continuous view \"%s\" might count the rows of \"%s\" twice",
@@ -134,35 +148,30 @@ void NoteDetachedPartition(StateWriter* writer, Oid partition) {
 TimeSpan TakeBackReturningRows(StateWriter* writer, Oid partition, ComputedStates* states) {
   const ContinuousView& view = *writer->view;
   const TimeSpan own = FootprintOf(states, [](int64_t) { return true; }).span;
-  List* suspects = NIL;
-  for (auto* mark : Each<StoredMark*>(MarksOfKind(view, MarkKind::kDeparted))) {
-    if (!mark->span.Intersection(own).IsEmpty()) suspects = lappend(suspects, mark);
-  }
+  const List* suspects = DeparturesFrom(view, partition, own);
   if (suspects == NIL) return {};
 
   LockForUpkeep(view, true);
   PushLatestSnapshot(view);
   const TimeSpan frozen = TimeSpan::Before(ReadMarks(view, GetActiveSnapshot()).frozen);
   TimeSpan counted;
+  bool is_doubtful = false;
   for (auto* mark : Each<StoredMark*>(suspects)) {
-    const Departure departure = DecodeDeparture(*mark);
-    const SavedIdentity saved = Become(view.owner);
-    const Overlap overlap = OverlapOfBounds(departure.bounds, view.sources.driver, partition);
-    RestoreIdentity(saved);
-    if (overlap == Overlap::kNone) continue;
     const Footprint inside =
         FootprintOf(states, [&](int64_t time) { return mark->span.Contains(time); });
     if (inside.span.IsEmpty()) continue;
     const bool is_handed_on = KeepersOf(view) != NIL && !inside.span.Intersection(frozen).IsEmpty();
     if (!is_handed_on && FootprintOfHistory(view, inside.span, frozen).span.IsEmpty()) continue;
-    if (inside.sum == departure.sum && RemoveFromHistory(writer, states, mark->span, frozen)) {
-      counted.Cover(mark->span.Intersection(frozen));
-      DeleteMark(view, mark);
-      break;
+    if (inside.sum != DecodeDeparture(*mark).sum) {
+      is_doubtful = true;
+      continue;
     }
-    if (overlap == Overlap::kLikely || inside.sum == departure.sum)
-      RefuseReturningRows(view, partition);
+    is_doubtful = !RemoveFromHistory(writer, states, mark->span, frozen);
+    counted = mark->span.Intersection(frozen);
+    DeleteMark(view, mark);
+    break;
   }
+  if (is_doubtful) RefuseReturningRows(view, partition);
   PopActiveSnapshot();
   CommandCounterIncrement();
   return counted;

@@ -199,8 +199,15 @@ Query* SelectFromTarget(const Query* definition, Oid target) {
 }
 
 void CheckTarget(const ContinuousView& view) {
-  if (FilledPrimaryKey(view) != nullptr && HasAggregate(view.query->havingQual))
-    RefuseToCombine(view, "HAVING");
+  if (FilledPrimaryKey(view) == nullptr) return;
+  bool tests_aggregate = HasAggregate(view.query->havingQual);
+  if (!view.sources.is_linear) {
+    ForEachQuery(view.query, [&](const Query* level) {
+      tests_aggregate |=
+          HasAggregate(level->havingQual) || HasAggregate(WriteOutColumns(level, level->jointree));
+    });
+  }
+  if (tests_aggregate) RefuseToCombine(view, "a condition on an aggregate");
 }
 
 void WriteToTarget(const ContinuousView& view, Tuplestorestate* rows) {
