@@ -243,10 +243,10 @@ class RandomQueries:
         """With a key that tells each of its rows from an outer join's row of NULLs."""
         if any(key.sql.endswith(".id") for key in source.unique_key):
             return source
-        mark = Value("1::int", "mark")
-        nested = self.nested(Select([*source.columns, mark], [*source.unique_key, mark],
-                                    source.most_rows, f"FROM {source.sql}"))
-        return replace(nested, columns=nested.columns[:-1])
+        key = [*source.unique_key, Value("1::int", "mark")]
+        nested = self.nested(Select([*source.columns, *key], key, source.most_rows,
+                                    f"FROM {source.sql}"))
+        return replace(nested, columns=nested.columns[:len(source.columns)])
 
     def semi_join(self, depth):
         form = self.pick("IN", "EXISTS", "NOT EXISTS", "NOT EXISTS", "IN", "NOT IN")

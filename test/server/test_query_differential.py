@@ -14,9 +14,7 @@ from query_answers import (by_generic_plan, by_held_cursor, by_scroll_cursor, co
 from random_queries import RandomQueries, with_constants
 from scan_checks import PARALLEL, apply_settings, nodes_of
 
-from scripts.cluster import rows, value
-
-ASSERT_THAT_THE_ENGINE_RAN = True
+from scripts.cluster import value
 
 FIRST_SEED = int(os.environ.get("COLUMNAR_FIRST_QUERY", 0))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("COLUMNAR_QUERIES", 350)))
@@ -59,8 +57,11 @@ def outcomes(db, query, text, way):
 
 
 def reads_columnar_table(node):
-    return any(below.get("Custom Plan Provider", "").startswith("Columnar")
-               or below.get("Relation Name", "heap") != "heap" for below in nodes_of(node))
+    inputs = [below for below in node.get("Plans", [])
+              if below["Parent Relationship"] not in ("InitPlan", "SubPlan")]
+    return (node.get("Custom Plan Provider", "").startswith("Columnar")
+            or node.get("Relation Name", "heap") != "heap"
+            or any(map(reads_columnar_table, inputs)))
 
 
 def operators_left_to_postgres(db, text):
@@ -69,7 +70,7 @@ def operators_left_to_postgres(db, text):
             if node["Node Type"] in OPERATORS and reads_columnar_table(node)]
 
 
-def fault_of(db, seed, known_settings):
+def fault_of(db, seed):
     """What went wrong with this seed's query, if anything did."""
     generator = random.Random(seed)
     query = RandomQueries(generator).query()
@@ -84,13 +85,12 @@ def fault_of(db, seed, known_settings):
         for changes, way in [(ALWAYS, directly), (varied, generator.choice(WAYS))]]
     answers = []
     for number, (settings, text, way) in enumerate(runs):
-        settings = {name: to for name, to in settings.items() if name in known_settings}
         try:
             apply_settings(db, settings)
             answers += outcomes(db, query, text, way)
             fault = next(filter(None, (difference(answers[0], ours) for ours in answers[1:])), None)
-            if (not fault and number == 1 and ASSERT_THAT_THE_ENGINE_RAN
-                    and query.must_run_in_engine and not isinstance(answers[0], str)
+            if (not fault and number == 1 and query.must_run_in_engine
+                    and not isinstance(answers[0], str)
                     and (left := operators_left_to_postgres(db, text))):
                 fault = f"the engine left {left} to PostgreSQL, of {sorted(query.shapes)}"
         except psycopg.Error as error:
@@ -107,9 +107,8 @@ def test_answers_equal_those_of_heap(twins, first):
     faults = []
     twins.cluster.wait_until_ready()
     with twins.connect() as db:
-        known_settings = {name for name, in rows(db, "SELECT lower(name) FROM pg_settings")}
         for seed in range(first, min(first + SEEDS_A_TEST, SEEDS.stop)):
-            if not db.closed and (fault := fault_of(db, seed, known_settings)):
+            if not db.closed and (fault := fault_of(db, seed)):
                 faults.append(fault)
     if faults:
         pytest.fail("\n\n".join(faults), pytrace=False)

@@ -7,6 +7,9 @@ namespace {
 
 // A table of this size stays in a core's own cache.
 constexpr size_t kCachedTableBytes = size_t{1} << 20;
+// With less than this, the slots for one batch would fill it.
+constexpr size_t kLeastTableBytes = size_t{256} << 10;
+constexpr size_t kLeastStepRows = 256;
 // Columns' bytes must stay under 4 GB.
 constexpr size_t kLargestTableBytes = size_t{1} << 30;
 
@@ -17,6 +20,7 @@ struct Aggregation::Lane {
   Selection passed;
   Buffer<GroupRun> runs;
   size_t peak_bytes = 0;
+  size_t step_rows = 0;  // added between looks at its memory
 };
 
 class Aggregation::GroupStream final : public Stream, private LazyBatch {
@@ -68,7 +72,7 @@ class Aggregation::GroupStream final : public Stream, private LazyBatch {
     states_->Clear();
     first_ = 0;
     columns_.resize(next.store->kinds().size());
-    const size_t limit = owner_.lane_bytes_ * 2 / 3;
+    const size_t limit = std::max(owner_.lane_bytes_ * 2 / 3, kLeastTableBytes);
     std::shared_ptr<RowStore> parts;
     RowStore::Reader reader(*next.store, next.partition);
     while (const uint32_t count = reader.Read(columns_)) {
@@ -128,11 +132,38 @@ void KeepTrue(const Column& booleans, Selection& rows) {
 void Aggregation::Add(unsigned lane, const Slice& slice, std::span<const InputId> keys,
                       std::span<const Feed> feeds) {
   Lane& own = lanes_[lane];
-  if (!own.states)
+  if (!own.states) {
+    constexpr size_t kAmpleRowBytes = 1024;
     own.states = std::make_unique<GroupStates>(layout_, SpaceOf(lane, lane_bytes_ * 5 / 2));
+    own.step_rows =
+        keys.empty() ? kMaxBatchRows : std::max(lane_bytes_ / kAmpleRowBytes, kLeastStepRows);
+  }
+  for (Rows rest = *slice.rows; !rest.empty();) {
+    const Rows rows = rest.first(std::min(rest.size(), own.step_rows));
+    rest = rest.subspan(rows.size());
+    GroupStates& states = *own.states;
+    const size_t before = states.MemoryBytes();
+    AddRows(own, slice, rows, keys, feeds);
+    const size_t bytes = states.MemoryBytes();
+    own.peak_bytes = std::max(own.peak_bytes, bytes + states.KeptBytes());
+    // The next rows may add as much as these did, and must fit too.
+    const size_t limit = std::max(lane_bytes_, kLeastTableBytes);
+    const size_t row_bytes = (bytes - std::min(before, bytes)) / rows.size() + 1;
+    own.step_rows = std::clamp<size_t>(limit / 4 / row_bytes, kLeastStepRows, own.step_rows * 4);
+    own.step_rows = std::min<size_t>(own.step_rows, kMaxBatchRows);
+    const size_t next_rows = std::min(own.step_rows, slice.rows->size());
+    const bool is_full =
+        bytes + next_rows * row_bytes + states.table().SlotBytesFor(next_rows / 4) > limit;
+    if (states.size() > 1 && (is_full || IsOfNoUse(states)))
+      states.MoveTo(Partitions(states), lane, 0);
+  }
+}
+
+void Aggregation::AddRows(Lane& own, const Slice& slice, Rows rows, std::span<const InputId> keys,
+                          std::span<const Feed> feeds) {
   GroupStates& states = *own.states;
-  const bool lacks_only_deleted = slice.rows->size() + slice.deleted.size() == slice.batch->rows();
-  const GroupedRows grouped = states.Group(ReadColumns(*slice.batch, keys), *slice.rows,
+  const bool lacks_only_deleted = rows.size() + slice.deleted.size() == slice.batch->rows();
+  const GroupedRows grouped = states.Group(ReadColumns(*slice.batch, keys), rows,
                                            lacks_only_deleted ? slice.deleted : Rows());
   for (const Feed& feed : feeds) {
     if (!feed.filter) {
@@ -145,17 +176,13 @@ void Aggregation::Add(unsigned lane, const Slice& slice, std::span<const InputId
     states.accumulator(feed.function)
         .Add(*slice.batch, feed.arguments, grouped.Narrow(own.passed, own.runs));
   }
-  own.peak_bytes =
-      std::max(own.peak_bytes, std::min(states.MemoryBytes(), lane_bytes_) + states.KeptBytes());
-  if (ShouldEmpty(states)) states.MoveTo(Partitions(states), lane, 0);
 }
 
-bool Aggregation::ShouldEmpty(const GroupStates& states) const {
+bool Aggregation::IsOfNoUse(const GroupStates& states) const {
   // Past this a table misses every cache, and partitions are quicker.
   constexpr size_t kLargestUsefulBytes = size_t{24} << 20;
   const size_t bytes = states.MemoryBytes();
-  if (states.size() <= 1 || bytes <= std::min(2 * kCachedTableBytes, lane_bytes_)) return false;
-  if (bytes > lane_bytes_) return true;
+  if (bytes <= 2 * kCachedTableBytes) return false;
   // If keys come at random, about one lookup in (4 * all keys / size) has found an old group. Keys
   // that come in bursts, as the ids of traces do, find none.
   const auto finds = static_cast<double>(states.table().old_finds() + 1);

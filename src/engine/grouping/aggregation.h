@@ -36,7 +36,9 @@ class Aggregation final : public Operator {
   struct Lane;
 
   ValueSpace SpaceOf(unsigned lane, size_t bytes) const;
-  bool ShouldEmpty(const GroupStates& states) const;
+  static void AddRows(Lane& own, const Slice& slice, Rows rows, std::span<const InputId> keys,
+                      std::span<const Feed> feeds);
+  bool IsOfNoUse(const GroupStates& states) const;
   RowStore& Partitions(const GroupStates& sample);
 
   const EngineContext& context_;

@@ -36,7 +36,8 @@ KeyTable::KeyTable(const std::vector<ValueKind>& kinds) : slots_(16, Slot{}) {
 }
 
 // It has no branch that depends on the data, so that many misses of the cache overlap.
-uint16_t* KeyTable::LookAtHomes(const Buffer<uint64_t>& hashes, GroupId* groups, Selection& candidates, Selection& others) const {
+uint16_t* KeyTable::LookAtHomes(std::span<const uint64_t> hashes, GroupId* groups,
+                                Selection& candidates, Selection& others) const {
   candidates.resize(hashes.size());
   others.resize(hashes.size());
   uint16_t* candidate = candidates.data();
@@ -57,21 +58,32 @@ uint16_t* KeyTable::LookAtHomes(const Buffer<uint64_t>& hashes, GroupId* groups,
   return candidate;
 }
 
+void KeyTable::FindOrAdd(KeyColumns keys, Rows rows, GroupId* groups) {
+  // Room is made for a step's rows in advance, so small steps keep a small table small.
+  constexpr size_t kStep = 1024;
+  HashKeys(keys, rows, sought_);
+  for (size_t first = 0; first < rows.size(); first += kStep) {
+    const size_t count = std::min(kStep, rows.size() - first);
+    FindOrAddStep(keys, rows.subspan(first, count), std::span(sought_).subspan(first, count),
+                  groups + first);
+  }
+}
+
 // A slot with the right tag is taken for the row's group. Keys are compared afterwards, a column at
 // a time, and the rare row for which that was wrong is looked up again.
-void KeyTable::FindOrAdd(KeyColumns keys, Rows rows, GroupId* groups) {
+void KeyTable::FindOrAddStep(KeyColumns keys, Rows rows, std::span<const uint64_t> sought,
+                             GroupId* groups) {
   Reserve(size() + rows.size());
-  HashKeys(keys, rows, sought_);
   const uint32_t known = size();
   hashes_.resize(known + rows.size());
   added_.resize(rows.size());
   Slot* slots = slots_.data();
   const size_t mask = slots_.size() - 1;
-  uint16_t* candidate = LookAtHomes(sought_, groups, candidates_, others_);
+  uint16_t* candidate = LookAtHomes(sought, groups, candidates_, others_);
   uint16_t* added = added_.data();
   GroupId next = known;
   for (const uint16_t place : others_) {
-    const uint64_t hash = sought_[place];
+    const uint64_t hash = sought[place];
     const auto tag = static_cast<uint32_t>(hash);
     size_t at = tag & mask;
     while (slots[at].group != kNoGroup && slots[at].tag != tag) at = (at + 1) & mask;
@@ -85,7 +97,8 @@ void KeyTable::FindOrAdd(KeyColumns keys, Rows rows, GroupId* groups) {
     groups[place] = slots[at].group;
   }
   uint64_t old_finds = 0;
-  for (size_t place = 0; place < rows.size(); ++place) old_finds += groups[place] < known / 2 ? 1 : 0;
+  for (size_t place = 0; place < rows.size(); ++place)
+    old_finds += groups[place] < known / 2 ? 1 : 0;
   lookups_ += rows.size();
   old_finds_ += old_finds;
   hashes_.resize(next);
@@ -95,10 +108,10 @@ void KeyTable::FindOrAdd(KeyColumns keys, Rows rows, GroupId* groups) {
   Selection mismatches;
   FindMismatches(keys, rows, groups, Rows(candidates_.data(), candidate), mismatches);
   for (const uint16_t place : mismatches) {
-    Slot& slot = slots_[ProbeOne(keys, rows[place], sought_[place])];
+    Slot& slot = slots_[ProbeOne(keys, rows[place], sought[place])];
     if (slot.group == kNoGroup) {
-      slot = {static_cast<uint32_t>(sought_[place]), size()};
-      hashes_.push_back(sought_[place]);
+      slot = {static_cast<uint32_t>(sought[place]), size()};
+      hashes_.push_back(sought[place]);
       for (size_t i = 0; i < keys.size(); ++i)
         AppendRows(*keys[i], rows.subspan(place, 1), keys_[i]);
     }
@@ -167,10 +180,14 @@ size_t KeyTable::ProbeOne(KeyColumns keys, uint32_t row, uint64_t hash) const {
   }
 }
 
-void KeyTable::Reserve(size_t groups) {
+size_t KeyTable::SlotsFor(size_t groups) {
   // Collisions cost more than room does, while the slots stay in a core's cache.
-  constexpr size_t kCachedSlots = 65536;
-  const size_t count = std::bit_ceil(std::max(groups * 2, std::min(groups * 4, kCachedSlots)));
+  constexpr size_t kCachedSlots = 32768;
+  return std::bit_ceil(std::max(groups * 2, std::min(groups * 4, kCachedSlots)));
+}
+
+void KeyTable::Reserve(size_t groups) {
+  const size_t count = SlotsFor(groups);
   if (count <= slots_.size()) return;
   Buffer<Slot>().swap(slots_);
   ReserveLarge(slots_, count);
@@ -192,9 +209,7 @@ void KeyTable::Clear() {
 }
 
 size_t KeyTable::MemoryBytes() const {
-  // Slots that a batch might have filled, and did not, are the batch's.
-  const size_t slots = std::min<size_t>(slots_.size(), std::bit_ceil(size_t{size()} * 4));
-  return slots * sizeof(Slot) + hashes_.size() * sizeof(uint64_t) + BytesOfColumns(keys_);
+  return slots_.size() * sizeof(Slot) + hashes_.size() * sizeof(uint64_t) + BytesOfColumns(keys_);
 }
 
 }  // namespace columnar

@@ -34,6 +34,11 @@ class KeyTable {
   // Forgets the groups, and keeps the memory.
   void Clear();
   size_t MemoryBytes() const;
+  // What its slots would grow by if it took so many more groups.
+  size_t SlotBytesFor(size_t more) const {
+    return (SlotsFor(size() + more) - std::min(SlotsFor(size() + more), slots_.size())) *
+           sizeof(Slot);
+  }
 
   // Since Clear: the lookups, and those that found a group in the older half of the table.
   uint64_t lookups() const { return lookups_; }
@@ -45,13 +50,17 @@ class KeyTable {
     GroupId group = kNoGroup;
   };
 
+  static size_t SlotsFor(size_t groups);
+  void FindOrAddStep(KeyColumns keys, Rows rows, std::span<const uint64_t> sought, GroupId* groups);
   // Lists those `places` in `rows` whose group has other keys.
   void FindMismatches(KeyColumns keys, Rows rows, const GroupId* groups, Rows places,
                       Selection& mismatches) const;
   // The slot that holds the row's group, or else the free one where it belongs.
   size_t ProbeOne(KeyColumns keys, uint32_t row, uint64_t hash) const;
-  // Sorts the places into those whose first slot has their tag, whose end it returns, and the others.
-  uint16_t* LookAtHomes(const Buffer<uint64_t>& hashes, GroupId* groups, Selection& candidates, Selection& others) const;
+  // Sorts the places into those whose first slot has their tag, whose end it returns, and the
+  // others.
+  uint16_t* LookAtHomes(std::span<const uint64_t> hashes, GroupId* groups, Selection& candidates,
+                        Selection& others) const;
 
   std::vector<Column> keys_;
   Buffer<uint64_t> hashes_;

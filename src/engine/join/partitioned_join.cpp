@@ -101,8 +101,7 @@ class PartitionedJoinStream final : public Stream {
     is_last_table_ = table_.Fill(*build_reader_, fits ? SIZE_MAX : partitions_.lane_bytes);
     table_.Finish(spec_.keeps_build_rows);
     usage_.NoteMemory(partitions_.build->MemoryBytes() + partitions_.probe->MemoryBytes() +
-                      std::min(table_.MemoryBytes(), partitions_.lane_bytes) *
-                          context_.team.lanes());
+                      table_.MemoryBytes() * context_.team.lanes());
     if (is_last_table_) {
       build_reader_.reset();
     } else if (was_matched_.empty()) {

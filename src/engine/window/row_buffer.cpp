@@ -56,7 +56,7 @@ void RowBuffer::Add(std::vector<Column> columns, uint32_t rows) {
   if (bytes_ + bytes <= limit_ || places_.size() <= kAlwaysHeld) {
     place.held = std::move(chunk);
     bytes_ += bytes;
-    peak_bytes_ = std::max(peak_bytes_, std::min(bytes_, limit_));
+    peak_bytes_ = std::max(peak_bytes_, bytes_);
     return;
   }
   if (!writer_ || writer_bytes_ > kBytesOfWriter) {

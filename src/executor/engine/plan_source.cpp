@@ -15,7 +15,7 @@ class PlanSource final : public Operator {
       : Operator(KindsOf(columns)),
         context_(context),
         node_(node),
-        feeder_([this](FedRows& task) { return Collect(task); }, 2) {
+        feeder_([this](FedRows& task) { return Feed(task); }, 2) {
     for (Var* column : Each<Var*>(columns))
       fields_.emplace_back(column->varattno, ColumnTypeOf(column->vartype));
   }
@@ -23,13 +23,22 @@ class PlanSource final : public Operator {
   void Prepare() override {}
   // The host makes every row, so one helper keeps up with it.
   unsigned Width() const override {
-    return std::min(
-        context_.LanesFor(static_cast<uint64_t>(std::min(node_->plan->plan_rows, 1e15))), 2U);
+    // An engine further down does most of its work for its first row, and gets threads only now.
+    if (sequence_ == 0 && context_.team.lanes() > 1) Collect(first_.emplace());
+    const auto rows = static_cast<uint64_t>(std::min(node_->plan->plan_rows, 1e15));
+    return has_ended_ ? 1 : std::min(context_.LanesFor(rows), 2U);
   }
   StreamPtr Open() override { return std::make_unique<FedStream>(feeder_); }
 
  private:
-  bool Collect(FedRows& task) {
+  bool Feed(FedRows& task) {
+    if (!first_) return Collect(task);
+    task = std::move(*first_);
+    first_.reset();
+    return task.rows > 0;
+  }
+
+  bool Collect(FedRows& task) const {
     // Batches start small, in case only the first rows are wanted.
     constexpr uint64_t kFirstRows = 64;
     constexpr size_t kMostBytes = size_t{1} << 20;
@@ -61,8 +70,9 @@ class PlanSource final : public Operator {
   PlanState* node_;
   std::vector<std::pair<AttrNumber, ColumnType>> fields_;
   Feeder<FedRows> feeder_;
-  uint64_t sequence_ = 0;
-  bool has_ended_ = false;
+  mutable std::optional<FedRows> first_;
+  mutable uint64_t sequence_ = 0;
+  mutable bool has_ended_ = false;
 };
 
 }  // namespace

@@ -103,9 +103,12 @@ OrderNeed NeedOfLimit(const Limit* limit) {
   if (limit->limitCount == nullptr || !IsSteadyLimit(limit->limitCount) ||
       !IsSteadyLimit(limit->limitOffset))
     return need;
+  need.keeps_ties = limit->limitOption == LIMIT_OPTION_WITH_TIES;
+  if (need.keeps_ties &&
+      !SortsOnlyBy(limit->plan.lefttree, PlacesOf(limit->uniqColIdx, limit->uniqNumCols)))
+    return {};
   need.limits = limit->limitOffset != nullptr ? ListOf({limit->limitCount, limit->limitOffset})
                                               : ListOf({limit->limitCount});
-  need.keeps_ties = limit->limitOption == LIMIT_OPTION_WITH_TIES;
   return need;
 }
 

@@ -142,6 +142,11 @@ Bitmapset* PlacesOf(const AttrNumber* columns, int count) {
   return places;
 }
 
+bool SortsOnlyBy(const Plan* plan, const Bitmapset* places) {
+  const auto* sort = reinterpret_cast<const Sort*>(plan);
+  return IsA(plan, Sort) && bms_is_subset(PlacesOf(sort->sortColIdx, sort->numCols), places);
+}
+
 Bitmapset* PlacesBelow(const Plan* plan, const Bitmapset* places) {
   Bitmapset* below = nullptr;
   for (int place = 0; (place = bms_next_member(places, place)) > 0;) {

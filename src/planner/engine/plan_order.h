@@ -24,6 +24,9 @@ Plan* WithoutSort(Plan* plan);
 
 Bitmapset* PlacesOf(const AttrNumber* columns, int count);
 
+// Whether it is a Sort whose ties are at least the rows that agree in `places`.
+bool SortsOnlyBy(const Plan* plan, const Bitmapset* places);
+
 // The input's columns that some of a node's outputs are, as far as they are.
 Bitmapset* PlacesBelow(const Plan* plan, const Bitmapset* places);
 

@@ -189,8 +189,9 @@ Conversion ConvertWindow(Plan* plan, const PlanPlace& place) {
   Bitmapset* partition = PlacesOf(node->partColIdx, node->partNumCols);
   OrderNeed need = NeedOfPartitions(plan, partition, node->ordNumCols > 0, place.need);
   Expr* most = MostRowsOfPartition(stops, leaves);
-  if (most != nullptr && IsA(plan->lefttree, Sort) &&
-      castNode(Sort, plan->lefttree)->numCols == list_length(window.keys)) {
+  if (most != nullptr &&
+      SortsOnlyBy(plan->lefttree,
+                  bms_union(partition, PlacesOf(node->ordColIdx, node->ordNumCols)))) {
     need = {need.kind, need.columns, ListOf({most}), partition, true};
   }
   PlanPlace below = place.Below(need);

@@ -1,0 +1,196 @@
+"""The engine's promises beyond its answers: memory, threads, stopping, and what EXPLAIN shows."""
+
+import threading
+import time
+
+import psycopg
+import pytest
+from scan_checks import PARALLEL, analyzed_nodes, apply_settings, fates, scans_of
+
+from scripts.cluster import rows, value
+
+ROWS = 120_000
+# Each operator, over more than fits in a small work_mem.
+LARGE = {
+    "Group": "SELECT id, sum(took), max(span) FROM {} GROUP BY 1",
+    "distinct": "SELECT service, count(DISTINCT span), count(DISTINCT took), count(*) FROM {} "
+                "GROUP BY ROLLUP (1)",
+    "percentiles": "SELECT service, percentile_cont(0.9) WITHIN GROUP (ORDER BY took), "
+                   "percentile_disc(0.3) WITHIN GROUP (ORDER BY span), "
+                   "mode() WITHIN GROUP (ORDER BY took) FROM {} GROUP BY 1",
+    "Order": "SELECT span, row_number() OVER (ORDER BY service, span) FROM {}",
+    "Window": "SELECT id, sum(took) OVER w, lead(span, 30000) OVER w FROM {} WINDOW w AS "
+              "(PARTITION BY id % 2 ORDER BY id ROWS BETWEEN 5 PRECEDING AND UNBOUNDED FOLLOWING)",
+    "Hash Join": "SELECT a.id, b.id FROM {0} a FULL JOIN {0} b ON a.span = b.parent",
+    "one key": "SELECT a.id, b.span FROM {0} a RIGHT JOIN {0} b "
+               "ON greatest(a.id, 3) = least(b.id, 3) + b.id / 119999 AND a.id + b.id > 119990",
+}
+
+
+def digest(query):
+    return f"SELECT count(*), sum(hashtext(answer::text)) FROM ({query}) answer"
+
+
+@pytest.fixture(scope="module")
+def spans_database(server):
+    database = server.create_database()
+    with database.connect() as db:
+        db.execute(f"""
+            CREATE TABLE plain AS
+            SELECT id, 's' || id % 7 AS service, md5(id::text) AS span,
+                   md5((id * 3)::text) AS parent, hashint4(id) % 50000 AS took
+            FROM generate_series(1, {ROWS}) id;
+            CREATE TABLE spans USING columnar AS TABLE plain;
+            ANALYZE""")
+    yield database
+    server.wait_until_ready()
+    database.drop()
+
+
+@pytest.fixture
+def spans(spans_database):
+    with spans_database.connect() as db:
+        yield db
+
+
+def operators_of(db, query):
+    return [node for node in analyzed_nodes(db, query)
+            if node.get("Custom Plan Provider") == "ColumnarEngine"]
+
+
+@pytest.mark.parametrize("name", LARGE)
+def test_operators_spill_and_stay_within_their_memory(spans, name):
+    expected = rows(spans, digest(LARGE[name].format("plain")))
+    query = digest(LARGE[name].format("spans"))
+    for settings in [{"work_mem": "64kB"}, PARALLEL | {"work_mem": "64kB"}, PARALLEL]:
+        apply_settings(spans, settings)
+        assert rows(spans, query) == expected
+    apply_settings(spans, {"work_mem": "2MB", "hash_mem_multiplier": "1",
+                           "max_parallel_workers_per_gather": "0"})
+    operators = operators_of(spans, query)
+    assert any(node["Disk Usage"] > 0 for node in operators)
+    assert max(node["Peak Memory Usage"] for node in operators) <= 2048
+    assert value(spans, "SELECT count(*) FROM pg_ls_tmpdir()") == 0
+
+
+def test_temporary_files_count_towards_their_limit(spans):
+    apply_settings(spans, PARALLEL | {"work_mem": "64kB", "temp_file_limit": "500kB"})
+    with pytest.raises(psycopg.errors.ConfigurationLimitExceeded):
+        spans.execute(digest(LARGE["Order"].format("spans")))
+    assert value(spans, "SELECT count(*) FROM pg_ls_tmpdir()") == 0
+
+
+def test_a_cursor_that_spilled_outlives_the_subtransaction_that_fetched_from_it(spans):
+    apply_settings(spans, {"work_mem": "64kB"})
+    with spans.transaction():
+        spans.execute("DECLARE c NO SCROLL CURSOR FOR SELECT span FROM spans ORDER BY span; "
+                      "SAVEPOINT s; MOVE 1 IN c; ROLLBACK TO s")
+        spans.execute(f"MOVE {ROWS - 2} IN c")
+        assert rows(spans, "FETCH ALL FROM c") == rows(spans, "SELECT max(span) FROM plain")
+
+
+@pytest.mark.parametrize("settings, threads", [
+    ({}, 3), ({"max_parallel_workers_per_gather": "0"}, 1), ({"max_parallel_workers": "1"}, 2),
+    ({"max_parallel_workers": "0"}, 1)])
+def test_settings_bound_the_threads(spans, settings, threads):
+    apply_settings(spans, PARALLEL | settings)
+    assert operators_of(spans, "SELECT max(span || 'x') FROM spans")[0]["Threads"] == threads
+
+
+ENDLESS = ["SELECT count(*) FROM spans a JOIN spans b USING (service) WHERE a.id + b.id < 0",
+           "SELECT count(*) FROM spans a JOIN spans b USING (service) "
+           "WHERE initcap(a.span || b.span) = ''",
+           "SELECT a.span || b.span FROM spans a, spans b ORDER BY 1 OFFSET 10000000000"]
+
+
+@pytest.mark.parametrize("query", ENDLESS)
+def test_threads_stop_when_cancelled(spans, query):
+    apply_settings(spans, PARALLEL | {"statement_timeout": "100ms"})
+    with pytest.raises(psycopg.errors.QueryCanceled):
+        spans.execute(query)
+    apply_settings(spans, PARALLEL)
+    assert operators_of(spans, "SELECT max(span || 'x') FROM spans")[0]["Threads"] == 3
+
+
+@pytest.mark.parametrize("query", ENDLESS[:2])
+def test_a_terminated_session_gives_its_threads_back(spans, spans_database, query):
+    def run(victim):
+        with pytest.raises(psycopg.OperationalError):
+            victim.execute(query)
+
+    settings = PARALLEL | {"max_parallel_workers": "2"}
+    apply_settings(spans, settings)
+    probe = "SELECT max(span || 'x') FROM spans"
+    with spans_database.connect() as victim:
+        apply_settings(victim, settings)
+        pid = victim.info.backend_pid
+        thread = threading.Thread(target=run, args=[victim])
+        thread.start()
+        while operators_of(spans, probe)[0]["Threads"] > 1:
+            time.sleep(0.01)
+        assert value(spans, f"SELECT pg_terminate_backend({pid}, 60000)")
+        thread.join()
+    assert operators_of(spans, probe)[0]["Threads"] == 3
+
+
+@pytest.mark.parametrize("failing", [f"1 / (id - {ROWS})", f"initcap(span || id / (id - {ROWS}))"])
+def test_an_error_on_any_thread_is_the_querys(spans, failing):
+    apply_settings(spans, PARALLEL)
+    for _ in range(5):
+        with pytest.raises(psycopg.errors.DivisionByZero):
+            spans.execute(f"SELECT max({failing}) FROM spans")
+
+
+def test_a_join_skips_blocks_and_rows_by_the_hashed_keys(spans):
+    apply_settings(spans, {"enable_nestloop": "off"})
+    query = "SELECT count(*) FROM spans JOIN plain USING (id) WHERE plain.id + 0 IN (5, 100000)"
+    (scan,) = scans_of(spans, query)
+    assert scan["Rows Skipped by Zone Map"] == ROWS - 2 * 8192 and scan["Rows Kept"] < 400
+    assert value(spans, query) == 2
+
+
+def test_first_rows_of_each_partition_are_found_without_sorting_the_rest(spans):
+    query = ("SELECT * FROM (SELECT service, rank() OVER (PARTITION BY service ORDER BY took), took"
+             " FROM {}) ranked WHERE rank <= 3 ORDER BY 1, 2")
+    (sort,) = [node for node in operators_of(spans, query.format("spans"))
+               if "First Rows of Each" in node]
+    assert sort["Actual Rows"] < 300
+    assert rows(spans, query.format("spans")) == rows(spans, query.format("plain"))
+
+
+def test_extremes_of_a_table_read_no_column(spans):
+    query = "SELECT min(id), max(took), count(*) FROM {}"
+    (scan,) = scans_of(spans, query.format("spans"))
+    assert scan["Bytes Read"] == 0 and fates(scan) == {"Kept": ROWS}
+    assert rows(spans, query.format("spans")) == rows(spans, query.format("plain"))
+
+
+@pytest.mark.parametrize("query, reason", [
+    ("SELECT array_agg(id) FROM spans", "the engine has no aggregate array_agg"),
+    ("SELECT count(*) FROM spans GROUP BY ARRAY[id]", "type integer[] cannot be hashed"),
+    ("SELECT sum(id * random()) FROM spans", "volatile")])
+def test_explain_says_why_postgres_does_the_work(spans, query, reason):
+    assert reason in str(rows(spans, f"EXPLAIN VERBOSE {query}"))
+
+
+def test_explain_counts_each_operators_rows(spans):
+    query = "SELECT took % 10, count(*) FROM spans GROUP BY 1 HAVING min(took) < 0 ORDER BY 2"
+    assert [(node["Operator"], node["Actual Rows"], node.get("Rows Removed by Filter"))
+            for node in operators_of(spans, query)] == [("Order", 10, None), ("Group", 10, 9)]
+
+
+def test_what_does_not_change_is_computed_once(spans):
+    query = ("SELECT g, (SELECT sum(n) FROM (SELECT service, count(*) AS n FROM spans GROUP BY 1 "
+             "OFFSET 0) counts WHERE n > g) FROM generate_series(1, 3) g")
+    (scan,) = scans_of(spans, query)
+    assert scan["Actual Loops"] == 1
+    assert rows(spans, query) == [(g, ROWS) for g in (1, 2, 3)]
+
+
+@pytest.mark.parametrize("query", [
+    "SELECT service, count(*) FROM {} GROUP BY 1, took ORDER BY 1 FETCH FIRST 5 ROWS WITH TIES",
+    "SELECT took FROM (SELECT *, rank() OVER (ORDER BY service) "
+    "FROM (SELECT * FROM {} ORDER BY service, id OFFSET 0) s) r WHERE rank <= 2"])
+def test_ties_go_by_the_querys_order_and_not_by_a_finer_one(spans, query):
+    apply_settings(spans, {"enable_hashagg": "off"})
+    assert rows(spans, digest(query.format("spans"))) == rows(spans, digest(query.format("plain")))
