@@ -80,8 +80,11 @@ void WriteMetapage(PageEdit& edit, const LockedPage& page, const Metapage& meta)
   const std::string_view after = BytesOfRecord(meta);
   size_t begin = 0;
   size_t end = after.size();
-  while (begin < end && before[begin] == after[begin]) ++begin;
-  while (begin < end && before[end - 1] == after[end - 1]) --end;
+  constexpr size_t kWord = sizeof(uint64_t);
+  static_assert(sizeof meta % kWord == 0);
+  const auto is_same = [&](size_t at) { return std::memcmp(&before[at], &after[at], kWord) == 0; };
+  while (begin < end && is_same(begin)) begin += kWord;
+  while (begin < end && is_same(end - kWord)) end -= kWord;
   edit.Write(page, kPageBodyOffset + begin, after.substr(begin, end - begin));
 }
 

@@ -117,6 +117,10 @@ LockedPage::LockedPage(Relation relation, BlockNumber block, PageAccess access, 
   CheckedSlot(buffer_) = current;
 }
 
+void LockedPage::TrustChecksum() const {
+  CheckedSlot(buffer_) = {buffer_, block_, LabelOf(data()).checksum};
+}
+
 LockedPage::LockedPage(LockedPage&& other) noexcept
     : buffer_(std::exchange(other.buffer_, InvalidBuffer)), block_(other.block_) {}
 

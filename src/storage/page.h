@@ -84,6 +84,8 @@ class LockedPage {
 
   bool IsHeld() const { return buffer_ != InvalidBuffer; }
   void Release();
+  // After this process has computed it, so that its next visit need not.
+  void TrustChecksum() const;
 
   ::Buffer buffer() const { return buffer_; }
   BlockNumber block() const { return block_; }

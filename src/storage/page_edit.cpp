@@ -13,6 +13,12 @@ struct FragmentHeader {
 void AppendFragment(std::string& fragments, size_t offset, std::string_view bytes) {
   const FragmentHeader header = {static_cast<uint16_t>(offset),
                                  static_cast<uint16_t>(bytes.size())};
+  // With room for the few short fragments that mostly follow.
+  constexpr size_t kSpareBytes = 48;
+  if (const size_t needed = fragments.size() + sizeof header + bytes.size();
+      needed > fragments.capacity()) {
+    fragments.reserve(needed + kSpareBytes);
+  }
   fragments.append(reinterpret_cast<const char*>(&header), sizeof header);
   fragments.append(bytes);
 }
@@ -55,6 +61,7 @@ void PageEdit::Apply(Change& change) {
   if (LabelOf(page).kind != PageKind::kBlob) {
     const uint32_t checksum = PageChecksum(page, change.page->block());
     std::memcpy(page + kPageLabelOffset, &checksum, sizeof checksum);
+    change.page->TrustChecksum();
   }
   // The last fragment was reserved for the checksum.
   std::memcpy(change.fragments.data() + change.fragments.size() - sizeof(uint32_t),

@@ -191,6 +191,10 @@ bool Tree::ReviseLeaf(const Leaf& leaf, TreeKey begin, TreeKey end, const Revise
       // Only stamps change, so log up to the last differing byte rather than whole rows.
       const std::string_view before = TreePage(leaf.page.data()).At(index).value;
       std::string_view after = view.At(index).value;
+      constexpr size_t kFront = 64;
+      if (after.size() > kFront && after.substr(kFront) == before.substr(kFront)) {
+        after = after.substr(0, kFront);
+      }
       while (!after.empty() && after.back() == before[after.size() - 1]) after.remove_suffix(1);
       OverwriteInTreePage(edit, leaf.page, index, after);
     }
