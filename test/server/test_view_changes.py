@@ -91,7 +91,8 @@ def test_frozen_buckets_are_not_counted_again(db):
     hours = """CREATE OR REPLACE VIEW hours WITH (CONTINUOUS, retention = '2 days') AS
                SELECT date_trunc('hour', at) AS hour, count(*) AS n {} FROM t GROUP BY 1"""
     vacuum = "SELECT columnar.vacuum_continuous_view('hours')"
-    db.execute(hours.format("") + "; CREATE VIEW ever WITH (CONTINUOUS) AS SELECT sum(n) FROM hours")
+    db.execute(hours.format(""))
+    db.execute("CREATE VIEW ever WITH (CONTINUOUS) AS SELECT sum(n) FROM hours")
     for statement in [vacuum, hours.format(", max(ms)"), vacuum]:
         db.execute(LOAD.format("'{5}'"))
         db.execute(statement)

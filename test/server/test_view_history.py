@@ -173,7 +173,7 @@ def test_an_outer_view_takes_over_what_the_inner_one_removes(db, views):
     db.execute("CREATE TABLE t (at timestamptz, k int, v int)")
     views.create(BOTH_KINDS[0], "retention = '2 days'")
     views.create("SELECT k, sum(n) AS n FROM v0 GROUP BY k")
-    old_states = "SELECT count(*) FROM columnar_views.v0_states WHERE key_1 < now() - '3d'::interval"
+    old_states = "SELECT count(*) FROM columnar_views.v0_states WHERE key_1 < current_date - 3"
     for loads in (1, 2):
         db.execute(RECENT.format("t"))
         db.execute("SELECT columnar.vacuum_continuous_view('v0')")

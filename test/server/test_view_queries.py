@@ -79,8 +79,8 @@ def test_every_query_follows_every_write(db, views, method):
 
 
 def test_every_query_follows_a_bulk_load(db, views):
-    db.execute(f"SET timezone = 'Europe/Berlin'; {TABLE.replace(' PRIMARY KEY', '')} USING columnar;"
-               " CREATE TABLE loads (k int, n bigint)")
+    db.execute(f"SET timezone = 'Europe/Berlin'; {TABLE.replace(' PRIMARY KEY', '')}"
+               " USING columnar; CREATE TABLE loads (k int, n bigint)")
     for query in QUERIES:
         if "GROUP BY id" not in query and "stddev(f)" not in query:
             views.create(query)
@@ -269,11 +269,13 @@ def test_a_change_to_a_joined_table_recomputes_only_its_groups(db, views):
     views.create("SELECT name, max(v), count(*) FROM t LEFT JOIN names USING (k) GROUP BY 1")
     views.create("SELECT t.k, name, sum(price) FROM t, names n, prices p"
                  " WHERE n.k = t.k AND p.k = n.k GROUP BY 1, 2")
-    views.create("SELECT k, max(v) FROM t JOIN (SELECT max(k) AS k FROM names) m USING (k) GROUP BY 1")
+    views.create("SELECT k, max(v) FROM t JOIN (SELECT max(k) AS k FROM names) m USING (k)"
+                 " GROUP BY 1")
     views.create("SELECT k, count(*) FROM t LEFT JOIN (names JOIN prices USING (k)) USING (k)"
                  " WHERE price IS NULL GROUP BY 1")
     with db.transaction():
-        views.after("UPDATE prices SET price = 50 WHERE k = 1", "UPDATE names SET name = 'x' WHERE k = 2")
+        views.after("UPDATE prices SET price = 50 WHERE k = 1",
+                    "UPDATE names SET name = 'x' WHERE k = 2")
         assert [scan_counts(db, f"v{i}") for i in range(2)] == [(27, 3), (4, 3)]
     for change in ["INSERT INTO names VALUES (9, 'n0')", "DELETE FROM prices WHERE k = 3",
                    "UPDATE prices SET k = 9 WHERE k = 4; DELETE FROM t WHERE v > 290",

@@ -46,28 +46,32 @@ void StoreEmptyQuery(Oid view) {
   CommandCounterIncrement();
 }
 
-// Appends the view, and then those on it.
+TakenApart* CollectView(const Marker& marker, bool has_same_text) {
+  LockFollowedTables(marker);
+  ApplyPending();
+  LockForUpkeep(*FindView(marker.view), true);
+  const ContinuousView& view = *FindView(marker.view);
+  const SavedIdentity saved = Become(GetUserId());
+  PinFormats();
+  char* definition = DefinitionText(view);
+  RestoreIdentity(saved);
+  return PallocCopy(TakenApart{view.view, CollectLegacy(view, has_same_text), definition,
+                               OidIsValid(view.target) ? QualifiedName(view.target) : nullptr});
+}
+
+// Puts the view at the end, and then those on it.
 List* CollectViews(List* collected, Oid relation, bool has_same_text) {
   check_stack_depth();
   LockRelationOid(relation, AccessExclusiveLock);
   const Marker* marker = FindMarker(relation);
   if (marker == nullptr) return collected;
+  TakenApart* taken = nullptr;
   for (auto* known : Each<TakenApart*>(collected)) {
-    if (known->view == relation) return collected;
+    if (known->view == relation) taken = known;
   }
-  LockFollowedTables(*marker);
-  ApplyPending();
-  LockForUpkeep(*FindView(relation), true);
-  const ContinuousView& view = *FindView(relation);
-  const SavedIdentity saved = Become(GetUserId());
-  PinFormats();
-  char* definition = DefinitionText(view);
-  RestoreIdentity(saved);
-  collected = lappend(
-      collected,
-      PallocCopy(TakenApart{relation, CollectLegacy(view, has_same_text), definition,
-                            OidIsValid(view.target) ? QualifiedName(view.target) : nullptr}));
-  for (auto* outer : Each<ContinuousView*>(ViewsOnView(view)))
+  if (taken == nullptr) taken = CollectView(*marker, has_same_text);
+  collected = lappend(list_delete_ptr(collected, taken), taken);
+  for (auto* outer : Each<ContinuousView*>(ViewsOnView(*taken->legacy->old)))
     collected = CollectViews(collected, outer->view, true);
   return collected;
 }

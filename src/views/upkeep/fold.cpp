@@ -1,5 +1,6 @@
 #include "views/upkeep/fold.h"
 
+#include "base/assertion.h"
 #include "pg/fault_point.h"
 #include "pg/guard.h"
 #include "pg/nodes.h"
@@ -97,6 +98,7 @@ void FoldBarriers(const ContinuousView& view) {
 }  // namespace
 
 void FoldStates(const ContinuousView& view, TimeSpan span) {
+  COLUMNAR_ASSERT(HoldsUpkeepLock(view));
   constexpr int kMostBarriers = 16;
   PushUpkeepSnapshot(view);
   const Marks marks = ReadMarks(view, GetActiveSnapshot());

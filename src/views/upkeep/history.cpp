@@ -1,5 +1,6 @@
 #include "views/upkeep/history.h"
 
+#include "base/assertion.h"
 #include "pg/guard.h"
 #include "pg/nodes.h"
 #include "views/catalog/view_catalog.h"
@@ -68,6 +69,7 @@ Query* ChoosingQuery(const ContinuousView& view, const char* sql) {
 }  // namespace
 
 void DeleteHistory(const ContinuousView& view) {
+  COLUMNAR_ASSERT(HoldsUpkeepLock(view));
   PushUpkeepSnapshot(view);
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange);
   ForEachState(view, TimeSpan::All(), [&](Relation table, const StateCursor& state) {

@@ -1,5 +1,6 @@
 #include "views/upkeep/repair.h"
 
+#include "base/assertion.h"
 #include "pg/fault_point.h"
 #include "pg/guard.h"
 #include "pg/nodes.h"
@@ -155,6 +156,13 @@ bool LockForUpkeep(const ContinuousView& view, bool wait) {
   return true;
 }
 
+bool HoldsUpkeepLock(const ContinuousView& view) {
+  Relation definition = relation_open(view.definition, AccessShareLock);
+  const bool is_held = CheckRelationLockedByMe(definition, ShareUpdateExclusiveLock, true);
+  relation_close(definition, AccessShareLock);
+  return is_held;
+}
+
 void PushUpkeepSnapshot(const ContinuousView& view) {
   if (!IsolationUsesXactSnapshot() || IsAheadOfTransaction(view)) return PushLatestSnapshot(view);
   CommandCounterIncrement();
@@ -162,6 +170,7 @@ void PushUpkeepSnapshot(const ContinuousView& view) {
 }
 
 bool RepairView(const ContinuousView& view, RepairRequest request) {
+  COLUMNAR_ASSERT(HoldsUpkeepLock(view));
   if (request.writers_are_locked_out) {
     PushLatestSnapshot(view);
   } else {

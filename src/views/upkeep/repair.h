@@ -11,6 +11,8 @@ namespace columnar::views {
 // held.
 bool LockForUpkeep(const ContinuousView& view, bool wait);
 
+bool HoldsUpkeepLock(const ContinuousView& view);
+
 // Pushes the snapshot under which to replace states. Take the lock first.
 void PushUpkeepSnapshot(const ContinuousView& view);
 

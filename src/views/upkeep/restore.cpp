@@ -1,5 +1,6 @@
 #include "views/upkeep/restore.h"
 
+#include "base/assertion.h"
 #include "pg/nodes.h"
 #include "views/catalog/trigger_catalog.h"
 #include "views/catalog/view_catalog.h"
@@ -172,6 +173,7 @@ void NoteRestoredMarker(const ContinuousView& view) {
 }
 
 bool SettleRestore(const ContinuousView& view) {
+  COLUMNAR_ASSERT(HoldsUpkeepLock(view));
   if (const Marks marks = ReadMarks(view, SnapshotSelf); !marks.is_restored && !marks.is_loading)
     return true;
   if (IsBeingRestored(view)) return false;

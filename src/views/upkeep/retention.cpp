@@ -1,5 +1,6 @@
 #include "views/upkeep/retention.h"
 
+#include "base/assertion.h"
 #include "pg/nodes.h"
 #include "views/catalog/view_catalog.h"
 #include "views/compute/compute.h"
@@ -161,6 +162,7 @@ void ApplyRetention(const ContinuousView& view, int64_t wanted, bool may_freeze)
 }  // namespace
 
 void ExpireStates(const ContinuousView& view) {
+  COLUMNAR_ASSERT(HoldsUpkeepLock(view));
   if (view.layout.time_key < 0) return;
   if (view.options.retention != nullptr && ViewsOnViewAwaitRestore(view)) return;
   const int64_t wanted = WantedHorizon(view, GetCurrentTimestamp());

@@ -1,5 +1,6 @@
 #include "views/write/changes.h"
 
+#include "base/assertion.h"
 #include "executor/engine/offered_rows.h"
 #include "pg/nodes.h"
 #include "views/catalog/view_catalog.h"
@@ -149,6 +150,7 @@ bool IsNewInThisTransaction(Oid table) {
 }  // namespace
 
 void ApplyRowChanges(const ContinuousView& view, const RowChanges& changes) {
+  COLUMNAR_ASSERT(ActiveSnapshotSet());
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange, changes.command);
   if (changes.makes_all_stale) {
     writer.Mark(MarkKind::kWhole);

@@ -1,5 +1,6 @@
 #include "views/write/departures.h"
 
+#include "base/assertion.h"
 #include "pg/nodes.h"
 #include "views/aggregates/aggregate_parts.h"
 #include "views/catalog/view_catalog.h"
@@ -178,6 +179,7 @@ TimeSpan TakeBackReturningRows(StateWriter* writer, Oid partition, ComputedState
 }
 
 void FoldDepartures(const ContinuousView& view, bool forget_rows) {
+  COLUMNAR_ASSERT(HoldsUpkeepLock(view));
   constexpr int kMostDepartures = 256;
   List* marks = MarksOfKind(view, MarkKind::kDeparted);
   const int surplus =
