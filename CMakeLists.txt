@@ -6,6 +6,7 @@ project(columnar LANGUAGES CXX)
 option(UNITY "Compile each folder as one translation unit" OFF)
 option(SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(FUZZ "Build the libFuzzer targets; needs clang" OFF)
+set(CORE_OBJECTS "" CACHE STRING "The extension's own objects, in place of compiling them again")
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -37,8 +38,14 @@ function(sources_under result)
   set(${result} ${sources} PARENT_SCOPE)
 endfunction()
 
-sources_under(core_sources src/base src/encoding src/segment src/parse src/text src/vector src/engine)
+if(CORE_OBJECTS)
+  separate_arguments(core_sources UNIX_COMMAND ${CORE_OBJECTS})
+else()
+  sources_under(core_sources src/base src/encoding src/segment src/parse src/summary src/text
+    src/vector src/engine)
+endif()
 add_library(columnar_core STATIC ${core_sources})
+set_target_properties(columnar_core PROPERTIES LINKER_LANGUAGE CXX)
 target_include_directories(columnar_core PUBLIC src INTERFACE . test)
 target_link_libraries(columnar_core PUBLIC zstd lz4 hwy xxhash re2 icuuc)
 

@@ -17,14 +17,17 @@ $(error $(PG_CONFIG) not found: run scripts/install-packages build, or set PG_CO
 endif
 BUILD := build/pg$(PG_MAJOR)
 
+# These have no header of PostgreSQL's.
+PLAIN_FOLDERS := $(addprefix src/,base encoding segment parse summary text vector engine)
 ifdef UNITY
-# One translation unit for each folder. Those without PostgreSQL's headers serve every version.
-PLAIN_FOLDERS := $(addprefix src/,base encoding segment parse text vector engine)
-PLAIN_SOURCES := $(shell scripts/unity-sources $(wildcard $(PLAIN_FOLDERS)))
+# One translation unit for each folder. The plain ones serve every version.
+PLAIN_SOURCES := $(shell scripts/unity-sources $(PLAIN_FOLDERS))
 SERVER_SOURCES := $(shell scripts/unity-sources $(filter-out $(PLAIN_FOLDERS),$(wildcard src/*)))
-OBJECTS := $(PLAIN_SOURCES:%.cpp=build/plain/%.o) $(SERVER_SOURCES:%.cpp=$(BUILD)/%.o)
+PLAIN_OBJECTS := $(PLAIN_SOURCES:%.cpp=build/plain/%.o)
+OBJECTS := $(PLAIN_OBJECTS) $(SERVER_SOURCES:%.cpp=$(BUILD)/%.o)
 else
 OBJECTS := $(patsubst %.cpp,$(BUILD)/%.o,$(sort $(shell find src -name '*.cpp')))
+PLAIN_OBJECTS := $(filter $(foreach folder,$(PLAIN_FOLDERS),$(BUILD)/$(folder)/%),$(OBJECTS))
 endif
 
 MODULES = $(BUILD)/columnar
@@ -71,7 +74,7 @@ $(DATA_built):
 all:
 	@ln -sf $(BUILD)/columnar.so columnar.so
 
-.PHONY: deb print-flags uninstall-library
+.PHONY: deb print-flags print-plain-objects uninstall-library
 
 # PGXS would look for it under the build folder's name.
 uninstall: uninstall-library
@@ -85,6 +88,9 @@ deb: all
 
 print-flags:
 	@echo $(SERVER_FLAGS)
+
+print-plain-objects:
+	@echo $(PLAIN_OBJECTS)
 
 include ingest/ingest.mk
 

@@ -12,7 +12,8 @@ test:
 	@scripts/install-senders
 	@echo 'Building the extension and the unit tests'
 	@+$(BUILD_EXTENSION)
-	@cmake -S . -B build/cmake -G Ninja -DUNITY=$(UNITY) --log-level=WARNING
+	@cmake -S . -B build/cmake -G Ninja -DUNITY=$(UNITY) --log-level=WARNING \
+	  -DCORE_OBJECTS="$$($(MAKE) --no-print-directory --silent print-plain-objects)"
 	@cmake --build build/cmake --parallel $(JOBS) --target unit_tests
 	@$(PYTHON) -m scripts.run_tests build/cmake/unit_tests
 
