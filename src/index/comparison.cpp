@@ -64,6 +64,8 @@ class OperatorSearch : public RunSearch {
     pg::Call([&] { fmgr_info_cxt(get_opcode(comparison.operator_oid), &function_, context); });
   }
 
+  bool calls_functions() const override { return true; }
+
   Hits Find(const RunReader& run) override {
     pg::ScratchContext scratch;
     part::TermCursor cursor = run.Terms();

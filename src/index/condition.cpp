@@ -208,6 +208,11 @@ Condition SearchCondition(const IndexedColumn& column, std::unique_ptr<RunSearch
           negated};
 }
 
+bool Condition::CanFailOnRows() const {
+  return kind == Kind::kUnknown || (search != nullptr && search->calls_functions()) ||
+         std::ranges::any_of(children, &Condition::CanFailOnRows);
+}
+
 void Condition::ListColumns(std::vector<const IndexedColumn*>& columns) const {
   if (column != nullptr && std::find(columns.begin(), columns.end(), column) == columns.end()) {
     columns.push_back(column);

@@ -28,6 +28,8 @@ struct Condition {
   std::unique_ptr<RunSearch> search;
   bool negated = false;
 
+  // Whether it has a part that runs unknown code, on the index's values or on candidates.
+  bool CanFailOnRows() const;
   // Adds the columns that it searches to `columns`, unless they are there.
   void ListColumns(std::vector<const IndexedColumn*>& columns) const;
 };

@@ -1,5 +1,6 @@
 #include "index/index_filter.h"
 
+#include <algorithm>
 #include <map>
 #include <optional>
 
@@ -101,6 +102,10 @@ class QualsFilter : public IndexFilter {
       }
     }
     return parts.empty() ? nullptr : std::make_unique<QualsSearch>(quals_, std::move(parts));
+  }
+
+  bool CanFailOnRows() const override {
+    return std::ranges::any_of(quals_, &Condition::CanFailOnRows);
   }
 
   uint64_t bytes_read() const override { return bytes_read_; }

@@ -30,7 +30,7 @@ class SegmentSearch {
 class IndexFilter {
  public:
   // `quals` are a scan's implicitly ANDed expressions, whose Vars have the table's attribute
-  // numbers. Under row-level security, leave out those that may not run before the policy's.
+  // numbers. Those that must wait for row-level security go through a ShieldedSearch.
   // Parameters and stable functions are evaluated now, through `parent` and its expression context:
   // call this at the first fetch, and again after a rescan. The indexes stay locked until the
   // transaction ends, and the table must outlive the filter.
@@ -42,6 +42,9 @@ class IndexFilter {
 
   // Null if no index has a usable part for the segment. The result must not outlive the filter.
   virtual std::unique_ptr<SegmentSearch> Search(uint64_t segment_id, uint32_t segment_rows) = 0;
+
+  // Whether searching, or checking a row that is only a candidate, might raise an error.
+  virtual bool CanFailOnRows() const = 0;
 
   // Bytes read from the indexes so far.
   virtual uint64_t bytes_read() const = 0;

@@ -91,6 +91,8 @@ const std::string& TokenRegexp::pattern() const { return regexp_->GetRE2(0).patt
 
 bool TokenRegexp::Matches(std::string_view token) const {
   if (!CanMatch(token)) {
+    // An index would rule it out, and the error must not depend on whether one does.
+    if (!token.starts_with(token_prefix_) || !MayMatchWithin(CharactersOf(token))) return false;
     throw Error(sqlstate::kProgramLimitExceeded, "token is too long for this regular expression")
         .Detail(Format("The limit for this pattern is %zu bytes.", window_bytes_))
         .Hint("Use a smaller pattern, one without * and +, or the operator ~.");

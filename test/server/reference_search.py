@@ -22,7 +22,7 @@ def words(text):
 
 
 def _lower(text):
-    return text.translate({ord(letter): letter.lower()[0].replace("ı", "i") for letter in set(text)})
+    return text.translate({ord(sign): sign.lower()[0].replace("ı", "i") for sign in set(text)})
 
 
 def _normal(text):

@@ -90,7 +90,8 @@ class Generator(random.Random):
         message = self.choice([self.text(1), 10, 1.50, 1e30, None, True, ["full"], {}, "disk"])
         keys = quote(self.sample(["m", "a", "b", "disk", "", None], self.randint(0, 2)))
         return self.choice([
-            f"doc @> {quote(json.dumps({'m': message}))}", f"doc->'m' @> {quote(json.dumps(message))}",
+            f"doc @> {quote(json.dumps({'m': message}))}",
+            f"doc->'m' @> {quote(json.dumps(message))}",
             f"doc['m'] = {quote(json.dumps(message))}", f"doc @> {quote(json.dumps(message))}",
             f"doc->>'m' = {quote(self.choice(['10', '1.5', '10.0', 'true', str(10**30)]))}",
             f"{self.choice(['doc', 'doc[$$m$$]'])} ? {quote(self.choice(['m', 'disk', '']))}",

@@ -284,3 +284,35 @@ def test_a_view_of_version_1_keeps_its_words(db, database, new_cluster):
                                "VALUES ('shoes 10.1'), ('red%20shoes 10.1.2 🚀')")
             assert rows(connection, "TABLE counts") == [expected]
             assert rows(connection, query) == [(2, 2, 6)]
+
+
+@pytest.mark.parametrize("policy", ["owner = 'me'", "owner IN (SELECT 'me' WHERE k > 0)"])
+def test_tenants_search_the_index_and_learn_nothing(db, policy):
+    guesses = ["body @@ MATCH_ANY '{}'", "body @@ MATCH_SEARCH 'code {} OR 777'", "body ~* '{}'",
+               "doc->>'said' = 'code {}'"]
+
+    def observed(query, word):
+        plan_of(db, query.format(word), "ANALYZE")  # Fills the caches.
+        plan = plan_of(db, query.format(word), "ANALYZE, BUFFERS, TIMING off, COSTS off")
+        return str(plan).replace(word, "")
+
+    with db.transaction(force_rollback=True):
+        db.execute(f"""
+            CREATE TABLE t USING columnar AS
+            SELECT k, owner, body, jsonb_build_object('said', body) AS doc
+            FROM generate_series(1, 20000) k,
+                 LATERAL (SELECT CASE k % 2 WHEN 1 THEN 'me' ELSE 'boss' END) o (owner),
+                 LATERAL (SELECT 'code ' || CASE k WHEN 9000 THEN 'hunter 5ec2e7'
+                                            ELSE k::text END) b (body);
+            CREATE INDEX ON t USING inverted (body, doc);
+            ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY own ON t USING ({policy});
+            CREATE ROLE tenant; GRANT SELECT ON t TO tenant; SET ROLE tenant""")
+        for select in ("count(*)", "body"):
+            for guess in guesses:
+                query = f"SELECT {select} FROM t WHERE {guess}"
+                for right, wrong in [("hunter", "hunxer"), ("5ec2e7", "5ec2e8")]:
+                    assert observed(query, right) == observed(query, wrong), (query, right)
+        query = "SELECT k FROM t WHERE body @@ MATCH_ANY '777 778 hunter'"
+        assert rows(db, query) == [(777,)]
+        if "SELECT" not in policy:
+            assert "body" not in scan_of(db, query)["Columns Read"]

@@ -99,7 +99,12 @@ void BlockScan::CompileQuals() {
     const bool sees_hidden_rows = list_member_int(plan_.trusted_qual_places, place);
     compiler_.set_hides_rows(!sees_hidden_rows);
     qual.predicate = compiler_.Condition(clause);
-    if (!sees_hidden_rows) continue;
+    if (!sees_hidden_rows) {
+      if (!qual.runs_on_batches || HowIndexesAnswer(table_, clause) == IndexAnswer::kNone) continue;
+      ShieldedSearch& search = shielded_.try_emplace(place, node_, table_).first->second;
+      if (search.Start(clause)) qual.shielded = &search;
+      continue;
+    }
     qual.may_go_first = pg::Call([&] { return IsPlainComparison(clause); });
     qual.place_for_index = list_length(for_index);
     for_index = pg::Call([&] { return lappend(for_index, clause); });
@@ -108,6 +113,9 @@ void BlockScan::CompileQuals() {
   // PostgreSQL rates LIKE on a log line as cheap as a comparison of codes.
   std::stable_partition(quals_.begin(), quals_.end(),
                         [](const Qual& qual) { return qual.may_go_first; });
+  quals_until_shielded_ =
+      quals_.rend() - std::find_if(quals_.rbegin(), quals_.rend(),
+                                   [](const Qual& qual) { return qual.shielded != nullptr; });
   if (for_index == NIL || segments().empty()) return;
   index_ = IndexFilter::Create(table_, for_index, node_);
 }
@@ -206,7 +214,7 @@ int64_t BlockScan::ArrivalOfBlock() const {
 
 bool BlockScan::Filter() {
   if (!Preselect()) return false;
-  RunQuals();
+  RunQuals(quals_.size());
   return !batch_.selection().empty();
 }
 
@@ -232,6 +240,8 @@ bool BlockScan::Preselect() {
     return false;
   }
   unreported_rows_ += batch_.selection().size();
+  // Only this thread can read an index.
+  if (segment_ != nullptr && quals_until_shielded_ > 0) RunQuals(quals_until_shielded_);
   return !batch_.selection().empty();
 }
 
@@ -304,12 +314,19 @@ bool BlockScan::SelectByIndex(uint32_t first_row) {
   return true;
 }
 
-void BlockScan::RunQuals() {
+void BlockScan::RunQuals(size_t end) {
   Selection& selection = batch_.selection();
   const size_t before = selection.size();
-  for (const Qual& qual : quals_) {
+  for (Qual& qual : std::span(quals_).first(end)) {
     if (selection.empty()) break;
-    if (qual.runs_on_batches && !qual.is_proven) qual.predicate->Select(batch_, true, selection);
+    if (!qual.runs_on_batches || std::exchange(qual.is_proven, true)) continue;
+    if (qual.shielded != nullptr && segment_ != nullptr &&
+        qual.shielded->Select(segments()[place_.segment], *segment_->reader, place_.block,
+                              selection)) {
+      counters_.used_index = true;
+    } else {
+      qual.predicate->Select(batch_, true, selection);
+    }
   }
   counters_[ScanCounters::kFiltered] += before - selection.size();
   InstrCountFiltered1(node_, before - selection.size());

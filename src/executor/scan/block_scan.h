@@ -9,6 +9,7 @@
 #include "executor/scan/block_batch.h"
 #include "executor/scan/scan_plan.h"
 #include "executor/scan/shared_scan.h"
+#include "executor/scan/shielded_search.h"
 #include "index/index_filter.h"
 
 namespace columnar {
@@ -96,8 +97,9 @@ class BlockScan {
     bool runs_on_batches = false;
     bool may_go_first = false;
     int place_for_index = -1;
-    bool wants_bloom_filter = false;  // in the current block
-    bool is_proven = false;           // likewise
+    ShieldedSearch* shielded = nullptr;  // how an index answers it after a policy
+    bool wants_bloom_filter = false;     // in the current block
+    bool is_proven = false;              // likewise
   };
   struct OpenSegment {
     std::shared_ptr<SegmentReader> reader;
@@ -114,7 +116,8 @@ class BlockScan {
   bool PassesBloomFilters();
   // Selects the index's candidates, unless no index has an answer.
   bool SelectByIndex(uint32_t first_row);
-  void RunQuals();
+  // Those before `end`, which are then proven.
+  void RunQuals(size_t end);
 
   PlanState* node_;
   Relation table_;
@@ -126,6 +129,8 @@ class BlockScan {
   BlockBatch batch_;
   Compiler compiler_;
   std::vector<Qual> quals_;
+  std::map<int, ShieldedSearch> shielded_;  // by the qual's place
+  size_t quals_until_shielded_ = 0;
   std::unique_ptr<IndexFilter> index_;
   std::map<uint32_t, OpenSegment> open_segments_;  // after index_, which its searches need
 

@@ -13,6 +13,7 @@ class RunSearch {
   // What it says of unindexed rows is ignored, and of NULL rows unless it tests for them.
   virtual Hits Find(const RunReader& run) = 0;
   virtual bool tests_for_null() const { return false; }
+  virtual bool calls_functions() const { return false; }
 };
 
 // Gathers the rows of any number of terms of whole values.
