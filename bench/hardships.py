@@ -116,11 +116,12 @@ class Hardships:
 
     def old_snapshot(self) -> None:
         measured = []
-        for is_held in [False, True]:
+        # Either transaction's lock keeps the file from being cut, but only one has a snapshot.
+        for isolation in ["READ COMMITTED", "REPEATABLE READ"]:
             with self.table() as connect:
                 connection = connect()
-                if is_held:
-                    connect().execute("BEGIN ISOLATION LEVEL REPEATABLE READ; TABLE otel_logs")
+                connect().execute(f"BEGIN ISOLATION LEVEL {isolation}; LOCK otel_logs "
+                                  "IN ACCESS SHARE MODE; SELECT")
                 for _ in range(1 + 3 * self.rows // 2 // BATCH_ROWS):
                     connection.execute(f"INSERT INTO otel_logs {lines(BATCH_ROWS)}")
                 wait_for_workers(connection)
@@ -181,7 +182,7 @@ class Hardships:
             connection.execute("CREATE EXTENSION pg_buffercache; CREATE EXTENSION pg_prewarm;"
                                "CREATE TABLE hot USING heap AS SELECT generate_series(1, 100000)")
             evicted = 0
-            for statement in [f"INSERT INTO otel_logs {lines(2 * self.rows)}",
+            for statement in [f"INSERT INTO otel_logs {lines(4 * self.rows)}",
                               "SELECT max(id) FROM otel_logs", "ANALYZE otel_logs",
                               "ALTER TABLE otel_logs SET (compression = lz4);"
                               "SELECT columnar.compact('otel_logs')", "VACUUM otel_logs",

@@ -43,7 +43,8 @@ struct SegmentEntry {
   uint16_t reserved = 0;
   // If it has a ledger (storage/ledger.h), the oldest xid in that. Version 1 ends before this.
   TransactionId ledger_xmin = InvalidTransactionId;
-  uint32_t padding = 0;
+  // Of a compaction's output: the transaction that inserted all its rows, if there is just one.
+  TransactionId inserter = InvalidTransactionId;
 
   bool Has(Flag flag) const { return (flags & flag) != 0; }
   bool HasLedger() const { return TransactionIdIsValid(ledger_xmin); }
@@ -51,7 +52,11 @@ struct SegmentEntry {
   bool IsFragment() const { return !Has(kCompacted) && rows < 8192 && raw_bytes < (4 << 20); }
   IdRange ids() const { return {min_row_id, max_row_id + 1}; }
   // The stamps of its rows. A compaction's must never decide who sees them.
-  Stamp inserted() const { return Has(kCompacted) ? created.Frozen() : created; }
+  Stamp inserted() const {
+    if (!Has(kCompacted)) return created;
+    return (TransactionIdIsValid(inserter) ? Stamp{inserter} : created).Frozen();
+  }
+  TransactionId SoleInserter() const { return Has(kCompacted) ? inserter : created.OriginalXid(); }
   Stamp expired() const { return Has(kExpired) ? removed : Stamp{}; }
 };
 

@@ -13,9 +13,16 @@ inline constexpr uint32_t kMetapageMagic = 0x524C4F43;  // "COLR"
 inline constexpr uint32_t kPageFormatVersion = 2;
 
 // The numbers are stored.
-enum class TreeId : uint8_t { kBlobs = 0, kDirectory = 1, kTail = 2, kMarks = 3, kRoutes = 4 };
+enum class TreeId : uint8_t {
+  kBlobs = 0,
+  kDirectory = 1,
+  kTail = 2,
+  kMarks = 3,
+  kRoutes = 4,
+  kInserters = 5
+};
 inline constexpr std::array kAllTrees = {TreeId::kBlobs, TreeId::kDirectory, TreeId::kTail,
-                                         TreeId::kMarks, TreeId::kRoutes};
+                                         TreeId::kMarks, TreeId::kRoutes,    TreeId::kInserters};
 
 // The body of block 0. A file without one reads as these defaults.
 struct Metapage {

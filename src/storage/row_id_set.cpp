@@ -27,6 +27,12 @@ void RowIdSet::Add(RowId id) {
 }
 
 void RowIdSet::Add(IdRange ids) {
+  // Setting a stretch of bits passes over a whole chunk.
+  constexpr RowId kMostIdsSetSingly = 512;
+  if (ids.end - ids.begin <= kMostIdsSetSingly) {
+    for (RowId id = ids.begin; id < ids.end; ++id) Add(id);
+    return;
+  }
   for (RowId id = std::max(ids.begin, range_.begin); id < ids.end;) {
     CheckForCancel();
     Chunk* chunk = ChunkFor(id);

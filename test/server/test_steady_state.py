@@ -1,12 +1,14 @@
 """The traffic that shippers really send: late rows, small batches, VACUUM and old snapshots."""
 
 import contextlib
+import os
+import random
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from table_checks import (EVENT_COLUMNS, assert_sound, compact, events, figure, file_size,
-                          fingerprint, wait_for)
+                          fingerprint, run_beside, wait_for)
 
 from scripts.cluster import rows, value, wait_until
 
@@ -281,3 +283,54 @@ def test_a_connection_lets_go_of_what_it_decoded(db, connect):
     before = private_megabytes()
     reader.execute("SELECT max(body) FROM t WHERE k = ANY (ARRAY(SELECT generate_series(1, 70000, 99)))")
     assert private_megabytes() - before < 30
+
+
+def test_snapshots_of_every_age_beside_all_upkeep(db, database, connect, new_standby):
+    """COLUMNAR_SEEDS=100 makes it that much longer."""
+    create(db, "group_commit_interval = '1ms', compaction_time_threshold = '50ms'")
+    db.execute("CREATE UNIQUE INDEX ON t (k); CREATE TABLE twin (LIKE t) USING heap")
+    steps = 30 * int(os.environ.get("COLUMNAR_SEEDS", 1))
+    standby = new_standby(database.cluster, {"hot_standby_feedback": "on",
+                                             "max_standby_streaming_delay": -1})
+
+    def writer(number):
+        connection, generator = connect(), random.Random(number)
+
+        def write():
+            for step in range(steps):
+                first = (2 * step + number) * 1000
+                chosen = f"k / 1000 = {2 * generator.randrange(step + 1) + number} AND k % 3 = 0"
+                statement = generator.choice([
+                    f"INSERT INTO {{}} SELECT '2026-01-01Z'::timestamptz + g % 50 * interval '1 day', "
+                    f"g, 0, repeat(md5(g::text), {repeats}) "
+                    f"FROM generate_series({first}, {first + count}) g"
+                    for count, repeats in [(0, 1), (5, 400), (300, 1)]] + [
+                    f"UPDATE {{}} SET v = v + 1 WHERE {chosen}", f"DELETE FROM {{}} WHERE {chosen}"])
+                connection.execute(f"BEGIN; {statement.format('t')}; {statement.format('twin')};"
+                                   f"{generator.choice(['COMMIT'] * 5 + ['ROLLBACK'])};"
+                                   "SELECT pg_sleep(0.02)")
+        return write
+
+    def reader(connection, seconds):
+        def read():
+            connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ;"
+                               f"SELECT pg_sleep(random() * {seconds})")
+            assert fingerprint(connection, "t") == fingerprint(connection, "twin")
+            connection.execute(BY_INDEX)
+            assert (fingerprint(connection, "(SELECT * FROM t WHERE k >= 0)") ==
+                    fingerprint(connection, "twin"))
+            connection.execute("ROLLBACK")
+        return read
+
+    admin, generator = connect(), random.Random(0)
+
+    def tend():
+        admin.execute(generator.choice(["VACUUM (FREEZE, TRUNCATE off) t",
+                                        "SELECT columnar.compact('t')"]))
+        admin.execute("SELECT pg_sleep(0.1)")
+
+    with database.on(standby).connect() as on_standby:
+        run_beside([writer(0), writer(1)], [reader(connect(), 0.05), reader(connect(), 0.5),
+                                            reader(on_standby, 0.2), tend])
+    assert not rows(db, "SELECT error FROM columnar.compactions WHERE state = 'failed'")
+    assert_sound(db, "t")

@@ -2,6 +2,7 @@
 
 #include "pg/compat_table.h"
 #include "pg/guard.h"
+#include "storage/inserters.h"
 #include "storage/row_marks.h"
 #include "storage/visibility.h"
 #include "table/row_record.h"
@@ -82,6 +83,14 @@ const RowLabel& LabelOfSlot(TupleTableSlot* slot) {
   return AsRowSlot(slot).label;
 }
 
+TransactionId XminOf(const RowLabel& label) {
+  if (label.inserted.xid != FrozenTransactionId) return label.inserted.xid;
+  Relation table = relation_open(label.table, NoLock);
+  const TransactionId xmin = pg::Entry([&] { return InserterOf(table, label.id, label.inserted); });
+  relation_close(table, NoLock);
+  return xmin;
+}
+
 // Scans do not look at the marks of the rows that they return.
 RowLabel WithPresentMark(RowLabel label) {
   Relation table = relation_open(label.table, NoLock);
@@ -112,7 +121,7 @@ Datum SystemColumnOf(TupleTableSlot* slot, int attribute, bool* is_null) {
   *is_null = false;
   switch (attribute) {
     case MinTransactionIdAttributeNumber:
-      return TransactionIdGetDatum(label.inserted.OriginalXid());
+      return TransactionIdGetDatum(XminOf(label));
     case MinCommandIdAttributeNumber:
       return CommandIdGetDatum(label.inserted.OriginalCid());
     case MaxTransactionIdAttributeNumber:
@@ -123,7 +132,7 @@ Datum SystemColumnOf(TupleTableSlot* slot, int attribute, bool* is_null) {
 }
 
 bool IsOwnRow(TupleTableSlot* slot) {
-  return TransactionIdIsCurrentTransactionId(LabelOfSlot(slot).inserted.OriginalXid());
+  return TransactionIdIsCurrentTransactionId(XminOf(LabelOfSlot(slot)));
 }
 
 void MaterializeRowSlot(TupleTableSlot* slot) {
@@ -143,7 +152,7 @@ void CopyIntoRowSlot(TupleTableSlot* target, TupleTableSlot* source) {
 // Triggers read system columns from the tuple, where heap_form_tuple has left its length and type.
 void WriteTupleHeader(const RowLabel& label, HeapTuple tuple) {
   HeapTupleHeader header = tuple->t_data;
-  HeapTupleHeaderSetXmin(header, label.inserted.OriginalXid());
+  HeapTupleHeaderSetXmin(header, XminOf(label));
   HeapTupleHeaderSetXmax(header, XmaxOf(label));
   HeapTupleHeaderSetCmin(header, CommandOf(label));
   header->t_ctid = tuple->t_self;

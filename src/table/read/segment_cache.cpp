@@ -104,6 +104,21 @@ void ShrinkReadCaches() {
 #endif
 }
 
+void VisitIdsOf(Relation table, const SegmentEntry& segment,
+                const std::function<void(IdRange)>& visit) {
+  if (segment.max_row_id - segment.min_row_id + 1 == segment.rows) return visit(segment.ids());
+  const std::shared_ptr<SegmentReader> stored = OpenSegmentAfresh(table, segment.id);
+  Buffer<RowId> ids;
+  for (uint32_t block = 0; block < stored->blocks(); ++block) {
+    pg::CheckForInterrupts();
+    stored->ReadRowIds(block, ids);
+    for (size_t first = 0, end = 1; first < ids.size(); first = end++) {
+      while (end < ids.size() && ids[end] == ids[end - 1] + 1) ++end;
+      visit({ids[first], ids[end - 1] + 1});
+    }
+  }
+}
+
 std::shared_ptr<SegmentReader> OpenSegmentAfresh(Relation table, uint64_t id) {
   return std::make_shared<SegmentReader>(OpenSegmentBlob(table, id));
 }

@@ -16,6 +16,10 @@ const std::shared_ptr<SegmentReader>& OpenSegment(Relation table, const Metapage
 // At the end of a transaction, so that an idle backend holds little.
 void ShrinkReadCaches();
 
+// Gives a segment's row ids in its own order, many at a time where they follow each other.
+void VisitIdsOf(Relation table, const SegmentEntry& segment,
+                const std::function<void(IdRange)>& visit);
+
 // Bypasses the cache. The segment need not be in the directory.
 std::shared_ptr<SegmentReader> OpenSegmentAfresh(Relation table, uint64_t id);
 

@@ -1,7 +1,6 @@
 #include "table/upkeep/evict.h"
 
 #include "pg/fault_point.h"
-#include "segment/segment_reader.h"
 #include "storage/ledger.h"
 #include "storage/tail.h"
 #include "storage/visibility.h"
@@ -16,14 +15,10 @@ constexpr int64_t kLongestWaitForSnapshots = 2 * USECS_PER_SEC;
 
 // The rows that the group commit found deleted are not in the segment, and stay in the tail.
 Ledger ListRowsInTail(Relation table, const SegmentEntry& segment) {
-  const std::shared_ptr<SegmentReader> stored = OpenSegmentAfresh(table, segment.id);
   std::vector<RowId> ids;
-  Buffer<RowId> block_ids;
-  for (uint32_t block = 0; block < stored->blocks(); ++block) {
-    pg::CheckForInterrupts();
-    stored->ReadRowIds(block, block_ids);
-    ids.insert(ids.end(), block_ids.begin(), block_ids.end());
-  }
+  VisitIdsOf(table, segment, [&](IdRange run) {
+    for (RowId id = run.begin; id < run.end; ++id) ids.push_back(id);
+  });
   std::ranges::sort(ids);
 
   Ledger ledger;

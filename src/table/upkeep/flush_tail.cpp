@@ -1,4 +1,5 @@
 #include "pg/fault_point.h"
+#include "storage/inserters.h"
 #include "storage/tail.h"
 #include "table/maintenance.h"
 #include "table/row_record.h"
@@ -68,14 +69,30 @@ class TailFlush {
       if (moved != stamp_) return;
       pg::Call([&] { DecodeRecord(record, RelationGetDescr(table_), all_columns, rows_.columns); });
       rows_.ids.push_back(version.id);
+      inserters_.push_back(version.inserted.OriginalXid());
     });
+  }
+
+  // Unless the rows have only one, which it returns.
+  TransactionId RecordInserters() {
+    if (std::ranges::adjacent_find(inserters_, std::not_equal_to()) == inserters_.end()) {
+      return inserters_.front();
+    }
+    InserterLog log(table_);
+    for (size_t row = 0; row < inserters_.size(); ++row) {
+      log.Add({rows_.ids[row], rows_.ids[row] + 1}, inserters_[row]);
+    }
+    log.Write();
+    return InvalidTransactionId;
   }
 
   void WriteRows() {
     if (rows_.rows() == 0) return;
+    const TransactionId inserter = RecordInserters();
     const SortedBatch sorted(table_, options_, rows_, request_.sparse, request_.border);
     for (const SortedBatch::Run& run : sorted.runs()) {
       SegmentEntry segment = sorted.Write(table_, rows_, run, SegmentBuilder::Role::kFinal);
+      segment.inserter = inserter;
       segment.flags |= SegmentEntry::kCopiesTail;
       PublishCopy(table_, segment, stamp_);
       result_.output_segments += 1;
@@ -84,6 +101,7 @@ class TailFlush {
       if (request_.progress) request_.progress(result_.rows_written);
     }
     reader_.Reset(rows_);
+    inserters_.clear();
   }
 
   Relation table_;
@@ -93,6 +111,7 @@ class TailFlush {
   const Stamp stamp_;
   const TableReader reader_;
   RowBatch rows_;
+  std::vector<TransactionId> inserters_;
   MergeResult result_;
 };
 

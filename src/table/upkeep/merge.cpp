@@ -5,7 +5,9 @@
 #include "pg/fault_point.h"
 #include "segment/row_sorter.h"
 #include "segment/segment_reader.h"
+#include "storage/inserters.h"
 #include "table/maintenance.h"
+#include "table/read/segment_cache.h"
 #include "table/upkeep/claims.h"
 #include "table/upkeep/sorted_run.h"
 #include "table/upkeep/window_census.h"
@@ -56,6 +58,7 @@ class TableMerge {
     SortIntoRuns(true);
     for (auto& [pack, runs] : runs_) MergePack(runs);
     pg::FaultPoint("merge_written");
+    const TransactionId inserter = RecordInserters();
     const bool has_inputs = std::ranges::all_of(replaced_, [&](const SegmentEntry& segment) {
       pg::CheckForInterrupts();
       return segment.IsFragment() || Claim(segment);
@@ -67,6 +70,7 @@ class TableMerge {
     result_.input_segments = replaced_.size();
     for (SegmentEntry& segment : outputs_) {
       pg::CheckForInterrupts();
+      segment.inserter = inserter;
       segment.level = request_.level.value_or(segment.level);
       PublishCopy(table_, segment, stamp_);
       result_.output_segments += 1;
@@ -79,6 +83,21 @@ class TableMerge {
  private:
   bool Claim(const SegmentEntry& segment) {
     return ClaimSegment(table_, segment.id, stamp_, Removal::kReplace);
+  }
+
+  // Unless the inputs have only one, which it returns.
+  TransactionId RecordInserters() {
+    if (std::ranges::adjacent_find(replaced_, std::not_equal_to(), &SegmentEntry::SoleInserter) ==
+        replaced_.end()) {
+      return replaced_.empty() ? InvalidTransactionId : replaced_.front().SoleInserter();
+    }
+    InserterLog log(table_);
+    for (const SegmentEntry& segment : replaced_) {
+      if (!TransactionIdIsNormal(segment.SoleInserter())) continue;
+      VisitIdsOf(table_, segment, [&](IdRange ids) { log.Add(ids, segment.SoleInserter()); });
+    }
+    log.Write();
+    return InvalidTransactionId;
   }
 
   // Fragments are claimed at once, or the next group commit would take them from every long merge.

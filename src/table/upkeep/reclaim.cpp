@@ -6,6 +6,7 @@
 #include "pg/compat_table.h"
 #include "pg/fault_point.h"
 #include "segment/segment_reader.h"
+#include "storage/inserters.h"
 #include "storage/ledger.h"
 #include "storage/routes.h"
 #include "storage/shrink.h"
@@ -20,6 +21,15 @@ namespace columnar {
 namespace {
 
 constexpr size_t kMarksPerRound = 65536;
+
+// kNoRowId if there is no row.
+RowId LowestStoredId(Relation table) {
+  RowId lowest = kNoRowId;
+  if (const auto row = TailCursor(table, kAllRowIds).Next()) lowest = row->id;
+  const auto directory = Directory::Of(table, ReadMetapage(table));
+  return directory->entries().empty() ? lowest
+                                      : std::min(lowest, directory->entries()[0].min_row_id);
+}
 
 // Removes what lies before the horizon: segments, then tail rows, and last their marks.
 class Reclaimer {
@@ -37,7 +47,7 @@ class Reclaimer {
     pg::FaultPoint("reclaim_tail");
     SettleSegments();
     ReclaimBlobs();
-    ReclaimRoutes();
+    ReclaimNotesOnRows();
     ReclaimMarks();
     if (dead_rows_ > 0)
       UpdateMetapage(table_, [&](Metapage& meta) { meta.dead_rows += dead_rows_; });
@@ -129,13 +139,17 @@ class Reclaimer {
     if (segment_observer != nullptr) segment_observer->Reclaim(table_, horizon_, exists);
   }
 
-  void ReclaimRoutes() {
+  // Routes and inserters outlast merges, and so go by id.
+  void ReclaimNotesOnRows() {
     const Metapage meta = ReadMetapage(table_);
+    if (meta.IsEmpty(TreeId::kRoutes) && meta.IsEmpty(TreeId::kInserters)) return;
+    const RowId lowest = LowestStoredId(table_);
+    // Not beyond the ids of that moment: a row may have been inserted and moved since.
+    ForgetInsertersBelow(table_, std::min(lowest, meta.next_row_id));
     if (meta.IsEmpty(TreeId::kRoutes)) return;
-    const auto directory = Directory::Of(table_, meta);
-    const bool has_none = directory->entries().empty() || !HasTidIndex(table_);
-    RemoveRoutesBelow(table_, has_none ? kNoRowId : directory->entries().front().min_row_id);
-    if (has_none) UpdateMetapage(table_, [](Metapage& updated) { updated.routed_end = 0; });
+    const bool needs_none = lowest == kNoRowId || !HasTidIndex(table_);
+    RemoveRoutesBelow(table_, needs_none ? kNoRowId : lowest);
+    if (needs_none) UpdateMetapage(table_, [](Metapage& updated) { updated.routed_end = 0; });
   }
 
   void ReclaimTail() {
@@ -297,11 +311,7 @@ RowId FencedIds(const Metapage& meta, TransactionId horizon) {
 
 RowId LowestIdInUse(Relation table, TransactionId horizon) {
   const Metapage meta = ReadMetapage(table);
-  RowId lowest = FencedIds(meta, horizon);
-  if (const auto row = TailCursor(table, kAllRowIds).Next()) lowest = std::min(lowest, row->id);
-  const auto directory = Directory::Of(table, meta);
-  if (!directory->entries().empty()) lowest = std::min(lowest, directory->entries()[0].min_row_id);
-  return std::max(lowest, meta.row_id_floor);
+  return std::max(std::min(FencedIds(meta, horizon), LowestStoredId(table)), meta.row_id_floor);
 }
 
 void FinishVacuum(Relation table, RowId floor, uint64_t cleaned_rows, TransactionId horizon) {

@@ -11,7 +11,8 @@ TableCopier::TableCopier(Relation table, Relation copy, TransactionId horizon, I
       copy_(copy),
       horizon_(horizon),
       ids_(ids),
-      old_rows_(MaintenanceStamp().Frozen(), Load::Target::kBySize) {
+      old_rows_(MaintenanceStamp().Frozen(), Load::Target::kBySize),
+      inserters_(copy) {
   FlushTable(table);
   if (ids == Ids::kKeep) return;
   MarkCursor marks(table, kAllRowIds);
@@ -40,6 +41,7 @@ void TableCopier::Add(const RowVersion& version, TupleTableSlot* row) {
     if (recent_rows_) recent_rows_->Write(copy_);
     recent_rows_.emplace(version.inserted, Load::Target::kBySize);
   }
+  if (is_old) inserters_.Add({id, id + 1}, InserterOf(table_, version.id, version.inserted));
   Load& load = is_old ? old_rows_ : *recent_rows_;
   load.Add(copy_, {&row, 1}, id);
   if (load.bytes() > static_cast<size_t>(write_buffer_kilobytes) * 1024) load.Write(copy_, true);
@@ -65,6 +67,7 @@ void TableCopier::WriteMark(RowId id, const RowDeletion& deletion) {
 
 TableCopier::Counts TableCopier::Finish() {
   old_rows_.Write(copy_);
+  inserters_.Write();
   if (recent_rows_) recent_rows_->Write(copy_);
   for (auto& [id, deletion] : updates_) {
     pg::CheckForInterrupts();

@@ -4,6 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "storage/inserters.h"
 #include "storage/row_marks.h"
 #include "table/read/row_version.h"
 #include "table/write/load.h"
@@ -39,6 +40,7 @@ class TableCopier {
   RowId next_id_ = 0;
   Counts counts_;
   Load old_rows_;
+  InserterLog inserters_;
   std::optional<Load> recent_rows_;
   // When renumbering: the new ids of the versions that updates made, and the marks that need them.
   std::unordered_map<RowId, RowId> successors_;

@@ -1,7 +1,7 @@
 #include "table/upkeep/vacuum_indexes.h"
 
 #include "pg/compat_table.h"
-#include "segment/segment_reader.h"
+#include "storage/inserters.h"
 #include "storage/row_id_set.h"
 #include "storage/row_marks.h"
 #include "storage/tail.h"
@@ -35,17 +35,6 @@ bool OutwaitWriters(Relation table) {
   });
 }
 
-void AddIdsOf(Relation table, const SegmentEntry& segment, RowIdSet& ids) {
-  if (segment.max_row_id - segment.min_row_id + 1 == segment.rows) return ids.Add(segment.ids());
-  const std::shared_ptr<SegmentReader> stored = OpenSegmentAfresh(table, segment.id);
-  Buffer<RowId> block_ids;
-  for (uint32_t block = 0; block < stored->blocks(); ++block) {
-    pg::CheckForInterrupts();
-    stored->ReadRowIds(block, block_ids);
-    for (const RowId id : block_ids) ids.Add(id);
-  }
-}
-
 // The rows that somebody may still see. No insert in `range` is in flight.
 RowIdSet ListLivingRows(Relation table, IdRange range) {
   // Others' horizons leave out VACUUM's snapshot, so only this keeps copies from going.
@@ -58,7 +47,7 @@ RowIdSet ListLivingRows(Relation table, IdRange range) {
   for (const SegmentEntry& segment : directory->entries()) {
     if (Stands(segment.created) && segment.max_row_id >= range.begin &&
         segment.min_row_id < living.range().end) {
-      AddIdsOf(table, segment, living);
+      VisitIdsOf(table, segment, [&](IdRange ids) { living.Add(ids); });
     }
   }
   TailCursor rows(table, living.range());
@@ -98,7 +87,13 @@ IndexVacuumInfo DescribeVacuum(Relation table, Relation index, const IndexCleani
 bool VacuumIndexes(Relation table, std::span<Relation> indexes, const IndexCleaning& cleaning) {
   std::vector<IndexBulkDeleteResult*> results(indexes.size());
   const Metapage meta = ReadMetapage(table);
-  const bool deletes = cleaning.deletes && HasTidIndex(table);
+  // Retention frees the oldest rows' inserters by itself. Those of updated rows are only worth the
+  // search once they are many.
+  constexpr double kLiveRowsPerDeadRow = 4;
+  const bool forgets =
+      !meta.IsEmpty(TreeId::kInserters) &&
+      static_cast<double>(meta.dead_rows) * kLiveRowsPerDeadRow > cleaning.live_rows;
+  const bool deletes = cleaning.deletes && (forgets || HasTidIndex(table));
   const bool is_complete = !deletes || OutwaitWriters(table);
   IdRange rest = {meta.row_id_floor,
                   is_complete ? meta.next_row_id : FencedIds(meta, cleaning.horizon)};
@@ -111,6 +106,8 @@ bool VacuumIndexes(Relation table, std::span<Relation> indexes, const IndexClean
       results[i] =
           pg::Call([&] { return index_bulk_delete(&info, results[i], IsDeadEntry, &test); });
     }
+    ForgetInserters(table, living.range(),
+                    [&](RowId id) { return living.Covers(id) && !living.Contains(id); });
     rest.begin = living.range().end;
   }
   for (size_t i = 0; i < indexes.size(); ++i) {

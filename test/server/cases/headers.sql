@@ -68,13 +68,28 @@ BEGIN;
 SELECT FROM t FOR UPDATE;
 SELECT xmax = pg_current_xact_id()::xid FROM t;
 
--- case: freezing_keeps_xmin
--- expect: t
-CREATE TABLE t USING columnar AS SELECT generate_series(1, 5000) AS k;
-INSERT INTO t VALUES (0);
+-- case: upkeep_keeps_xmin
+-- expect: 5|0
+CREATE TABLE t (at timestamptz, k int) USING columnar;
+SELECT format('INSERT INTO t SELECT now() - g %% 3 * interval ''1 day'', g FROM generate_series(%s, %s) g', n * 10000, n * 10000 + size)
+FROM unnest('{5000,0,0,900,5000,3,0}'::int[]) WITH ORDINALITY sizes (size, n) \gexec
 CREATE TABLE before AS SELECT k, xmin::text AS inserter FROM t;
+CREATE VIEW changed AS SELECT count(*) FILTER (WHERE t.xmin::text <> inserter) FROM t JOIN before USING (k);
+CREATE TABLE counts (count int);
 VACUUM FREEZE t;
-SELECT bool_and(t.xmin::text = inserter) FROM t JOIN before USING (k);
+INSERT INTO counts TABLE changed;
+SELECT columnar.compact('t');
+INSERT INTO counts TABLE changed;
+DELETE FROM t WHERE k % 3 = 0 OR k < 30000;
+VACUUM t;
+INSERT INTO counts TABLE changed;
+VACUUM FULL t;
+INSERT INTO counts TABLE changed;
+CREATE INDEX backwards ON t (k DESC);
+CLUSTER t USING backwards;
+SELECT columnar.compact('t');
+INSERT INTO counts TABLE changed;
+SELECT count(*), sum(count) FROM counts;
 
 -- case: optimistic_locking_misses_no_update
 -- expect: 0
