@@ -94,7 +94,8 @@ class Hardships:
         with self.table() as connect, ThreadPoolExecutor() as pool:
             connection, vacuum = connect(), connect()
             connection.execute(f"INSERT INTO otel_logs {lines(self.rows)};"
-                               "CREATE INDEX ON otel_logs (id); DELETE FROM otel_logs WHERE id < '1'")
+                               "CREATE INDEX ON otel_logs (id);"
+                               "DELETE FROM otel_logs WHERE id < '1'")
             vacuum.execute("SET vacuum_cost_delay = 100; SET vacuum_cost_limit = 1")
             pool.submit(vacuum.execute, "VACUUM otel_logs")
             self.ship(connection, f"INSERT INTO otel_logs {lines(100)}", 0.01)
@@ -111,8 +112,8 @@ class Hardships:
             contents = figure(connection, "stored_bytes - tail_bytes") / MEGABYTE
             self.report.at_most("two writers at full speed: file / (contents + 128 MB)",
                                 file_megabytes(connection) / (contents + 128), 2)
-            self.report.at_most("the same: jobs canceled", value(
-                connection, "SELECT count(*) FROM columnar.compactions WHERE state = 'canceled'"), 0)
+            canceled = "SELECT count(*) FROM columnar.compactions WHERE state = 'canceled'"
+            self.report.at_most("the same: jobs canceled", value(connection, canceled), 0)
 
     def old_snapshot(self) -> None:
         measured = []
@@ -136,7 +137,8 @@ class Hardships:
         with self.table() as connect:
             connection = connect()
             connection.execute(f"""
-                INSERT INTO otel_logs {lines(self.rows, days)}; SELECT columnar.compact('otel_logs');
+                INSERT INTO otel_logs {lines(self.rows, days)};
+                SELECT columnar.compact('otel_logs');
                 CREATE TABLE twin USING heap AS TABLE otel_logs""")
             times = []
             for table in ["otel_logs", "twin"]:
@@ -150,14 +152,15 @@ class Hardships:
                                 times[0] / times[1], 3)
 
     def random_fetches(self) -> None:
-        ordered = "SELECT max(attributes ->> 'pod') FROM (TABLE otel_logs ORDER BY id OFFSET 0) rows"
+        ordered = "SELECT max(attributes ->> 'pod') FROM (TABLE otel_logs ORDER BY id OFFSET 0) r"
         with self.table() as connect:
             connection, sorter, fetcher = connect(), connect(), connect()
             connection.execute(f"INSERT INTO otel_logs {lines(self.rows)};"
                                "CREATE INDEX ON otel_logs (id); ANALYZE otel_logs")
             sorter.execute("SET enable_indexscan = off")
+            chosen, sort = run_once(connection, ordered), run_once(sorter, ordered)
             self.report.at_most("ORDER BY an indexed md5: the chosen plan / a sort",
-                                run_once(connection, ordered).ms / run_once(sorter, ordered).ms, 1.3)
+                                chosen.ms / sort.ms, 1.3)
             fetcher.execute("SET enable_sort = off; SET columnar.enable_custom_scan = off")
             rows(fetcher, "TABLE otel_logs ORDER BY id LIMIT 5000")
             self.report.at_most("MB that a connection keeps after 5,000 index fetches",

@@ -70,6 +70,9 @@ class OlderThan {
   OlderThan(Oid type, Datum value) : type_(type) {
     if (type == INTERVALOID) {
       age_ = *DatumGetIntervalP(value);
+      if (age_->month < 0 || age_->day < 0 || age_->time < 0) {
+        throw Error(ERRCODE_INVALID_PARAMETER_VALUE, "older_than must not be a negative interval");
+      }
     } else if (type == UNKNOWNOID || type == TEXTOID) {
       const char* literal = pg::Call(
           [&] { return type == TEXTOID ? TextDatumGetCString(value) : DatumGetCString(value); });
@@ -88,7 +91,13 @@ class OlderThan {
   int64_t CutoffOf(Relation table) const {
     CheckFitForExpiry(table);
     if (age_) return CutoffOfAge(table, *age_);
-    return type_ == TIMESTAMPTZOID ? AsColumnTime(table, moment_) : moment_;
+    if (type_ == TIMESTAMPTZOID) return AsColumnTime(table, moment_);
+    if (HasLocalTimes(table)) return moment_;
+    // As a comparison with the column would read it.
+    return pg::Call([&] {
+      return DatumGetTimestampTz(
+          DirectFunctionCall1(timestamp_timestamptz, TimestampGetDatum(moment_)));
+    });
   }
 
  private:

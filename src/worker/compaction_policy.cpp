@@ -28,10 +28,6 @@ bool IsNearGoal(const SegmentEntry& entry, const TableOptions& options) {
   return 2 * entry.stored_bytes >= static_cast<uint64_t>(options.compaction_goal_bytes);
 }
 
-bool IsWasteful(const TableSummary::Segment& segment) {
-  return segment.deleted_rows > 0 && 5 * segment.deleted_rows >= segment.entry.rows;
-}
-
 bool IsSmall(const TableSummary::Segment& segment) { return WeightOf(segment.entry) < 1; }
 
 bool AwaitsJoin(const SegmentEntry& entry, const TableOptions& options) {
@@ -196,6 +192,10 @@ bool HasFewSparseWindows(const SegmentsByWindow& layout) {
 }
 
 }  // namespace
+
+bool IsWasteful(const TableSummary::Segment& segment) {
+  return segment.deleted_rows > 0 && 5 * segment.deleted_rows >= segment.entry.rows;
+}
 
 void PlannedMerge::Add(const TableSummary::Segment& segment) {
   request.segment_ids.push_back(segment.entry.id);

@@ -19,6 +19,9 @@ struct PlannedMerge {
   void Add(const TableSummary::Segment& segment);
 };
 
+// Whether it has so many deleted rows that it is rewritten at once.
+bool IsWasteful(const TableSummary::Segment& segment);
+
 // The fragments that group commit should join, and by when. Empty if they are too few.
 PlannedMerge PlanJoin(const TableSummary& table, const TableOptions& options);
 

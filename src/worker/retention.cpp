@@ -10,6 +10,7 @@
 #include "storage/blob_store.h"
 #include "table/table_indexes.h"
 #include "table/upkeep/window_census.h"
+#include "worker/compaction_policy.h"
 
 namespace columnar {
 namespace {
@@ -44,21 +45,24 @@ struct TidIndexUse {
 };
 
 // What each segment takes, with its share of the indexes. The tail is about to be compressed, and
-// replaced segments to be freed, so counting those would drop rows for nothing.
+// replaced segments and many deleted rows to be freed, so counting those would drop rows for
+// nothing.
 std::vector<double> MeasureSegments(Relation table, const TableSummary& summary) {
   const TidIndexUse tid_indexes(table, summary);
   const std::vector<IndexedColumn> columns =
       IndexedColumnsOf(table, IndexState::kValid, AccessShareLock);
   std::vector<double> sizes;
-  for (const auto& [entry, deleted_rows] : summary.segments) {
+  for (const TableSummary::Segment& segment : summary.segments) {
     pg::CheckForInterrupts();
-    double bytes =
-        BytesOfPages(entry.stored_bytes) + tid_indexes.BytesOf(entry.rows - deleted_rows);
+    const SegmentEntry& entry = segment.entry;
+    const uint64_t live_rows = entry.rows - segment.deleted_rows;
+    double bytes = BytesOfPages(entry.stored_bytes);
     for (const IndexedColumn& column : columns) {
       const IndexHandle index(column.index);
       bytes += BytesOfPages(BlobSize(index.get(), PartBlobId(column, entry.id)).value_or(0));
     }
-    sizes.push_back(bytes);
+    if (IsWasteful(segment)) bytes *= static_cast<double>(live_rows) / entry.rows;
+    sizes.push_back(bytes + tid_indexes.BytesOf(live_rows));
   }
   return sizes;
 }
@@ -79,11 +83,7 @@ std::optional<int64_t> CutoffOfSize(Relation table, Snapshot snapshot,
   std::map<int64_t, double> by_window;
   for (size_t i = 0; i < sizes.size(); ++i) {
     const auto& [entry, deleted_rows] = summary.segments[i];
-    // A merge is about to free a segment whose rows are all deleted.
-    if (deleted_rows == entry.rows) {
-      excess -= sizes[i];
-      continue;
-    }
+    if (deleted_rows == entry.rows) continue;
     const double bytes_per_row = sizes[i] / static_cast<double>(entry.rows - deleted_rows);
     CountRowsByWindow(reader, entry, windows, [&](int64_t window, uint32_t rows) {
       if (window != TimeWindows::kTimeless) by_window[window] += bytes_per_row * rows;
@@ -106,11 +106,15 @@ std::optional<int64_t> CutoffOfSize(Relation table, Snapshot snapshot,
 
 }  // namespace
 
-int64_t AsColumnTime(Relation table, TimestampTz moment) {
+bool HasLocalTimes(Relation table) {
   const AttrNumber column = OptionsOf(table).time_column;
-  if (column == InvalidAttrNumber) return moment;
+  if (column == InvalidAttrNumber) return false;
   const Oid type = TupleDescAttr(RelationGetDescr(table), column - 1)->atttypid;
-  if (type != TIMESTAMPOID && type != DATEOID) return moment;
+  return type == TIMESTAMPOID || type == DATEOID;
+}
+
+int64_t AsColumnTime(Relation table, TimestampTz moment) {
+  if (!HasLocalTimes(table)) return moment;
   // The column may hold UTC or local time. The earlier reading drops no row before its time.
   return std::min(moment, pg::Call([&] {
                     return DatumGetTimestamp(

@@ -8,6 +8,8 @@
 
 namespace columnar {
 
+// Whether the time column is a timestamp or a date, which have no time zone.
+bool HasLocalTimes(Relation table);
 // A moment as the table's time column has it.
 int64_t AsColumnTime(Relation table, TimestampTz moment);
 int64_t CutoffOfAge(Relation table, const Interval& age);

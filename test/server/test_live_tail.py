@@ -53,6 +53,10 @@ def test_commits_in_any_order(t, db, connect):
     db.execute("VACUUM FULL t")
     assert follower.poll() == [1, 2, 3]
     assert follower.poll() == []
+    db.execute("DELETE FROM t")
+    db.execute("VACUUM FULL t")
+    insert(db, 6, 6)
+    assert follower.poll() == [6]
 
 
 def test_concurrent_writers_and_compaction(t, db, connect):
@@ -63,7 +67,8 @@ def test_concurrent_writers_and_compaction(t, db, connect):
 
         def write():
             for step in range(40):
-                first, count = number * 10**6 + step * 10**4, generator.choice([1, 1, 30, 300, 4200])
+                first = number * 10**6 + step * 10**4
+                count = generator.choice([1, 1, 30, 300, 4200])
                 connection.execute("BEGIN")
                 insert(connection, first, first + count - 1)
                 commits = generator.random() < 0.8

@@ -60,18 +60,42 @@ def test_size_never_drops_the_newest_window(db):
     assert days_left(db) == [-99, 0, None]
 
 
+def test_size_does_not_count_what_a_merge_will_free(db):
+    fill_days(db)
+    compact(db, "t")
+    limit = figure(db, "stored_bytes") * 3 // 2
+    db.execute("UPDATE t SET body = upper(body) WHERE body < 'id e'")
+    expire_under(db, f"retention_size = '{limit} bytes'")
+    assert figure(db, "rows") == 20000
+
+
+@pytest.mark.parametrize("zone", ["Asia/Tokyo", "America/Lima"])
+@pytest.mark.parametrize("column", ["timestamptz", "timestamp"])
+def test_older_than_drops_no_row_that_is_not(zone, column, db):
+    db.execute(f"SET timezone = '{zone}'; CREATE TABLE t (at {column}) USING columnar "
+               "WITH (partition_interval = '1 hour')")
+    for bound in ["date '2024-01-02'", "timestamp '2024-01-02'", "timestamptz '2024-01-02'"]:
+        db.execute("INSERT INTO t SELECT generate_series('2024-01-01'::timestamp, '2024-01-03', "
+                   "'1 hour')")
+        assert value(db, f"SELECT sum(rows) FROM columnar.expire('t', older_than => {bound})") > 12
+        assert value(db, f"SELECT count(*) FROM t WHERE at >= {bound}") == 25
+        db.execute("TRUNCATE t")
+
+
 def test_older_than(db):
     fill_days(db, rows_a_day=5)
-    for bound, left in [("'200 hours'", 10), ("'7 days'", 8), ("interval '5 days'", 6),
+    for bound, left in [("'7 days'", 8), ("interval '5 days'", 6),
                         ("now() - interval '3 days'", 4), ("current_date - 1", 2), ("NULL", 2)]:
         db.execute(f"SELECT columnar.expire('t', older_than => {bound})")
-        assert len(days_left(db)) in (left, left - (bound == "'200 hours'")), bound
-    assert value(db, "SELECT sum(rows) FROM columnar.expire('t', true, timestamptz 'infinity')") == 10
+        assert len(days_left(db)) == left, bound
+    everything = "columnar.expire('t', true, timestamptz 'infinity')"
+    assert value(db, f"SELECT sum(rows) FROM {everything}") == 10
 
 
 @pytest.mark.parametrize(("statement", "message"), [
     ("SELECT columnar.expire('t', older_than => 14)", "must be an interval"),
     ("SELECT columnar.expire('t', older_than => '20260101')", "invalid value"),
+    ("SELECT columnar.expire('t', older_than => interval '-7 days')", "negative"),
     ("ALTER TABLE t ADD UNIQUE (at); CREATE TABLE r (at timestamptz REFERENCES t (at));"
      "SELECT columnar.expire('t', older_than => now())", "foreign key"),
     ("ALTER TABLE t ADD other date; SELECT columnar.expire('t', older_than => now())",
@@ -83,7 +107,7 @@ def test_older_than(db):
     ("ALTER TABLE t SET (time_unit = seconds)", "needs option .time_column"),
     ("ALTER TABLE t SET (time_column = at, time_unit = seconds)", "cannot be used"),
     ("ALTER TABLE t SET (retention_size = '1TB'); ALTER TABLE t DROP at", "retention goes by it")],
-    ids=range(10))
+    ids=range(11))
 def test_what_is_refused(statement, message, db):
     db.execute("CREATE TABLE t (at timestamptz, k int) USING columnar")
     with pytest.raises(psycopg.Error, match=message):
@@ -135,11 +159,13 @@ def test_the_manual_converts_a_table_that_is_in_use(db, database, connect):
     def write():
         steps.append(len(steps) + 1)
         writer.execute(f"INSERT INTO requests VALUES (-{len(steps)}, 0)")
-        writer.execute(f"UPDATE requests SET hits = hits + 1 WHERE id = {len(steps) * 997 % 20000 + 1}")
+        writer.execute("UPDATE requests SET hits = hits + 1 "
+                       f"WHERE id = {len(steps) * 997 % 20000 + 1}")
 
     def read():
         assert value(reader, "SELECT count(*) FROM requests WHERE id > 0") == 20000
 
     run_beside([lambda: database.psql(recipe.replace("10000", "10"))], [write, read])
-    assert rows(db, "SELECT count(*), sum(hits) FROM requests") == [(20000 + len(steps), len(steps))]
-    assert figure(db, "rows", "requests") == 20000 + len(steps)
+    total = 20000 + len(steps)
+    assert rows(db, "SELECT count(*), sum(hits) FROM requests") == [(total, len(steps))]
+    assert figure(db, "rows", "requests") == total

@@ -281,7 +281,8 @@ def test_a_connection_lets_go_of_what_it_decoded(db, connect):
         return int(status.partition("RssAnon:")[2].split()[0]) / 1024
 
     before = private_megabytes()
-    reader.execute("SELECT max(body) FROM t WHERE k = ANY (ARRAY(SELECT generate_series(1, 70000, 99)))")
+    reader.execute("SELECT max(body) FROM t "
+                   "WHERE k = ANY (ARRAY(SELECT generate_series(1, 70000, 99)))")
     assert private_megabytes() - before < 30
 
 
@@ -301,11 +302,12 @@ def test_snapshots_of_every_age_beside_all_upkeep(db, database, connect, new_sta
                 first = (2 * step + number) * 1000
                 chosen = f"k / 1000 = {2 * generator.randrange(step + 1) + number} AND k % 3 = 0"
                 statement = generator.choice([
-                    f"INSERT INTO {{}} SELECT '2026-01-01Z'::timestamptz + g % 50 * interval '1 day', "
-                    f"g, 0, repeat(md5(g::text), {repeats}) "
+                    f"INSERT INTO {{}} SELECT '2026-01-01Z'::timestamptz + "
+                    f"g % 50 * interval '1 day', g, 0, repeat(md5(g::text), {repeats}) "
                     f"FROM generate_series({first}, {first + count}) g"
                     for count, repeats in [(0, 1), (5, 400), (300, 1)]] + [
-                    f"UPDATE {{}} SET v = v + 1 WHERE {chosen}", f"DELETE FROM {{}} WHERE {chosen}"])
+                    f"UPDATE {{}} SET v = v + 1 WHERE {chosen}",
+                    f"DELETE FROM {{}} WHERE {chosen}"])
                 connection.execute(f"BEGIN; {statement.format('t')}; {statement.format('twin')};"
                                    f"{generator.choice(['COMMIT'] * 5 + ['ROLLBACK'])};"
                                    "SELECT pg_sleep(0.02)")

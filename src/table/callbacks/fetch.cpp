@@ -79,18 +79,28 @@ bool SlotSatisfies(Relation table, TupleTableSlot* slot, Snapshot snapshot) {
   return row && Satisfies(row->version, snapshot);
 }
 
+// For an entry that somebody has found dead, by a horizon or a directory other than the present.
+// Standbys cancel the queries that do not see this xid, so it must be no later than need be.
+TransactionId KnownDeadSince(Relation table, const RowLocator& locator) {
+  for (const Stamp end :
+       {DeletionOf(table, locator.id()).stamp, locator.Expiry(CopyRule::Current())}) {
+    if (OutcomeOf(end.xid) == Outcome::kCommitted) return end.xid;
+  }
+  TransactionId horizon = CopyRule::ForEverybody(table).horizon();
+  TransactionIdRetreat(horizon);
+  return horizon;
+}
+
 // Tells an index that wants to make room which of its entries it may delete.
 TransactionId FindDeletableEntries(Relation table, TM_IndexDeleteOp* request) {
   TransactionId newest = InvalidTransactionId;
   int deletable = 0;
   for (const TM_IndexDelete entry : std::span(request->deltids, request->ndeltids)) {
-    // Whoever marked it as dead may have had a later horizon, and it goes in any case.
     bool& is_known = request->status[entry.id].knowndeletable;
-    auto since =
-        RowLocator(table, entry.tid).DeadSince(CopyRule::Current(), [&](TransactionId xid) {
-          return is_known || IsSeenByAll(table, xid);
-        });
-    if (!since && is_known) since = ReadNextTransactionId();
+    const RowLocator locator(table, entry.tid);
+    auto since = locator.DeadSince(CopyRule::Current(),
+                                   [&](TransactionId xid) { return IsSeenByAll(table, xid); });
+    if (!since && is_known) since = KnownDeadSince(table, locator);
     if (!since) continue;
     is_known = true;
     request->deltids[deletable++] = entry;

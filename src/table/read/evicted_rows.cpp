@@ -8,6 +8,7 @@
 #include "segment/segment_reader.h"
 #include "storage/ledger.h"
 #include "storage/row_marks.h"
+#include "storage/tail.h"
 #include "table/read/row_locator.h"
 #include "table/read/row_slot.h"
 #include "table/read/segment_cache.h"
@@ -49,8 +50,9 @@ RowId EvictedRows::LimitOf(IdRange range) {
   Refresh();
   for (const SegmentEntry& segment : segments_) {
     if (!MayHoldIdsOf(segment, range)) continue;
-    range.end =
-        std::min(range.end, std::max(segment.min_row_id, range.begin + TableReader::kMaxTailRows));
+    const RowId limit = std::max(segment.min_row_id, range.begin + TableReader::kMaxTailRows);
+    // The next range must not start within a pack.
+    range.end = std::min(range.end, limit - limit % kMaxPackRows);
   }
   return range.end;
 }

@@ -43,9 +43,6 @@ void EvictRowsOf(Relation table, const std::vector<SegmentEntry>& segments) {
   pg::FaultPoint("ledger_written");
   UpdateMetapage(table, [](Metapage& meta) { ++meta.evictions; });
   const Stamp flush = segments.front().created;
-  // Rows that are stored together must be revised together.
-  constexpr RowId kAlignment = 256;
-  ids = {ids.begin / kAlignment * kAlignment, (ids.end / kAlignment + 1) * kAlignment};
   ReviseTail(table, ids, [&](RowId id, TailStamps& stamps) {
     return stamps.moved != flush || std::ranges::none_of(ledgers, [id](auto& ledger) {
              return ledger->InserterOf(id).has_value();

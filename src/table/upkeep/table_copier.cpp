@@ -74,7 +74,7 @@ TableCopier::Counts TableCopier::Finish() {
     deletion.successor = successors_.at(deletion.successor);
     WriteMark(id, deletion);
   }
-  if (counts_.kept == 0) return counts_;
+  if (counts_.kept == 0 && (ids_ == Ids::kRenumber || !HasMetapage(table_))) return counts_;
   const Metapage old = ReadMetapage(table_);
   const uint64_t id_space = IdSpaceOf(table_);
   UpdateMetapage(copy_, [&](Metapage& meta) {
