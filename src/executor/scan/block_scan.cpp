@@ -32,7 +32,7 @@ std::optional<Zone> SegmentZones::ZoneOf(InputId input) {
       entry_.Has(SegmentEntry::kHasTimelessRows)) {
     return std::nullopt;
   }
-  const bool is_date = TupleDescAttr(RelationGetDescr(table_), attribute - 1)->attlen == 4;
+  const bool is_date = TupleDescAttr(RelationGetDescr(table_), attribute - 1)->atttypid == DATEOID;
   const int64_t unit = is_date ? USECS_PER_DAY : 1;
   Zone zone;
   zone.has_values = zone.values.has_bounds = true;
