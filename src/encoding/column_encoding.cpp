@@ -167,7 +167,7 @@ void DecodeColumn(ByteReader& in, ValueKind kind, uint32_t rows, Wanted wanted, 
       Buffer<uint8_t> nulls = std::move(out.nulls);
       DecodeIndexes(in, rows, 2, nulls);
       const Subset present(nulls, 0, wanted);
-      DecodeValues(in, present.count(), present.wanted(), out);
+      DecodeValues(in, present.count(), present.wanted().WithPart(wanted.part()), out);
       wanted.Keep(nulls);
       return InsertNulls(std::move(nulls), out);
     }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/column.h"
-#include "base/needle.h"
+#include "base/text_hints.h"
 #include "encoding/encoding.h"
 
 namespace columnar {

@@ -7,6 +7,7 @@
 
 #include "base/byte_reader.h"
 #include "base/byte_writer.h"
+#include "base/text_hints.h"
 #include "encoding/codec.h"
 
 namespace columnar {
@@ -86,6 +87,14 @@ class Wanted {
   // `positions` ascend strictly, and may be none.
   explicit Wanted(std::span<const uint16_t> positions) : all_(false), positions_(positions) {}
 
+  // The same values, of which the decoder may spoil all but a part.
+  Wanted WithPart(TextPart part) const {
+    Wanted narrower = *this;
+    narrower.part_ = part;
+    return narrower;
+  }
+
+  TextPart part() const { return part_; }
   bool all() const { return all_; }
   std::span<const uint16_t> positions() const { return positions_; }
   uint32_t CountOf(uint32_t total) const { return all_ ? total : positions_.size(); }
@@ -103,6 +112,7 @@ class Wanted {
   Wanted() = default;
 
   bool all_ = true;
+  TextPart part_;
   std::span<const uint16_t> positions_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "encoding/column_encoding.h"
 #include "encoding/integers.h"
+#include "encoding/pattern_trimming.h"
 #include "encoding/stored_patterns.h"
 
 namespace columnar {
@@ -12,14 +13,17 @@ namespace {
 // Builds the strings of one group after another.
 class LineBuilder {
  public:
-  LineBuilder(const StoredPatterns& patterns, Column& out) : patterns_(patterns), out_(out) {
+  LineBuilder(const StoredPatterns& patterns, TextPart part, Column& out)
+      : patterns_(patterns), part_(part), out_(out) {
     out_.offsets.assign(1, 0);
     out_.bytes.clear();
   }
 
-  void Add(const StoredGroup& group, Wanted wanted) {
-    const std::string_view ending = patterns_.ReadFields(group, fields_);
-    const uint32_t count = wanted.CountOf(group.size);
+  // Returns whether the lines are all the same, and so have been given one entry.
+  bool Add(const StoredGroup& group, Wanted wanted) {
+    std::string_view ending = patterns_.ReadFields(group, fields_);
+    if (part_.number != 0) ending = TrimToPart(patterns_, part_, fields_, ending, trimmed_);
+    const uint32_t count = fields_.empty() ? 1 : wanted.CountOf(group.size);
     if (columns_.size() < fields_.size()) columns_.resize(fields_.size());
     pieces_.clear();
     uint64_t size = out_.bytes.size() + count * ending.size();
@@ -43,6 +47,7 @@ class LineBuilder {
       next = Put(ending, next);
       ends[line] = next - bytes;
     }
+    return fields_.empty();
   }
 
  private:
@@ -89,7 +94,9 @@ class LineBuilder {
   }
 
   const StoredPatterns& patterns_;
+  TextPart part_;
   Column& out_;
+  Buffer<char> trimmed_;
   std::vector<StoredField> fields_;
   std::vector<Column> columns_;
   std::vector<Piece> pieces_;
@@ -122,12 +129,19 @@ void DecodePatternsByGroup(ByteReader& in, uint32_t count, Wanted wanted, Column
     ranks[line_of[i]] = seen[code];
   }
 
-  LineBuilder builder(patterns, out);
+  LineBuilder builder(patterns, wanted.part(), out);
+  Buffer<uint16_t> entry_of_line(total);
   for (uint32_t code = 0, first = 0; code < groups.size(); first = next_line[code++]) {
-    if (next_line[code] == first) continue;
-    builder.Add(groups[code],
-                wanted.all() ? Wanted::All() : Wanted({&ranks[first], next_line[code] - first}));
+    const uint32_t lines = next_line[code] - first;
+    if (lines == 0) continue;
+    const uint32_t entry = out.offsets.size() - 1;
+    const bool are_same =
+        builder.Add(groups[code], wanted.all() ? Wanted::All() : Wanted({&ranks[first], lines}));
+    uint16_t* entries = &entry_of_line[first];
+    for (uint32_t line = 0; line < lines; ++line) entries[line] = entry + (are_same ? 0 : line);
   }
+  if (out.offsets.size() - 1 == total) return;
+  for (uint16_t& line : line_of) line = entry_of_line[line];
 }
 
 void DecodePatterns(ByteReader& in, uint32_t count, Wanted wanted, Column& out) {
@@ -135,7 +149,10 @@ void DecodePatterns(ByteReader& in, uint32_t count, Wanted wanted, Column& out) 
   Buffer<uint16_t> line_of;
   DecodePatternsByGroup(in, count, wanted, lines, line_of);
   out.bytes.reserve(1);
-  out.bytes.resize(lines.bytes.size());
+  uint64_t size = 0;
+  for (const uint16_t entry : line_of) size += lines.offsets[entry + 1] - lines.offsets[entry];
+  in.CheckDecodedSize(size);
+  out.bytes.resize(size);
   out.offsets.resize(line_of.size() + 1);
   uint32_t* offsets = out.offsets.data();
   char* bytes = out.bytes.data();

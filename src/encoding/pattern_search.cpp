@@ -77,11 +77,7 @@ class NeedleTracker {
   Progress ThroughField(const StoredPatterns& patterns, StoredField field, uint32_t count,
                         Progress progress) {
     if (is_found()) return progress;
-    if (field.form == FieldForm::kWords) {
-      const Column& shared = patterns.shared();
-      return ThroughEach(
-          {{&shared.offsets[field.first_word], field.words + 1}, shared.bytes.data()}, progress);
-    }
+    if (field.form == FieldForm::kWords) return ThroughEach(patterns.WordsOf(field), progress);
     if (field.form != FieldForm::kText) return ThroughAny(AlphabetOf(field.form), progress);
     DecodeBytes(field.values, count, Wanted::All(), values_);
     return ThroughEach(StringList::EntriesOf(values_), progress);

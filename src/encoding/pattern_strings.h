@@ -4,7 +4,7 @@
 // that text once and each field as a column of its own: numbers as integers, ids as bytes. That is
 // smaller than compressing the lines, and one line can be read without the other groups.
 
-#include "base/needle.h"
+#include "base/text_hints.h"
 #include "encoding/strings.h"
 
 namespace columnar {

@@ -31,6 +31,11 @@ class StoredPatterns {
   const std::vector<StoredGroup>& groups() const { return groups_; }
   const Column& shared() const { return shared_; }
 
+  // For kWords.
+  StringList WordsOf(const StoredField& field) const {
+    return {{&shared_.offsets[field.first_word], field.words + 1}, shared_.bytes.data()};
+  }
+
   // Returns the constant text after the last field.
   std::string_view ReadFields(const StoredGroup& group, std::vector<StoredField>& out) const;
 

@@ -136,14 +136,26 @@ void SegmentReader::ReadValue(uint32_t column, uint32_t block, uint32_t row, Col
   out.AppendFrom(decoded, 0);
 }
 
-bool SegmentReader::FindSubstringCandidates(uint32_t column, uint32_t block,
-                                            std::string_view needle, Buffer<uint16_t>& rows) {
+bool SegmentReader::FindSubstringCandidates(uint32_t column, uint32_t block, Needle needle,
+                                            Buffer<uint16_t>& rows) {
   COLUMNAR_ASSERT(column < columns() && block < blocks());
   const ColumnBlock& stored = file_->BlocksOf(column)[block];
   if (kind(column) != ValueKind::kBytes || !IsBuiltRowByRow(stored)) return false;
   const Buffer<char> bytes = file_->Read(stored.values);
   ByteReader in(ViewOf(bytes), MaxDecodedBytes(stored));
   return SearchColumn(in, BlockRows(block), needle, rows);
+}
+
+bool SegmentReader::ReadPart(uint32_t column, uint32_t block, std::span<const uint16_t> wanted,
+                             TextPart part, Column& out) {
+  COLUMNAR_ASSERT(column < columns() && block < blocks() && std::ranges::is_sorted(wanted));
+  if (kind(column) != ValueKind::kBytes || !IsBuiltRowByRow(file_->BlocksOf(column)[block])) {
+    return false;
+  }
+  DecodeBlock(*file_, column, block,
+              (wanted.empty() ? Wanted::All() : Wanted(wanted)).WithPart(part), out);
+  if (!wanted.empty()) SpreadRows(wanted, BlockRows(block), out);
+  return true;
 }
 
 void SegmentReader::ReadJsonPath(uint32_t column, uint32_t block, JsonPath path, JsonValues& out,

@@ -9,6 +9,7 @@
 
 #include "base/byte_stream.h"
 #include "base/column.h"
+#include "base/text_hints.h"
 #include "segment/bloom_filter.h"
 #include "segment/fetched_bytes.h"
 #include "segment/json_path.h"
@@ -82,8 +83,13 @@ class SegmentReader {
   // Gives, in order, every row of a bytes column that contains `needle`, and perhaps others.
   // Returns false if the block's encoding cannot tell them more quickly than ReadColumn would
   // decode it.
-  bool FindSubstringCandidates(uint32_t column, uint32_t block, std::string_view needle,
+  bool FindSubstringCandidates(uint32_t column, uint32_t block, Needle needle,
                                Buffer<uint16_t>& rows);
+
+  // ReadRows for a bytes column of which only a part matters. No `wanted` rows stand for all.
+  // Returns false if that would be no quicker.
+  bool ReadPart(uint32_t column, uint32_t block, std::span<const uint16_t> wanted, TextPart part,
+                Column& out);
 
   // The value at `path`, which is not empty, in a jsonb column. Reads only that key where it can.
   // `wanted` is as for ReadRows, or empty for all rows.

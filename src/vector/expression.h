@@ -8,7 +8,7 @@
 
 #include "base/assertion.h"
 #include "base/column.h"
-#include "base/needle.h"
+#include "base/text_hints.h"
 #include "segment/json_path.h"
 #include "segment/statistics.h"
 #include "vector/selection.h"
@@ -44,10 +44,11 @@ class Batch : public ZoneSource {
   virtual uint32_t rows() const = 0;
   virtual const Column& Read(InputId input) = 0;
   // As Expression::EvaluateContaining.
-  virtual const Column* ReadContaining(InputId input, std::string_view /*needle*/,
-                                       Selection& /*rows*/) {
+  virtual const Column* ReadContaining(InputId input, Needle /*needle*/, Selection& /*rows*/) {
     return &Read(input);
   }
+  // As Expression::EvaluatePart.
+  virtual const Column& ReadPart(InputId input, TextPart /*part*/) { return Read(input); }
   // Only for batches that hold single keys of jsonb columns.
   virtual const JsonValues& ReadJson(InputId /*input*/) {
     FailAssertion("the batch holds jsonb keys", __FILE__, __LINE__);
@@ -65,6 +66,10 @@ class Expression {
   // result may be null if none is left.
   virtual const Column* EvaluateContaining(Batch& batch, Needle /*needle*/, Selection& rows) {
     return &Evaluate(batch, rows);
+  }
+  // Evaluate for text, but only a part of each value need be right.
+  virtual const Column& EvaluatePart(Batch& batch, TextPart /*part*/, Rows rows) {
+    return Evaluate(batch, rows);
   }
 
   virtual std::optional<Zone> ZoneOf(ZoneSource& /*source*/) { return std::nullopt; }

@@ -32,17 +32,25 @@ def make_twins(db, seed, columns, rows=160):
                                        for draw in columns.values()])
     db.execute("CREATE TABLE on_columnar USING columnar AS TABLE on_heap")
     db.execute("SELECT columnar.compact('on_columnar')")
-    db.execute("SET enable_seqscan = off; SET enable_sort = off; SET jit = off")
+    db.execute("SET columnar.enable_engine = always; SET enable_sort = off; SET jit = off")
+    plan = db.execute("EXPLAIN SELECT id, id + 1 FROM on_columnar GROUP BY 1, 2").fetchone()[0]
+    assert plan.startswith("Custom Scan"), "PostgreSQL would compute the keys"
+
+
+def choose_engine_for(db, table):
+    """The engine can also group a heap table's rows, and must not compute what is expected."""
+    db.execute(f"SET columnar.enable_engine = {'off' if table == 'on_heap' else 'always'}")
 
 
 def outcome(db, table, expressions, condition):
     """The values as PostgreSQL prints them, or the error. As group keys, kernels compute them."""
     keys = ", ".join(str(place + 1) for place in range(len(expressions) + 1))
+    choose_engine_for(db, table)
     try:
         result = db.execute(f"SELECT id, {', '.join(expressions)} FROM {table} WHERE {condition} "
                             f"GROUP BY {keys}", prepare=False).pgresult
     except psycopg.Error as error:
-        assert not error.sqlstate.startswith("426"), error
+        assert not error.sqlstate.startswith(("426", "XX")), error
         return f"{error.sqlstate} {error.diag.message_primary}"
     return {int(result.get_value(row, 0)): [result.get_value(row, column)
                                             for column in range(1, result.nfields)]
@@ -73,6 +81,7 @@ def check(db, *expressions):
         for expression in expressions:
             check(db, expression)
         return
+    choose_engine_for(db, "on_heap")
     failures = db.execute("SELECT * FROM failures(%s)", expressions).fetchall()
     check_where(db, expressions, f"id NOT IN ({', '.join(str(row[0]) for row in failures)})")
     by_kind = {}

@@ -34,7 +34,8 @@ def test_counters_tell_nothing_of_hidden_rows(db, policy):
             SELECT now() + g * interval '1 s' AS at, g AS n, owner, word || ' ' || g AS secret,
                    jsonb_build_object('word', word, word, g, 'n', 1) AS doc
             FROM generate_series(1, 10000) g,
-                 LATERAL (SELECT CASE WHEN g % 2 = 0 AND g > 8500 THEN 'me' ELSE 'boss' END) o(owner),
+                 LATERAL (SELECT CASE WHEN g % 2 = 0 AND g > 8500 THEN 'me' ELSE 'boss' END)
+                 AS o(owner),
                  LATERAL (SELECT CASE owner WHEN 'me' THEN 'plain' ELSE 'hunter' END) w(word);
             CREATE TABLE owners AS SELECT 'me' AS name;
             CREATE VIEW barred WITH (security_barrier) AS SELECT * FROM t WHERE {policy};

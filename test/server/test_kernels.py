@@ -4,7 +4,8 @@ import datetime
 
 import psycopg
 import pytest
-from kernel_checks import SEEDS, check, make_twins
+from kernel_checks import SEEDS, check, choose_engine_for, make_twins
+from scan_checks import scan_of
 
 COMPARISONS = ["<", "<=", "=", "<>", ">=", ">"]
 
@@ -32,7 +33,8 @@ def numerics(r):
 
 
 def number_texts(r):
-    return r.choice([r.choice(["", " 1", "1 ", "+1", "-", ".", "1.", "-.5", "1e", "1e+-2", "0x1", "nan",
+    return r.choice([r.choice(["", " 1", "1 ", "+1", "-", ".", "1.", "-.5", "1e", "1e+-2",
+                               "0x1", "nan",
                                "-inf", "1_0", "1e-400", "1e400", "1e-40", "-0", "007", "1E+3"]),
                      integers(64)(r), integers(16)(r), floats(300)(r), numerics(r)])
 
@@ -58,7 +60,8 @@ def test_numbers(db, seed):
         for operator in "+-*/":
             check(db, f"{left} {operator} {right}")
         check(db, *(f"{left} {operator} {right}" for operator in COMPARISONS),
-              f"greatest({left}, {right}, 1)", f"least({left}, {right})", f"nullif({left}, {right})",
+              f"greatest({left}, {right}, 1)", f"least({left}, {right})",
+              f"nullif({left}, {right})",
               f"{left} IS DISTINCT FROM {right}")
     for column in "sibrfn":
         check(db, f"-{column}", f"abs({column})")
@@ -72,7 +75,8 @@ def test_numbers(db, seed):
             "ln(f)", "ln(b)", "log(f)", "exp(f)", "power(f, g)", "f ^ k", "round(n, k)",
             "trunc(n, k)", "round(n, 40)", "round(n, -37)", "n::numeric(6, 2)", "n::numeric(3, -2)",
             "n::numeric(2, 4)", "n::numeric(50, 10)", "round(100.0 * i / b, 2)", "b / (n / 7)",
-            "width_bucket(f, 0, 1000, 100)", "width_bucket(f, g, r, k)", "width_bucket(n, m, 50, k)",
+            "width_bucket(f, 0, 1000, 100)", "width_bucket(f, g, r, k)",
+            "width_bucket(n, m, 50, k)",
             "width_bucket(n, -10.5, 1000, 37)", "floor(ln(abs(i::int8) + 1) * 2)", "(j->'k')::bool",
             "concat(s, '-', n, t, NULL)", "t || b", "j->>'k'", "ji->'k'", "js->'k'",
             "greatest(f, 0, '-0')", "least(n, 0.0, 0)", "coalesce(nullif(k, 0), 9) * 2"]:
@@ -86,7 +90,8 @@ def texts(alphabet, longest=12):
     return draw
 
 
-@pytest.fixture(params=[("UTF8", "C.UTF-8", "aAbiIkKsS ,%_éÉßİıſKΣσςǅȺ漢😀"), ("LATIN1", "C", "aAbi ,éÉßÿ"),
+@pytest.fixture(params=[("UTF8", "C.UTF-8", "aAbiIkKsS ,%_éÉßİıſKΣσςǅȺ漢😀"),
+                        ("LATIN1", "C", "aAbi ,éÉßÿ"),
                         ("EUC_JP", "C", "aAb ,あ漢い")], ids=lambda param: param[0])
 def encoded(request, db, database):
     """A connection to a database in one of three kinds of encoding, and some of its characters."""
@@ -116,7 +121,8 @@ def test_text(encoded, seed):
     for text in ["t", "few"]:
         check(db, *(form.replace("$", text) for form in [
             "length($)", "char_length($)", "octet_length($)", "substr($, k)", "substring($ from i)",
-            "substr($, k, 3)", "substr($, i, 2147483647)", "left($, k)", "right($, k)", "left($, i)",
+            "substr($, k, 3)", "substr($, i, 2147483647)", "left($, k)", "right($, k)",
+            "left($, i)",
             "right($, i)", "trim($)", "ltrim($)", "rtrim($)", "btrim($, u)", "ltrim($, 'ab')",
             "rtrim($, v)", "$ || u || '.'", "split_part($, ',', 2)", "split_part($, u, -2)"]))
         check(db, f"substr({text}, 2, k)", f"split_part({text}, v, k)")
@@ -127,12 +133,15 @@ def test_text(encoded, seed):
         text = f'(t COLLATE "{collation}")'
         check(db, f"lower({text})", f"upper({text})", f"{text} = u")
         forms = ["strpos($, u)", "position(v IN $)", "replace($, u, v)", "split_part($, v, 2)",
-                 "starts_with($, u)", "starts_with($, 'a')", "$ ~* 'k|i+s'", "$ ~* 'sk'", "$ !~* 'I'",
+                 "starts_with($, u)", "strpos($, 'a_') > 0", "strpos($, '') = 0",
+                 "starts_with($, 'a')", "$ ~* 'k|i+s'", "$ ~* 'sk'", "$ !~* 'I'",
                  "$ ~ '\\w\\W'", f"substring($ from '([[:upper:]{last}]+).')"]
-        for pattern in ["%s%", "%K%", "%I_", "_", "a%b%", "%a_b%_", f"%{last}_%", "%\\%%", "__%,", ""]:
+        for pattern in ["%s%", "%K%", "%I_", "_", "a%b%", "%a_b%_", f"%{last}_%",
+                        "%\\%%", "__%,", ""]:
             forms += [f"$ LIKE '{pattern}'", f"$ NOT ILIKE '{pattern}'",
                       f"upper($) LIKE upper('{pattern}')"]
-        check(db, *(form.replace("$", text) for form in forms[:3 if collation == "loose" else None]))
+        check(db, *(form.replace("$", text)
+                    for form in forms[:3 if collation == "loose" else None]))
 
 
 def moments(r):
@@ -147,7 +156,8 @@ def moments(r):
 
 def spans(r):
     return r.choice([f"{r.randint(-14, 14)} months {r.randint(-2, 2)} days", "1 day", "24 h", "0",
-                     f"{r.randint(-3, 3)} days {r.uniform(-9000, 9000):.6f} s", "30 days", "1 month",
+                     f"{r.randint(-3, 3)} days {r.uniform(-9000, 9000):.6f} s",
+                     "30 days", "1 month",
                      f"{r.uniform(-99, 99):.6f} s", "178000000 years", "2000000000 days"])
 
 
@@ -158,7 +168,8 @@ FIELDS = ["epoch", "microseconds", "milliseconds", "second", "minute", "hour", "
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin", "Australia/Lord_Howe"])
 def test_times(db, zone, seed):
-    make_twins(db, seed, {"z timestamptz": moments, "y timestamptz": moments, "l timestamp": moments,
+    make_twins(db, seed, {"z timestamptz": moments, "y timestamptz": moments,
+                          "l timestamp": moments,
                           "d date": moments, "e date": moments, "v interval": spans,
                           "w interval": spans, "i int": integers(32), "f float8": floats(307)})
     db.execute(f"SET TimeZone = '{zone}'")
@@ -180,7 +191,8 @@ def test_times(db, zone, seed):
     check(db, *(f"extract({field} from v)" for field in FIELDS[:7]),
           *(f"date_part('{field}', v)" for field in FIELDS[:7]))
     for expression in [
-            "l + v", "l - v", "d + v", "d - v", "d + i", "d - i", "d - e", "z - y", "v + w", "v - w",
+            "l + v", "l - v", "d + v", "d - v", "d + i", "d - i", "d - e", "z - y",
+            "v + w", "v - w",
             "v * f", "i * v", "to_timestamp(f)", "d::timestamp", "l::time", "extract(hour from d)",
             "extract(epoch from z - y)", "extract(dow from v)", "date_part('nonsense', z)"]:
         check(db, expression)
@@ -197,7 +209,8 @@ def many_blocks(server):
                    nullif(CASE WHEN g < 20000 THEN g * 7 % 900 - 5 ELSE g * 3 END, 3) AS n,
                    nullif('http://h' || CASE WHEN g < 20000 THEN g % 900 ELSE g END || '/p',
                           'http://h3/p') AS url,
-                   (ARRAY['Timeout after ', 'Ok in ', 'Zürich ', U&'\\212Aelvin ', 'ſun '])[g % 5 + 1]
+                   (ARRAY['Timeout after ', 'Ok in ', 'Zürich ', U&'\\212Aelvin ',
+                          'ſun '])[g % 5 + 1]
                    || g * 7919 % 10007 || ' ms, "id ' || to_hex(g * 7919) || '" ' || g % 3 AS line
             FROM generate_series(1, 60000) g;
             CREATE TABLE on_columnar USING columnar AS TABLE on_heap""")
@@ -206,9 +219,11 @@ def many_blocks(server):
 
 
 def check_totals(db, totals):
-    on_heap, on_columnar = (db.execute(f"SELECT {totals}".replace("FROM t", f"FROM {table}"))
-                            for table in ["on_heap", "on_columnar"])
-    assert on_columnar.fetchall() == on_heap.fetchall()
+    answers = []
+    for table in ["on_heap", "on_columnar"]:
+        choose_engine_for(db, table)
+        answers.append(db.execute(f"SELECT {totals}".replace("FROM t", f"FROM {table}")).fetchall())
+    assert answers[1] == answers[0]
 
 
 @pytest.mark.parametrize("key", [
@@ -218,7 +233,7 @@ def check_totals(db, totals):
     "split_part(line, '1', 2)", "split_part(line, ',', 5)", "length(line)"])
 def test_results_are_remembered_from_block_to_block(many_blocks, key):
     check_totals(many_blocks, "count(*), sum(hashtext(concat(key, '/', total))) "
-                              f"FROM (SELECT {key} AS key, sum(id) AS total FROM t GROUP BY 1) groups")
+                              f"FROM (SELECT {key} AS key, sum(id) AS total FROM t GROUP BY 1) g")
 
 
 @pytest.mark.parametrize("condition", [
@@ -233,5 +248,17 @@ def test_rows_that_are_ruled_out_unread(many_blocks, condition):
 def test_linear_expressions_are_summed_from_statistics(many_blocks):
     totals = "sum(n + 7), sum(3 - n), sum(small::int * -4 + 16), min(2 - n), max(n * 3) FROM t"
     check_totals(many_blocks, totals)
+    assert scan_of(many_blocks, f"SELECT {totals}".replace("FROM t", "FROM on_columnar"))[
+        "Columns Read"] == []
     with pytest.raises(psycopg.errors.NumericValueOutOfRange):
         many_blocks.execute("SELECT sum(small * 110::int2) FROM on_columnar")
+
+
+def test_a_cursor_follows_a_change_of_time_zone(db):
+    db.execute("CREATE TABLE t USING columnar AS "
+               "SELECT timestamptz '2026-03-01 23:00Z' AS at FROM generate_series(1, 1000)")
+    with db.transaction():
+        db.execute("DECLARE days CURSOR FOR SELECT at::date FROM t")
+        assert db.execute("FETCH days").fetchone() == (datetime.date(2026, 3, 1),)
+        db.execute("SET LOCAL TimeZone = 'Asia/Tokyo'")
+        assert db.execute("FETCH days").fetchone() == (datetime.date(2026, 3, 2),)

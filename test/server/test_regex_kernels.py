@@ -37,27 +37,30 @@ def test_random_patterns(db, seed):
     for _ in range(120):
         pattern = f"'{draw_pattern(r)}'"
         flags = r.choice(["", "", "i", "n"])
-        start, number = r.choice([1, 1, 2, 5]), r.randint(1, 2)
+        start, number, capture = r.choice([1, 1, 2, 5]), r.randint(1, 2), r.randint(0, 2)
         check(db, f"t {r.choice(['~', '~*', '!~'])} {pattern}", f"substring(t from {pattern})",
               f"regexp_replace(t, {pattern}, '<\\1|\\2|\\3|\\&>', 'g{flags}')",
               r.choice([f"regexp_replace(t, {pattern}, '\\\\-\\x\\', {start}, {number - 1})",
                         f"regexp_replace(t, {pattern}, '', {start}, {number}, '{flags}')",
                         f"(regexp_match(t, {pattern}, '{flags}'))[{number}]",
                         f"regexp_count(t, {pattern}, {start}, '{flags}')",
-                        f"regexp_substr(t, {pattern}, {start}, {number}, '{flags}', {r.randint(0, 2)})",
+                        f"regexp_substr(t, {pattern}, {start}, {number}, '{flags}', {capture})",
                         f"regexp_like(t, {pattern}, '{flags}')"]))
 
 
 def test_unusual_patterns_and_arguments(db):
     make_twins(db, 0, {"t text": draw_text, "nothing text": lambda r: None})
     for expression in [
-            "t ~ '(a)\\1'", "t ~ 'a(?=b)'", "t ~ '***=a b'", "t ~ '(?i)A'", "t ~ '(?x) a b'", "t ~ ''",
+            "t ~ '(a)\\1'", "t ~ 'a(?=b)'", "t ~ '***=a b'", "t ~ '(?i)A'",
+            "t ~ '(?x) a b'", "t ~ ''",
             "t ~ 'absent('", "nothing ~ 'absent('", "t ~ t", "t SIMILAR TO '%(a|b)_'",
             "substring(t from '(a|b)*')", "substring(t from '%#\"a+#\"%' for '#')",
             "regexp_replace(t, 'a', NULL)", "regexp_replace(t, 'a', 'b', 'z')",
             "regexp_replace(t, 'a', 'b', 0)", "regexp_replace(t, 'a', 'b', 1, -1)",
-            "regexp_count(t, 'a', 1, 'g')", "regexp_substr(t, 'a', 1, 0)", "regexp_like(t, 'a', 'g')",
-            "(regexp_match(t, '(a)'))[0]", "(regexp_match(t, 'a'))[2]", "(regexp_match(t, '(a)'))[1:1]",
+            "regexp_count(t, 'a', 1, 'g')", "regexp_substr(t, 'a', 1, 0)",
+            "regexp_like(t, 'a', 'g')",
+            "(regexp_match(t, '(a)'))[0]", "(regexp_match(t, 'a'))[2]",
+            "(regexp_match(t, '(a)'))[1:1]",
             # It has more states than are kept at once.
             "regexp_count(t || t, '[ab]*a[ab]{17}')"]:
         check(db, expression)

@@ -33,8 +33,8 @@ inline constexpr std::array kValueCompilers = {
     CompileBucket,         CompileRememberedNumber, CompileChoice,       CompileJsonValue,
     CompileNumberFunction, CompileTextCast,         CompileTextFunction, CompileCaseChange,
     CompileRegexFunction,  CompileTimeFunction,     CompileTimeField};
-inline constexpr std::array kConditionCompilers = {CompileComparison,    CompileDistinctTest,
-                                                   CompileLike,          CompileRegexTest,
+inline constexpr std::array kConditionCompilers = {CompileLike,          CompileComparison,
+                                                   CompileDistinctTest,  CompileRegexTest,
                                                    CompileJsonCondition, CompileMatch};
 
 // PostgreSQL's evaluator, which takes any expression.

@@ -5,6 +5,7 @@
 #include "executor/expression_shapes.h"
 #include "pg/guard.h"
 #include "pg/nodes.h"
+#include "vector/kernels/leaves.h"
 #include "vector/kernels/row_function.h"
 
 namespace columnar {
@@ -78,6 +79,23 @@ Expr* RestateConcat(const FuncExpr* call) {
   return whole;
 }
 
+// With a constant separator and place, the rest of a log line need not be decoded.
+ExpressionPtr CompileOnePart(Compiler& compiler, Expr* expression) {
+  const FunctionCall call(expression);
+  const std::optional<Datum> separator = compiler.KnownValue(call.argument(1));
+  const std::optional<Datum> number = compiler.KnownValue(call.argument(2));
+  if (!separator || !number || VarlenaBytes(*separator).size() != 1 || DatumGetInt32(*number) < 1) {
+    return nullptr;
+  }
+  std::vector<ExpressionPtr> operands;
+  operands.push_back(MakePartOnly(compiler.Value(call.argument(0)),
+                                  {VarlenaBytes(*separator)[0], DatumGetUInt32(*number)}));
+  for (const int place : {1, 2}) operands.push_back(compiler.Value(call.argument(place)));
+  return MakeCall(Operands(std::move(operands)),
+                  CompileCaller(compiler, expression, call.arguments,
+                                MakeRowFunction<text_functions::SplitPart>()));
+}
+
 }  // namespace
 
 ExpressionPtr CompileTextFunction(Compiler& compiler, Expr* expression) {
@@ -89,8 +107,10 @@ ExpressionPtr CompileTextFunction(Compiler& compiler, Expr* expression) {
   if (ExpressionPtr kernel = CompileByTable(compiler, expression, kByteKernels)) return kernel;
   if (!DatabaseTextEncoding()) return nullptr;
   if (ExpressionPtr kernel = CompileByTable(compiler, expression, kCharacterKernels)) return kernel;
-  return ComparesBytes(call.collation) ? CompileByTable(compiler, expression, kSearchKernels)
-                                       : nullptr;
+  if (!ComparesBytes(call.collation)) return nullptr;
+  ExpressionPtr part =
+      call.function == F_SPLIT_PART ? CompileOnePart(compiler, expression) : nullptr;
+  return part ? std::move(part) : CompileByTable(compiler, expression, kSearchKernels);
 }
 
 }  // namespace columnar

@@ -9,7 +9,7 @@ namespace columnar {
 namespace {
 
 Zone ZoneFromStatistics(const BlockStatistics& statistics, uint32_t rows, JsonForm form) {
-  return {statistics, statistics.null_count > 0, statistics.null_count < rows, form};
+  return {statistics, statistics.null_count > 0, statistics.null_count < rows, form, rows};
 }
 
 }  // namespace
@@ -49,7 +49,10 @@ InputId BlockBatch::AddInput(int column, std::vector<std::string> path, bool is_
 
 void BlockBatch::FreeInputs() {
   ForgetInputs();
-  for (Input& input : inputs_) input.values = {};
+  for (Input& input : inputs_) {
+    input.values = {};
+    input.part = {};
+  }
 }
 
 AttrNumber BlockBatch::AttributeOf(InputId input) const {
@@ -122,7 +125,7 @@ const Column& BlockBatch::Read(InputId id) {
   return column;
 }
 
-const Column* BlockBatch::ReadContaining(InputId id, std::string_view needle, Selection& rows) {
+const Column* BlockBatch::ReadContaining(InputId id, Needle needle, Selection& rows) {
   // For fewer rows than this share, searching the whole block costs more than decoding them.
   constexpr size_t kLeastShare = 16;
   Input& input = inputs_[id];
@@ -141,6 +144,23 @@ const Column* BlockBatch::ReadContaining(InputId id, std::string_view needle, Se
     }
   }
   return &Read(id);
+}
+
+const Column& BlockBatch::ReadPart(InputId id, TextPart part) {
+  // If a second part is wanted, more may follow, and it is cheaper to read the whole once.
+  Input& input = inputs_[id];
+  if (input.generation == generation_ || !input.path.empty() || !IsInSegment(input) ||
+      std::exchange(input.generation_of_part, generation_) == generation_) {
+    return Read(id);
+  }
+  counters_.columns_read[input.column] = true;
+  input.was_read = true;
+  const bool was_read = [&] {
+    const ReadMeter meter(*this);
+    return segment_->ReadPart(input.column, block_, IsSelective() ? Rows(selection_) : Rows(), part,
+                              input.part);
+  }();
+  return was_read ? input.part : Read(id);
 }
 
 const JsonValues& BlockBatch::ReadJson(InputId id) {

@@ -57,7 +57,8 @@ class BlockBatch final : public Batch, public InputMap {
 
   uint32_t rows() const override { return rows_; }
   const Column& Read(InputId id) override;
-  const Column* ReadContaining(InputId id, std::string_view needle, Selection& rows) override;
+  const Column* ReadContaining(InputId id, Needle needle, Selection& rows) override;
+  const Column& ReadPart(InputId id, TextPart part) override;
   const JsonValues& ReadJson(InputId id) override;
   std::optional<Zone> ZoneOf(InputId id) override;
   bool MayContain(InputId id, std::span<const uint64_t> hashes) override;
@@ -71,6 +72,8 @@ class BlockBatch final : public Batch, public InputMap {
     bool is_outline = false;
     bool was_read = false;
     JsonValues values;
+    uint64_t generation_of_part = 0;
+    Column part;
   };
   class ReadMeter;
 

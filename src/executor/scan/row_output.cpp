@@ -29,7 +29,8 @@ RowOutput::RowOutput(ScanState* node, const ScanPlan& plan)
   pg::Call([&] {
     List* quals = list_copy_tail(plan.quals, plan.batch_quals);
     quals = reinterpret_cast<List*>(extractor.Extract(AsNode(quals)));
-    extractor.takes_buckets = quals == NIL;
+    // Between a cursor's fetches, the time zone can change.
+    extractor.takes_buckets = quals == NIL && !IsInNamedCursor();
     auto* targets = reinterpret_cast<List*>(extractor.Extract(AsNode(node->ps.plan->targetlist)));
     row_quals_ = ExecInitQual(quals, &node->ps);
     if (extractor.parts != NIL) {

@@ -13,8 +13,10 @@ class ColumnInput final : public Expression {
 
   const Column& Evaluate(Batch& batch, Rows /*rows*/) override { return batch.Read(input_); }
   const Column* EvaluateContaining(Batch& batch, Needle needle, Selection& rows) override {
-    if (needle.in_any_case) return &batch.Read(input_);
-    return batch.ReadContaining(input_, needle.text, rows);
+    return batch.ReadContaining(input_, needle, rows);
+  }
+  const Column& EvaluatePart(Batch& batch, TextPart part, Rows /*rows*/) override {
+    return batch.ReadPart(input_, part);
   }
   std::optional<Zone> ZoneOf(ZoneSource& source) override { return source.ZoneOf(input_); }
   bool MayContain(ZoneSource& source, std::span<const uint64_t> hashes) override {
@@ -23,6 +25,19 @@ class ColumnInput final : public Expression {
 
  private:
   InputId input_;
+};
+
+class PartOnly final : public Expression {
+ public:
+  PartOnly(ExpressionPtr text, TextPart part) : text_(std::move(text)), part_(part) {}
+
+  const Column& Evaluate(Batch& batch, Rows rows) override {
+    return text_->EvaluatePart(batch, part_, rows);
+  }
+
+ private:
+  ExpressionPtr text_;
+  TextPart part_;
 };
 
 class ConstantValue final : public Expression {
@@ -56,6 +71,10 @@ class ConstantPredicate final : public Predicate {
 }  // namespace
 
 ExpressionPtr MakeColumnInput(InputId input) { return std::make_unique<ColumnInput>(input); }
+
+ExpressionPtr MakePartOnly(ExpressionPtr text, TextPart part) {
+  return std::make_unique<PartOnly>(std::move(text), part);
+}
 
 ExpressionPtr MakeConstant(Column value) {
   COLUMNAR_ASSERT(value.rows == 1 && !value.IsDictionary());
