@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cstring>
 #include <vector>
 
 #include "encoding/column_encoding.h"
@@ -17,10 +18,10 @@ class NeedleTracker {
   // A part of the needle is enough to rule lines out.
   explicit NeedleTracker(Needle needle) {
     constexpr size_t kLongest = 63;
-    const std::string_view text = needle.text.substr(0, kLongest);
-    whole_ = Progress{1} << (text.size() - 1);
-    for (size_t i = 0; i < text.size(); ++i) {
-      const auto byte = static_cast<uint8_t>(text[i]);
+    text_ = needle.text.substr(0, kLongest);
+    whole_ = Progress{1} << (text_.size() - 1);
+    for (size_t i = 0; i < text_.size(); ++i) {
+      const auto byte = static_cast<uint8_t>(text_[i]);
       places_[byte] |= Progress{1} << i;
       const bool is_letter = (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
       if (needle.in_any_case && is_letter) places_[byte ^ 0x20] |= Progress{1} << i;
@@ -56,14 +57,13 @@ class NeedleTracker {
   }
 
   // Through any string of these characters.
-  Progress ThroughAny(std::string_view alphabet, Progress progress) {
+  Progress ThroughAny(std::string_view alphabet, Progress progress) const {
     Progress places = 0;
     for (const char byte : alphabet) places |= places_[static_cast<uint8_t>(byte)];
     for (Progress before = ~progress; before != progress;) {
       before = progress;
       progress |= (progress * 2 + 1) & places;
     }
-    seen_ |= progress;
     return progress;
   }
 
@@ -78,12 +78,20 @@ class NeedleTracker {
                         Progress progress) {
     if (is_found()) return progress;
     if (field.form == FieldForm::kWords) return ThroughEach(patterns.WordsOf(field), progress);
-    if (field.form != FieldForm::kText) return ThroughAny(AlphabetOf(field.form), progress);
+    const bool has_alphabet = field.form != FieldForm::kText;
+    const Progress at_most = has_alphabet ? ThroughAny(AlphabetOf(field.form), progress) : whole_;
+    if ((at_most & whole_) == 0) return at_most;
     DecodeBytes(field.values, count, Wanted::All(), values_);
+    // An id is mostly sought among ids, where one search of them all is much quicker.
+    if (has_alphabet && progress == 0 && unsure_bit_ == 0 &&
+        memmem(values_.bytes.data(), values_.bytes.size(), text_.data(), text_.size()) == nullptr) {
+      return at_most & ~whole_;
+    }
     return ThroughEach(StringList::EntriesOf(values_), progress);
   }
 
   std::array<Progress, 256> places_{};  // of each byte in the needle
+  std::string_view text_;
   Progress whole_ = 0;
   uint8_t unsure_bit_ = 0;
   Progress seen_ = 0;

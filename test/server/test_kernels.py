@@ -240,6 +240,7 @@ def test_results_are_remembered_from_block_to_block(many_blocks, key):
     "line LIKE '% in 1% ms%'", "line LIKE '%7 ms, \"id a%'", "line NOT LIKE '%r 10%'",
     "line ILIKE '%timeOUT a%'", "line ILIKE '%kelvin%'", "line ILIKE '%ZÜR%'", "line ~* 'OK IN 9'",
     "upper(line) LIKE '%SUN%'", "lower(line) LIKE '%ID%'", "line ~ 'after 12|in 3'",
+    "line LIKE '%e4c1%'", "line LIKE '%1000%'", "line ILIKE '%E4C%'",
     "strpos(line, 'r 10') > 0", "n * 2 + 1 > 150000", "5 - n < -170000", "small * -3 = -30"])
 def test_rows_that_are_ruled_out_unread(many_blocks, condition):
     check_totals(many_blocks, f"count(*), sum(id) FROM t WHERE {condition}")
