@@ -55,9 +55,9 @@ PointArrayLayout PointArrayLayoutOf(Oid array_type) {
   }
   Datum values[] = {TimestampTzGetDatum(0), Float8GetDatum(0)};
   bool nulls[] = {false, false};
-  const HeapTupleData* row = heap_form_tuple(columns, values, nulls);
-  COLUMNAR_ASSERT(row->t_len == sizeof layout.row_header + sizeof(Sample));
-  std::memcpy(layout.row_header.data(), row->t_data, sizeof layout.row_header);
+  const Pointer row = DatumGetPointer(HeapTupleGetDatum(heap_form_tuple(columns, values, nulls)));
+  COLUMNAR_ASSERT(VARSIZE(row) == sizeof layout.row_header + sizeof(Sample));
+  std::memcpy(layout.row_header.data(), row, sizeof layout.row_header);
   return layout;
 }
 
