@@ -1,4 +1,4 @@
-"""A private Prometheus on the loopback interface, for the tests and the benchmark to compare with."""
+"""A private Prometheus on the loopback interface, for tests and benchmarks to compare with."""
 
 import contextlib
 import json

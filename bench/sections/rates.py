@@ -16,7 +16,7 @@ SCRAPE_SECONDS, STEP_SECONDS, WINDOW_SECONDS = 15, 60, 300
 # Each counter is reset now and then, to a value too far from zero for Prometheus 2 and 3 to differ.
 SAMPLES = f"""
     SELECT ({START} + n * {SCRAPE_SECONDS}::bigint) * 1000 + id * 13 %% 997 + 1 AS millis,
-           (5000 + (n + id) %% 3000 * (10 + id %% 40) + abs(hashint4(n + id) %% 10))::float8 AS value
+           (5000 + (n + id) %% 3000 * (10 + id %% 40) + abs(hashint4(n + id) %% 10))::float8 value
     FROM generate_series(0, %(last)s::int) n"""
 LABELS = {"job": "'shop'", "instance": "'host-' || id / 20", "route": "'/page/' || id %% 20"}
 SQL = f"""
@@ -47,7 +47,8 @@ def load(connection: Connection, peer: Prometheus, scrapes: int) -> None:
     for names, millis, values in connection.cursor(binary=True).stream(
             f"SELECT labels, array_agg(millis ORDER BY millis), array_agg(value ORDER BY millis) "
             f"FROM {series} GROUP BY id, labels", last):
-        peer.write([series_labels(dict(sorted({"__name__": "http_requests_total", **names}.items())))
+        names["__name__"] = "http_requests_total"
+        peer.write([series_labels(dict(sorted(names.items())))
                     + b"".join(sample.pack(b"\x12\x10\x09", value, b"\x10", varint(time))
                                for time, value in zip(millis, values))])
 

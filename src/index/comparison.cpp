@@ -1,5 +1,6 @@
 #include "index/comparison.h"
 
+#include "functions/integer_datum.h"
 #include "index/searched_text.h"
 #include "pg/memory.h"
 #include "text/part/value_term.h"
@@ -8,7 +9,6 @@
 namespace columnar {
 namespace {
 
-bool IsIntegerType(Oid type) { return type == INT2OID || type == INT4OID || type == INT8OID; }
 bool IsFloatType(Oid type) { return type == FLOAT4OID || type == FLOAT8OID; }
 
 // Whether comparing terms as bytes gives the operator's answer.

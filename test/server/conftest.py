@@ -65,7 +65,7 @@ def prototype(server):
     with server.connect() as connection:
         connection.execute("ALTER DATABASE prototype ALLOW_CONNECTIONS false")
         wait_until(lambda: not rows(connection, "SELECT FROM pg_stat_activity "
-                                                "WHERE datname = 'prototype'"), "no worker is in it")
+                                                "WHERE datname = 'prototype'"), "workers have left")
     return closed
 
 

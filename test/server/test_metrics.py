@@ -104,10 +104,10 @@ def test_range_function(function, name, metrics, oracle):
 
 @pytest.mark.parametrize("fraction", [0, 0.3, 0.9, 1])
 def test_histogram_quantile(fraction, metrics, oracle):
+    promql = f"histogram_quantile({fraction}, sum by (le) (wait))"
     assert_same(rows(metrics, f"""
         SELECT NULL, extract(epoch FROM point.time)::int,
                histogram_quantile({fraction}, le::float8, point.value)
         FROM (SELECT le, latest(value, time, '1 min', '5 min') AS points
               FROM metrics WHERE name = 'wait' GROUP BY id, le) series, unnest(points) AS point
-        GROUP BY 2"""),
-        oracle.query_range(f"histogram_quantile({fraction}, sum by (le) (wait))", START, END, 60))
+        GROUP BY 2"""), oracle.query_range(promql, START, END, 60))

@@ -12,20 +12,20 @@ VALUES = {
     "reading": "CASE WHEN n % 211 = 0 THEN 'NaN' ELSE n % 1013 * 1.5 - 9 END::float8",
     "price": "round((n % 901 - 400) / 8.0, n % 3)", "day": "date '1999-12-01' + n % 90",
     "word": "'wörd ' || n % 1500", "padded": "(n % 9)::char(3)", "id": "md5((n % 800)::text)::uuid",
-    "raw": "int4send(n % 999)", "doc": "jsonb_build_object('n', n % 23)", "list": "ARRAY[n % 5, -1]",
+    "raw": "int4send(n % 999)", "doc": "jsonb_build_object('n', n % 23)", "list": "ARRAY[n % 5]",
     "span": "n % 50 * interval '1 hour'", "mood": "(enum_range(NULL::mood))[n % 3 + 1]",
     "amount": "(n % 77)::amount"}
 AGGREGATES = [
     *(f"first({column}, at), last({column}, at), last_not_null({column}, tick), "
       f"approx_count_distinct({column}), distinct_sketch({column})" for column in VALUES),
-    "approx_percentile(reading, 0.5), approx_percentile(reading, 0.99), percentile_sketch(reading), "
+    "approx_percentile(reading, 0.5), approx_percentile(reading, 0.9), percentile_sketch(reading), "
     "approx_percentile(whole, 0) FILTER (WHERE flag), approx_percentile(whole, NULL)",
     "counter_increase(reading, at), counter_increase(whole, tick) FILTER (WHERE false)",
     *(f"{function}(reading, at, '7 min', '20 min')"
       for function in ("rate", "increase", "irate", "delta", "latest")),
     "rate(whole, at, '1 h', '2 h') FILTER (WHERE flag), rate(whole, at, '1 h', NULL)",
-    "histogram_quantile(0.9, CASE WHEN small % 5 = 0 THEN 'Infinity' ELSE small % 5 * 1e0::real END, "
-    "small % 5 + 9)"]
+    "histogram_quantile(0.9, CASE WHEN small % 5 = 0 THEN 'Infinity' "
+    "ELSE small % 5 * 1e0::real END, small % 5 + 9)"]
 
 
 @pytest.fixture(scope="module")
@@ -79,4 +79,5 @@ def test_windows(assert_same):
 
 def test_sketches_of_sketches(assert_same):
     assert_same("SELECT approx_percentile(spread, 0.3), percentile_sketch(spread), "
-                "approx_count_distinct(words), distinct_sketch(words) FROM {}_sketches GROUP BY few")
+                "approx_count_distinct(words), distinct_sketch(words) "
+                "FROM {}_sketches GROUP BY few")

@@ -1,6 +1,7 @@
 #include "executor/engine/key_types.h"
 
 #include "executor/engine/collators.h"
+#include "functions/integer_datum.h"
 #include "pg/compat_executor.h"
 #include "pg/guard.h"
 
@@ -56,7 +57,6 @@ std::optional<TypeForm> FormOfType(Oid base_type) {
   }
 }
 
-bool IsIntegerType(Oid type) { return type == INT2OID || type == INT4OID || type == INT8OID; }
 bool IsFloatType(Oid type) { return type == FLOAT4OID || type == FLOAT8OID; }
 
 }  // namespace
