@@ -175,12 +175,25 @@ void DecodeColumn(ByteReader& in, ValueKind kind, uint32_t rows, Wanted wanted, 
   ThrowDamaged("A column has an unknown layout.");
 }
 
-bool SearchColumn(ByteReader& in, uint32_t rows, Needle needle, Buffer<uint16_t>& out) {
+// Reads a column up to its patterns, if it has any.
+static bool SkipToPatterns(ByteReader& in, uint32_t rows, Buffer<uint8_t>& nulls) {
   const auto layout = static_cast<NullLayout>(in.Byte());
   if (layout != NullLayout::kNoNulls && layout != NullLayout::kOmitted) return false;
-  Buffer<uint8_t> nulls;
   if (layout == NullLayout::kOmitted) DecodeIndexes(in, rows, 2, nulls);
-  if (ReadEncoding(in) != Encoding::kPlain || ReadEncoding(in) != Encoding::kPattern) return false;
+  return ReadEncoding(in) == Encoding::kPlain && ReadEncoding(in) == Encoding::kPattern;
+}
+
+bool DecodeColumnOutlines(ByteReader& in, uint32_t rows, Column& out) {
+  Buffer<uint8_t> nulls;
+  if (!SkipToPatterns(in, rows, nulls)) return false;
+  DecodePatternOutlines(in, rows - CountEqual(nulls, 1), out);
+  if (!nulls.empty()) InsertNulls(std::move(nulls), out);
+  return true;
+}
+
+bool SearchColumn(ByteReader& in, uint32_t rows, Needle needle, Buffer<uint16_t>& out) {
+  Buffer<uint8_t> nulls;
+  if (!SkipToPatterns(in, rows, nulls)) return false;
   SearchPatterns(in, rows - CountEqual(nulls, 1), needle, out);
   size_t next = 0;
   for (uint32_t row = 0, position = 0; row < nulls.size() && next < out.size(); ++row) {

@@ -30,6 +30,9 @@ inline void EncodeColumn(const Column& column, Encoder& out) { StorableColumn(co
 // Numbers come back flat, and bytes as they were stored, but that log lines are a dictionary.
 void DecodeColumn(ByteReader& in, ValueKind kind, uint32_t rows, Wanted wanted, Column& out);
 
+// DecodePatternOutlines for a bytes column, if it has patterns.
+bool DecodeColumnOutlines(ByteReader& in, uint32_t rows, Column& out);
+
 // Gives the rows of a bytes column that may contain `needle`, if the encoding can tell them more
 // quickly than the column can be decoded.
 bool SearchColumn(ByteReader& in, uint32_t rows, Needle needle, Buffer<uint16_t>& out);

@@ -31,6 +31,10 @@ void DecodePatterns(ByteReader& in, uint32_t count, Wanted wanted, Column& out);
 void DecodePatternsByGroup(ByteReader& in, uint32_t count, Wanted wanted, Column& out,
                            Buffer<uint16_t>& line_of);
 
+// A dictionary of the strings' outlines, in which 0 may stand for a UUID, or for ASCII letters and
+// digits that have a digit among them.
+void DecodePatternOutlines(ByteReader& in, uint32_t count, Column& out);
+
 // Gives the positions of every string that contains `needle`, and of some others, without building
 // the strings.
 void SearchPatterns(ByteReader& in, uint32_t count, Needle needle, Buffer<uint16_t>& positions);

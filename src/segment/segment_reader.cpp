@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "encoding/column_encoding.h"
+#include "segment/json_census.h"
 #include "segment/row_finder.h"
 #include "segment/segment_file.h"
 #include "segment/shredded_block.h"
@@ -178,8 +179,24 @@ void SegmentReader::ReadJsonPath(uint32_t column, uint32_t block, JsonPath path,
 
 void SegmentReader::ReadOutlines(uint32_t column, uint32_t block, Column& out) {
   const ColumnBlock& stored = file_->BlocksOf(column)[block];
-  if (stored.subcolumn_bytes == 0) return ReadColumn(column, block, out);
-  OpenShredded(*file_, stored, BlockRows(block)).ReadOutlines(out);
+  if (stored.subcolumn_bytes > 0)
+    return OpenShredded(*file_, stored, BlockRows(block)).ReadOutlines(out);
+  if (kind(column) == ValueKind::kBytes && IsBuiltRowByRow(stored)) {
+    const Buffer<char> bytes = file_->Read(stored.values);
+    ByteReader in(ViewOf(bytes), MaxDecodedBytes(stored));
+    if (DecodeColumnOutlines(in, BlockRows(block), out)) return;
+  }
+  ReadColumn(column, block, out);
+}
+
+void SegmentReader::CountJsonKeys(uint32_t column, uint32_t block, std::span<const uint16_t> rows,
+                                  JsonCensus& census) {
+  const ColumnBlock& stored = file_->BlocksOf(column)[block];
+  if (stored.subcolumn_bytes > 0)
+    return OpenShredded(*file_, stored, BlockRows(block)).CountKeys(rows, census);
+  Column documents;
+  ReadColumn(column, block, documents);
+  census.CountRows(documents, rows);
 }
 
 bool SegmentReader::HasOnlyObjects(uint32_t column, uint32_t block) {

@@ -18,6 +18,7 @@
 
 namespace columnar {
 
+class JsonCensus;
 class SegmentFile;
 class RowFinder;
 
@@ -95,8 +96,12 @@ class SegmentReader {
   // `wanted` is as for ReadRows, or empty for all rows.
   void ReadJsonPath(uint32_t column, uint32_t block, JsonPath path, JsonValues& out,
                     std::span<const uint16_t> wanted = {});
-  // ReadColumn for a jsonb column, but the objects' values may be anything.
+  // ReadColumn for a jsonb column, but the objects' values may be anything; or for a text column,
+  // but it may give the outlines that DecodePatternOutlines does.
   void ReadOutlines(uint32_t column, uint32_t block, Column& out);
+  // Adds the keys of these ascending `rows` of a jsonb column.
+  void CountJsonKeys(uint32_t column, uint32_t block, std::span<const uint16_t> rows,
+                     JsonCensus& census);
   // Whether every document of the block is a JSON object, NULLs aside.
   bool HasOnlyObjects(uint32_t column, uint32_t block);
   // Known without reading values only where the path is stored apart, or is in no row of the block.

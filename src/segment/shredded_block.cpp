@@ -10,6 +10,7 @@
 #include "encoding/column_encoding.h"
 #include "encoding/integers.h"
 #include "encoding/subset.h"
+#include "segment/json_census.h"
 #include "segment/jsonb.h"
 
 namespace columnar {
@@ -321,6 +322,42 @@ void ShreddedBlock::ReadOutlines(Column& out) {
   if ((root.tags & BitOf(JsonTag::kAbsent)) == 0) return;
   out.nulls.resize(rows_);
   for (uint32_t row = 0; row < rows_; ++row) out.nulls[row] = top.tags[row] == 0 ? 1 : 0;
+}
+
+void ShreddedBlock::CountKeys(std::span<const uint16_t> rows, JsonCensus& census) {
+  static constexpr std::array<JsonCensus::Type, kJsonTags> kTypeOfTag = {
+      JsonCensus::kTypes,   JsonCensus::kString,  JsonCensus::kNumber, JsonCensus::kNumber,
+      JsonCensus::kBoolean, JsonCensus::kBoolean, JsonCensus::kNull,   JsonCensus::kTypes,
+      JsonCensus::kObject,  JsonCensus::kTypes,   JsonCensus::kTypes};
+  Buffer<uint32_t> rows_of_shape(directory_.shapes, 0);
+  if (directory_.shapes == 1) {
+    rows_of_shape[0] = rows.size();
+  } else {
+    const Buffer<uint16_t>& codes = ShapeCodes();
+    for (const uint16_t row : rows) ++rows_of_shape[codes[row]];
+  }
+  std::vector<JsonCensus*> censuses(directory_.nodes.size(), &census);
+  Buffer<uint8_t> tags;
+  Column documents;
+  for (size_t number = 0; number < directory_.nodes.size(); ++number) {
+    const ShreddedNode& node = directory_.nodes[number];
+    JsonCensus& counts = *censuses[number];
+    for (uint32_t child = node.first_child; child < node.first_child + node.children; ++child) {
+      censuses[child] = &counts.Key(directory_.nodes[child].key);
+    }
+    const Buffer<char> bytes = std::has_single_bit(node.tags) ? Buffer<char>() : read_(node.values);
+    ByteReader in(ViewOf(bytes));
+    ReadTagsOfShapes(node, in, tags);
+    for (uint32_t shape = 0; shape < tags.size(); ++shape) {
+      if (kTypeOfTag[tags[shape]] != JsonCensus::kTypes)
+        counts.Count(kTypeOfTag[tags[shape]], rows_of_shape[shape]);
+    }
+    for (const JsonTag tag : {JsonTag::kOther, JsonTag::kObjectWithRest, JsonTag::kWholeObject}) {
+      if ((node.tags & BitOf(tag)) == 0) continue;
+      ReadTagged(node, tag, Wanted::All(), documents);
+      counts.CountRows(documents, rows);
+    }
+  }
 }
 
 void ShreddedBlock::ReadNode(const ShreddedNode& node, Wanted wanted, NodeValues& out) {

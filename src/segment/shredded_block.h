@@ -8,6 +8,8 @@
 
 namespace columnar {
 
+class JsonCensus;
+
 // Reads what TryShredDocuments wrote, fetching only the subcolumns that it needs. Results hold just
 // the wanted rows.
 class ShreddedBlock {
@@ -23,6 +25,8 @@ class ShreddedBlock {
   void ReadOutlines(Column& out);
   void ReadPath(JsonPath path, Wanted wanted, JsonValues& out);
   std::optional<JsonPathStatistics> PathStatistics(JsonPath path) const;
+  // Decodes only the values that have keys which are no nodes. `rows` ascend.
+  void CountKeys(std::span<const uint16_t> rows, JsonCensus& census);
   // Those that ReadPath may read.
   std::vector<Chunk> ChunksOf(JsonPath path) const;
 

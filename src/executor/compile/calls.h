@@ -35,6 +35,9 @@ FunctionCaller CompileCaller(Compiler& compiler, Expr* expression, List* operand
 Operands CompileOperands(Compiler& compiler, const List* operands);
 FallbackPtr CompileFallback(Compiler& compiler, Expr* expression, List* operands);
 
+// The kernel that reads text as a number of this type, or null.
+FunctionPtr NumberParserOf(Oid type);
+
 // Guards itself.
 List* OnlyOperand(Expr* operand);
 

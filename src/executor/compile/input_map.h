@@ -15,7 +15,8 @@ class InputMap {
 
   // For Batch::Read.
   virtual InputId InputOf(const Var* column) = 0;
-  // The same for a jsonb column whose values do not matter, but only its keys at the top.
+  // The same for a jsonb column of which only the keys at the top matter, or a text column of which
+  // only the log pattern does.
   virtual InputId OutlineInputOf(const Var* column) { return InputOf(column); }
   // For Batch::ReadJson, if the batches can give a key of a jsonb column without the rest.
   virtual std::optional<InputId> KeyInputOf(const Var* /*column*/, JsonPath /*path*/) {

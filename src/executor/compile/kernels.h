@@ -13,6 +13,7 @@ ExpressionPtr CompileBucket(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileCaseChange(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileChoice(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileJsonValue(Compiler& compiler, Expr* expression);
+ExpressionPtr CompileLogText(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileNumberFunction(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileRegexFunction(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileRememberedNumber(Compiler& compiler, Expr* expression);
@@ -32,7 +33,7 @@ PredicatePtr CompileRegexTest(Compiler& compiler, Expr* expression);
 inline constexpr std::array kValueCompilers = {
     CompileBucket,         CompileRememberedNumber, CompileChoice,       CompileJsonValue,
     CompileNumberFunction, CompileTextCast,         CompileTextFunction, CompileCaseChange,
-    CompileRegexFunction,  CompileTimeFunction,     CompileTimeField};
+    CompileRegexFunction,  CompileTimeFunction,     CompileTimeField,    CompileLogText};
 inline constexpr std::array kConditionCompilers = {CompileLike,          CompileComparison,
                                                    CompileDistinctTest,  CompileRegexTest,
                                                    CompileJsonCondition, CompileMatch};

@@ -45,7 +45,11 @@ FunctionPtr PrinterOf(Oid type) {
   }
 }
 
-FunctionPtr ParserOf(Oid type) {
+bool IsTextType(Oid type) { return type == TEXTOID || type == VARCHAROID; }
+
+}  // namespace
+
+FunctionPtr NumberParserOf(Oid type) {
   switch (type) {
     case INT2OID:
       return MakeRowFunction<number_text::ParseInteger<int16_t>>();
@@ -64,14 +68,10 @@ FunctionPtr ParserOf(Oid type) {
   }
 }
 
-bool IsTextType(Oid type) { return type == TEXTOID || type == VARCHAROID; }
-
-}  // namespace
-
 ExpressionPtr CompileTextCast(Compiler& compiler, Expr* expression) {
   if (!IsA(expression, CoerceViaIO)) return nullptr;
   Expr* operand = castNode(CoerceViaIO, expression)->arg;
-  FunctionPtr cast = IsTextType(TypeOf(operand))      ? ParserOf(TypeOf(expression))
+  FunctionPtr cast = IsTextType(TypeOf(operand))      ? NumberParserOf(TypeOf(expression))
                      : IsTextType(TypeOf(expression)) ? PrinterOf(TypeOf(operand))
                                                       : nullptr;
   return cast ? CompileCall(compiler, expression, OnlyOperand(operand), std::move(cast)) : nullptr;
