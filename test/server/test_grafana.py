@@ -130,7 +130,7 @@ def test_typed_text_stays_text(typed, grafana):
     volume = rows(grafana, panel_sql(grafana, "Log volume by level", typed))
     assert sum(count for _, _, count in volume) == value(
         grafana, "SELECT count(*) FROM otel_logs WHERE timestamp BETWEEN %s AND %s "
-                 "AND body @@ match_all(%s)", *INCIDENT, typed)
+                 "AND body @@ match_search(%s)", *INCIDENT, typed)
 
 
 def test_names_from_logs_stay_text(shop):
