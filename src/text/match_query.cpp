@@ -96,7 +96,10 @@ class QueryCompiler {
     std::vector<QueryNode> words = WordsOfSequence(tokens);
     if (kind == MatchKind::kAny || kind == MatchKind::kAll) {
       std::ranges::sort(words, {}, &QueryNode::tokens);
-      words.erase(std::ranges::unique(words, {}, &QueryNode::tokens).begin(), words.end());
+      const auto are_same = [](const QueryNode& a, const QueryNode& b) {
+        return a.tokens == b.tokens;
+      };
+      words.erase(std::unique(words.begin(), words.end(), are_same), words.end());
       return (kind == MatchKind::kAny ? QueryNode::AnyOf : QueryNode::AllOf)(std::move(words));
     }
     if (words.size() > kMaxPhraseWords) {

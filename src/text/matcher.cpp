@@ -137,7 +137,9 @@ bool Matcher::FindLeaves(std::span<const Token> tokens) {
     pacer_.Step();
     const std::string_view token = tokenizer_.TextOf(tokens[at]);
     if (!token_sieve_[SieveHash(token) % kSieveBits]) continue;
-    for (const Anchor& anchor : std::ranges::equal_range(anchors_, token, {}, &Anchor::token)) {
+    for (auto next = std::ranges::lower_bound(anchors_, token, {}, &Anchor::token);
+         next != anchors_.end() && next->token == token; ++next) {
+      const Anchor& anchor = *next;
       pacer_.Step();
       look_for(anchor.test, [&](const QueryNode& leaf) {
         return at >= anchor.place && HasSequenceAt(leaf.tokens, tokens, at - anchor.place);

@@ -208,7 +208,7 @@ class RunTokenSearch {
       std::sort(anchors.places.begin(), anchors.places.end());
     anchors.needs.assign(anchors.places.size(), 0);
     // The first step comes last, when few anchors are left to tell its words from its slots.
-    std::ranges::rotate(order, order.begin() + 1);
+    std::rotate(order.begin(), order.begin() + 1, order.end());
     for (const uint32_t number : order) {
       const SequenceStep& step = steps[number];
       KeepAnchors(anchors, step, step.place - first.place,
