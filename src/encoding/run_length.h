@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <cstring>
+
 #include "encoding/integers.h"
 
 namespace columnar {
@@ -28,7 +31,17 @@ void DecodeRunLength(ByteReader& in, std::span<T> out) {
   DecodeIntegers(in, runs, lengths);
   for (size_t run = 0; run < runs; ++run) {
     CheckIntact(lengths[run] <= out.size(), "Runs are longer than their stream.");
-    FillIntegers(out.first(lengths[run]), values[run]);
+    // A short run writes past its end, where the next will write again, so its length is no branch.
+    constexpr size_t kShortRun = 16;
+    if (lengths[run] <= kShortRun && out.size() >= kShortRun) {
+      std::array<T, kShortRun / 4> copies;
+      copies.fill(values[run]);
+#pragma GCC unroll 4
+      for (size_t i = 0; i < kShortRun; i += copies.size())
+        std::memcpy(&out[i], copies.data(), sizeof copies);
+    } else {
+      FillIntegers(out.first(lengths[run]), values[run]);
+    }
     out = out.subspan(lengths[run]);
   }
   CheckIntact(out.empty(), "Runs are shorter than their stream.");

@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/team.h"
 #include "pg/guard.h"
@@ -13,8 +14,27 @@ namespace {
 
 std::atomic<unsigned>* helper_threads = nullptr;
 
-// A FATAL error exits without unwinding, and frees what the helpers are working on.
+// An exit does not unwind, and frees what the helpers are working on. Other callbacks may come
+// before this one and abort the transaction, so a FATAL error stops the helpers while it is being
+// reported.
 void StopHelpersAtExit(int /*code*/, Datum /*argument*/) { Team::AbandonRun(); }
+
+void StopHelpersIfFatal(void* /*argument*/) {
+  if (geterrcode() == ERRCODE_OUT_OF_MEMORY) return;
+  MemoryContext reporting = MemoryContextSwitchTo(TopMemoryContext);
+  ErrorData* error = CopyErrorData();
+  const bool is_fatal = error->elevel >= FATAL;
+  FreeErrorData(error);
+  MemoryContextSwitchTo(reporting);
+  if (is_fatal) Team::AbandonRun();
+}
+
+ErrorContextCallback fatal_watch = {nullptr, StopHelpersIfFatal, nullptr};
+
+void GiveHelpersBack(unsigned taken) {
+  *helper_threads -= taken;
+  if (error_context_stack == &fatal_watch) error_context_stack = fatal_watch.previous;
+}
 
 unsigned TakeHelpers(unsigned wanted) {
   static bool stops_at_exit = false;
@@ -25,6 +45,7 @@ unsigned TakeHelpers(unsigned wanted) {
   do {
     taken = std::min<unsigned>(wanted, std::max(max_parallel_workers - static_cast<int>(busy), 0));
   } while (taken > 0 && !helper_threads->compare_exchange_weak(busy, busy + taken));
+  if (taken > 0) fatal_watch.previous = std::exchange(error_context_stack, &fatal_watch);
   return taken;
 }
 
@@ -40,7 +61,7 @@ void AttachHelperCount(LWLockPadded* /*locks*/) {
 void InitThreads() {
   ReserveSharedMemory(
       {"columnar threads", 0, []() -> Size { return sizeof *helper_threads; }, AttachHelperCount});
-  thread_allowance = {TakeHelpers, [](unsigned taken) { *helper_threads -= taken; }};
+  thread_allowance = {TakeHelpers, GiveHelpersBack};
 }
 
 unsigned LanesWithHelpers(int helpers) {

@@ -26,11 +26,10 @@ namespace {
 }
 
 [[gnu::hot]] PlannedStmt* PlanStatement(const pg::PlannerCall& call) {
-  const bool has_order_by = call.query->sortClause != NIL;
   const uint64_t scans_before = scans_planned;
   PlannedStmt* statement = call.Run();
   if (scans_planned != scans_before && IsEngineOn())
-    UseEngineIn(statement, has_order_by, call.options);
+    UseEngineIn(statement, call.query, call.options);
   return statement;
 }
 

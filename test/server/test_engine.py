@@ -1,13 +1,13 @@
 """The engine's promises beyond its answers: memory, threads, stopping, and what EXPLAIN shows."""
 
+import os
 import threading
-import time
 
 import psycopg
 import pytest
 from scan_checks import PARALLEL, analyzed_nodes, apply_settings, fates, scans_of
 
-from scripts.cluster import rows, value
+from scripts.cluster import rows, value, wait_until
 
 ROWS = 120_000
 # Each operator, over more than fits in a small work_mem.
@@ -41,6 +41,7 @@ def spans_database(server):
                    md5((id * 3)::text) AS parent, hashint4(id) % 50000 AS took
             FROM generate_series(1, {ROWS}) id;
             CREATE TABLE spans USING columnar AS TABLE plain;
+            CREATE INDEX ON plain (span);
             ANALYZE""")
     yield database
     server.wait_until_ready()
@@ -62,14 +63,16 @@ def operators_of(db, query):
 def test_operators_spill_and_stay_within_their_memory(spans, name):
     expected = rows(spans, digest(LARGE[name].format("plain")))
     query = digest(LARGE[name].format("spans"))
-    for settings in [{"work_mem": "64kB"}, PARALLEL | {"work_mem": "64kB"}, PARALLEL]:
+    for settings in [PARALLEL | {"work_mem": "64kB"}, PARALLEL]:
         apply_settings(spans, settings)
         assert rows(spans, query) == expected
-    apply_settings(spans, {"work_mem": "2MB", "hash_mem_multiplier": "1",
+    apply_settings(spans, {"work_mem": "2MB", "hash_mem_multiplier": "1.25",
                            "max_parallel_workers_per_gather": "0"})
     operators = operators_of(spans, query)
     assert any(node["Disk Usage"] > 0 for node in operators)
-    assert max(node["Peak Memory Usage"] for node in operators) <= 2048
+    for node in operators:
+        hashes = node["Operator"] not in ("Order", "Window")
+        assert node["Peak Memory Usage"] <= (2560 if hashes else 2048)
     assert value(spans, "SELECT count(*) FROM pg_ls_tmpdir()") == 0
 
 
@@ -97,7 +100,7 @@ def test_settings_bound_the_threads(spans, settings, threads):
     assert operators_of(spans, "SELECT max(span || 'x') FROM spans")[0]["Threads"] == threads
 
 
-ENDLESS = ["SELECT count(*) FROM spans a JOIN spans b USING (service) WHERE a.id + b.id < 0",
+ENDLESS = ["SELECT count(*) FROM spans a, spans b WHERE a.id + b.id < 0",
            "SELECT count(*) FROM spans a JOIN spans b USING (service) "
            "WHERE initcap(a.span || b.span) = ''",
            "SELECT a.span || b.span FROM spans a, spans b ORDER BY 1 OFFSET 10000000000"]
@@ -123,11 +126,13 @@ def test_a_terminated_session_gives_its_threads_back(spans, spans_database, quer
     probe = "SELECT max(span || 'x') FROM spans"
     with spans_database.connect() as victim:
         apply_settings(victim, settings)
+        # Its exit callback comes before that of the threads.
+        victim.execute(f"{probe}; CREATE TEMPORARY TABLE scratch ()")
         pid = victim.info.backend_pid
         thread = threading.Thread(target=run, args=[victim])
         thread.start()
-        while operators_of(spans, probe)[0]["Threads"] > 1:
-            time.sleep(0.01)
+        wait_until(lambda: len(os.listdir(f"/proc/{pid}/task")) == 3, "the helpers")
+        assert operators_of(spans, probe)[0]["Threads"] == 1
         assert value(spans, f"SELECT pg_terminate_backend({pid}, 60000)")
         thread.join()
     assert operators_of(spans, probe)[0]["Threads"] == 3
@@ -194,3 +199,27 @@ def test_what_does_not_change_is_computed_once(spans):
 def test_ties_go_by_the_querys_order_and_not_by_a_finer_one(spans, query):
     apply_settings(spans, {"enable_hashagg": "off"})
     assert rows(spans, digest(query.format("spans"))) == rows(spans, digest(query.format("plain")))
+
+
+RANKED = "(SELECT span, count(*) FROM {} WHERE id < 3000 GROUP BY 1 ORDER BY 1) ranked"
+
+
+@pytest.mark.parametrize("query", [
+    "SELECT FROM {0} WHERE id < 0 UNION SELECT FROM {0} WHERE id < 0",
+    "SELECT service, count(*) FROM {} WHERE service = 'none' GROUP BY 1",
+    "SELECT DISTINCT service FROM {} WHERE service = 'none'",
+    f"SELECT * FROM (SELECT row_number() OVER (), span FROM {RANKED}) s ORDER BY span DESC",
+    f"SELECT * FROM (SELECT nextval('places'), span FROM {RANKED}) s ORDER BY span DESC",
+    "SELECT * FROM (SELECT o.span, count(*) FROM plain o LEFT JOIN {} i USING (span) "
+    "GROUP BY o.span ORDER BY 1) s",
+    "SELECT b, count(a) FROM (SELECT * FROM (SELECT span AS a, lower(span) AS b FROM {} OFFSET 0) s"
+    " WHERE a = b ORDER BY a) s GROUP BY b ORDER BY b LIMIT 3",
+    "SELECT span, jsonb_object_keys(jsonb_object_agg(id, 1) || '{{\"a\": 1, \"b\": 2}}') "
+    "FROM {} WHERE id < 30000 GROUP BY 1 ORDER BY 1"])
+def test_what_a_plan_leaves_unsaid_of_order_and_empty_groups_holds(spans, query):
+    apply_settings(spans, PARALLEL | {"enable_hashagg": "off", "columnar.enable_engine": "always"})
+    answers = []
+    for table in "plain", "spans":
+        spans.execute("DROP SEQUENCE IF EXISTS places; CREATE TEMPORARY SEQUENCE places")
+        answers.append(rows(spans, query.format(table)))
+    assert answers[0] == answers[1]

@@ -52,7 +52,7 @@ struct FrameRows {
 class FrameAccumulator {
  public:
   virtual ~FrameAccumulator() = default;
-  // Adds a row to each of `results` for each frame.
+  // Gives each of `results`, which are empty, a row for each frame.
   virtual void Evaluate(std::span<const FrameRows> frames, std::span<Column> results) = 0;
 };
 

@@ -127,12 +127,13 @@ class StateFrames final : public FrameAccumulator {
       : earlier_(empty, rows, arguments, filter), later_(empty, rows, arguments, filter) {}
 
   void Evaluate(std::span<const FrameRows> frames, std::span<Column> results) override {
+    codes_.resize(frames.size());
+    uint16_t states = 0;
     for (size_t i = 0; i < frames.size(); ++i) {
       const FrameRows& frame = frames[i];
-      if (i > 0 && frame == frames[i - 1]) {
-        for (Column& out : results) RepeatLastRow(out);
-        continue;
-      }
+      const bool is_new = i == 0 || frame != frames[i - 1];
+      codes_[i] = is_new ? states++ : states - 1;
+      if (!is_new) continue;
       State state = earlier_.Of(frame.begin, frame.end);
       if (frame.lone_row >= 0) later_.AddOne(frame.lone_row, state);
       if (frame.later_begin < frame.later_end)
@@ -140,16 +141,15 @@ class StateFrames final : public FrameAccumulator {
       for (size_t result = 0; result < results.size(); ++result)
         state.Finish(result, results[result]);
     }
+    for (Column& out : results) {
+      CheckRoomFor(out, 0);
+      Buffer<uint16_t> codes = codes_;
+      if (states < frames.size()) SpreadEntries(codes, out);
+    }
   }
 
  private:
-  static void RepeatLastRow(Column& out) {
-    if (!IsBytes(out.kind) || out.IsNull(out.rows - 1)) return out.AppendFrom(out, out.rows - 1);
-    const std::string value(out.BytesAt(out.rows - 1));
-    CheckRoomFor(out, value.size());
-    out.AppendBytes(value);
-  }
-
+  Buffer<uint16_t> codes_;  // rows with the same frame share their results
   SlidingState<State> earlier_;
   SlidingState<State> later_;
 };

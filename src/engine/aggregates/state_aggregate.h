@@ -12,8 +12,8 @@
 //
 //   AddStretch(values, nulls, count)   false if the values must be added one by one
 //   AddZone(zone, rows)                false if the block must be read
-//   static Parsed Parse(Value)         and AddParsed(Parsed), false if Add must do; for dictionaries
-//   AddRun(arguments, rows)            beside AddRow, for several rows of one group
+//   static Parsed Parse(Value)         and AddParsed(Parsed), false if Add must do; for
+//   dictionaries AddRun(arguments, rows)            beside AddRow, for several rows of one group
 //   static constexpr bool kCounts      AddRows(count) needs no value, and there may be no argument
 
 #include "base/byte_reader.h"
@@ -67,7 +67,8 @@ class StateAccumulator final : public Accumulator {
     } else {
       const Column& column = batch.Read(arguments[0]);
       if constexpr (requires { &State::Parse; }) {
-        if (column.IsDictionary() && column.entries() * size_t{2} < rows.rows.size()) return AddParsed(column, rows);
+        if (column.IsDictionary() && column.entries() * size_t{2} < rows.rows.size())
+          return AddParsed(column, rows);
       }
       ForEachRow(rows, [&](State& state, uint16_t row) {
         if (!column.IsNull(row))
@@ -147,9 +148,18 @@ class StateAccumulator final : public Accumulator {
 
   void AddParsed(const Column& column, const GroupedRows& rows) {
     Buffer<typename State::Parsed> parsed(column.entries());
-    for (uint32_t entry = 0; entry < parsed.size(); ++entry) parsed[entry] = State::Parse(column.BytesOfEntry(entry));
-    ForEachRow(rows, [&](State& state, uint16_t row) {
-      if (!column.IsNull(row) && !state.AddParsed(parsed[column.codes[row]])) state.Add(column.BytesAt(row));
+    for (uint32_t entry = 0; entry < parsed.size(); ++entry)
+      parsed[entry] = State::Parse(column.BytesOfEntry(entry));
+    const uint8_t* nulls = column.nulls.empty() ? nullptr : column.nulls.data();
+    rows.ForEachRun([&, states = states_.data(), codes = column.codes.data(),
+                     entries = parsed.data()](GroupId group, Rows run) {
+      State& state = states[group];
+      for (const uint16_t row : run) {
+        if ((nulls != nullptr && nulls[row] != 0) || state.AddParsed(entries[codes[row]])) continue;
+        heap_bytes_ -= state.HeapBytes();
+        state.Add(column.BytesAt(row));
+        heap_bytes_ += state.HeapBytes();
+      }
     });
   }
 

@@ -8,7 +8,7 @@ namespace {
 // A table of this size stays in a core's own cache.
 constexpr size_t kCachedTableBytes = size_t{1} << 20;
 // With less than this, the slots for one batch would fill it.
-constexpr size_t kLeastTableBytes = size_t{256} << 10;
+constexpr size_t kLeastTableBytes = size_t{384} << 10;
 constexpr size_t kLeastStepRows = 256;
 // Columns' bytes must stay under 4 GB.
 constexpr size_t kLargestTableBytes = size_t{1} << 30;
@@ -77,7 +77,8 @@ class Aggregation::GroupStream final : public Stream, private LazyBatch {
     RowStore::Reader reader(*next.store, next.partition);
     while (const uint32_t count = reader.Read(columns_)) {
       states_->Merge(columns_, count);
-      if (states_->MemoryBytes() <= limit || states_->size() == 1 || next.depth == kDeepest)
+      if (states_->MemoryBytes() - states_->table().SpareBytes() <= limit || states_->size() == 1 ||
+          next.depth == kDeepest)
         continue;
       if (!parts) {
         const size_t memory = owner_.lane_bytes_ / 4 >> next.depth;
@@ -135,11 +136,13 @@ void Aggregation::Add(unsigned lane, const Slice& slice, std::span<const InputId
   if (!own.states) {
     constexpr size_t kAmpleRowBytes = 1024;
     own.states = std::make_unique<GroupStates>(layout_, SpaceOf(lane, lane_bytes_ * 5 / 2));
-    own.step_rows =
-        keys.empty() ? kMaxBatchRows : std::max(lane_bytes_ / kAmpleRowBytes, kLeastStepRows);
+    own.step_rows = std::max(lane_bytes_ / kAmpleRowBytes, kLeastStepRows);
   }
+  double most_groups = 1;
+  for (const InputId key : keys) most_groups *= slice.Read(key).entries();
+  const bool has_few_groups = most_groups <= static_cast<double>(own.step_rows);
   for (Rows rest = *slice.rows; !rest.empty();) {
-    const Rows rows = rest.first(std::min(rest.size(), own.step_rows));
+    const Rows rows = has_few_groups ? rest : rest.first(std::min(rest.size(), own.step_rows));
     rest = rest.subspan(rows.size());
     GroupStates& states = *own.states;
     const size_t before = states.MemoryBytes();

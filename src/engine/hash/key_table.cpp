@@ -9,6 +9,9 @@
 namespace columnar {
 namespace {
 
+// Room is made for a step's rows in advance, so small steps keep a small table small.
+constexpr size_t kStepRows = 1024;
+
 bool HaveSameBytes(std::string_view left, std::string_view right) {
   const size_t size = left.size();
   if (size != right.size()) return false;
@@ -59,11 +62,9 @@ uint16_t* KeyTable::LookAtHomes(std::span<const uint64_t> hashes, GroupId* group
 }
 
 void KeyTable::FindOrAdd(KeyColumns keys, Rows rows, GroupId* groups) {
-  // Room is made for a step's rows in advance, so small steps keep a small table small.
-  constexpr size_t kStep = 1024;
   HashKeys(keys, rows, sought_);
-  for (size_t first = 0; first < rows.size(); first += kStep) {
-    const size_t count = std::min(kStep, rows.size() - first);
+  for (size_t first = 0; first < rows.size(); first += kStepRows) {
+    const size_t count = std::min(kStepRows, rows.size() - first);
     FindOrAddStep(keys, rows.subspan(first, count), std::span(sought_).subspan(first, count),
                   groups + first);
   }
@@ -182,7 +183,7 @@ size_t KeyTable::ProbeOne(KeyColumns keys, uint32_t row, uint64_t hash) const {
 
 size_t KeyTable::SlotsFor(size_t groups) {
   // Collisions cost more than room does, while the slots stay in a core's cache.
-  constexpr size_t kCachedSlots = 32768;
+  constexpr size_t kCachedSlots = 16384;
   return std::bit_ceil(std::max(groups * 2, std::min(groups * 4, kCachedSlots)));
 }
 
@@ -202,7 +203,10 @@ void KeyTable::Reserve(size_t groups) {
 }
 
 void KeyTable::Clear() {
-  if (size() > 0) std::fill(slots_.begin(), slots_.end(), Slot{});
+  // Slots that were mostly unused would be cleared, and counted, again and again.
+  if (slots_.size() > 2 * SlotsFor(size() + kStepRows))
+    Buffer<Slot>(SlotsFor(size() + 1)).swap(slots_);
+  std::fill(slots_.begin(), slots_.end(), Slot{});
   hashes_.clear();
   for (Column& key : keys_) key.Reset(key.kind);
   lookups_ = old_finds_ = 0;

@@ -34,6 +34,10 @@ class KeyTable {
   // Forgets the groups, and keeps the memory.
   void Clear();
   size_t MemoryBytes() const;
+  // Of that, the slots that only earlier groups needed.
+  size_t SpareBytes() const {
+    return (slots_.size() - std::min(SlotsFor(size()), slots_.size())) * sizeof(Slot);
+  }
   // What its slots would grow by if it took so many more groups.
   size_t SlotBytesFor(size_t more) const {
     return (SlotsFor(size() + more) - std::min(SlotsFor(size() + more), slots_.size())) *

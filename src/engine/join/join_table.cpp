@@ -35,6 +35,11 @@ bool JoinTable::Fill(RowStore::Reader& reader, size_t most_bytes) {
 void JoinTable::Finish(bool notes_matches) {
   first_.assign(keys_.size(), kNoRow);
   for (uint32_t row = rows(); row-- > 0;) next_[row] = std::exchange(first_[next_[row]], row);
+  constexpr size_t kBatchBytes = size_t{4} << 20;
+  size_t row_bytes = 1;
+  for (const Column& column : std::span(columns_).subspan(key_count_))
+    row_bytes += column.bytes.size() / std::max(column.entries(), 1U);
+  batch_rows_ = std::clamp<size_t>(kBatchBytes / row_bytes, 1, kBatchRows);
   if (notes_matches) is_matched_.assign(rows(), 0);
 }
 

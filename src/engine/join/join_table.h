@@ -31,6 +31,9 @@ class JoinTable {
   }
   uint32_t NextAfter(uint32_t row) const { return next_[row]; }
 
+  // So many of its rows, however often each comes, make a batch of a fair size.
+  uint32_t RowsOfBatch() const { return batch_rows_; }
+
   // From any thread.
   void NoteMatch(uint32_t row) {
     std::atomic_ref(is_matched_[row]).store(1, std::memory_order_relaxed);
@@ -50,6 +53,7 @@ class JoinTable {
   Buffer<uint32_t> first_;
   Buffer<uint32_t> next_;  // until Finish, each row's group
   Buffer<uint8_t> is_matched_;
+  uint32_t batch_rows_ = kBatchRows;
 };
 
 }  // namespace columnar

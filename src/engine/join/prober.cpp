@@ -21,7 +21,8 @@ void Prober::Start(JoinTable& table, const Slice& probe, uint8_t* was_matched, b
   is_last_table_ = is_last_table;
   FindCandidates();
   if (was_matched == nullptr && conditions_.empty() &&
-      (table.is_unique() || spec_.output != JoinSpec::Output::kPairs)) {
+      ((table.is_unique() && table.RowsOfBatch() == kBatchRows) ||
+       spec_.output != JoinSpec::Output::kPairs)) {
     step_ = Step::kAtOnce;
     return;
   }
@@ -91,19 +92,20 @@ bool Prober::GivePairs(Slice& slice) {
     step_ = gives_probe_rows() && is_last_table_ ? Step::kProbeRows : Step::kDone;
     return false;
   }
-  pair_probe_rows_.resize(kBatchRows);
-  pair_build_rows_.resize(kBatchRows);
-  const uint32_t most = needs_all ? kBatchRows : pairs_of_row_;
+  const uint32_t room = table_->RowsOfBatch();
+  pair_probe_rows_.resize(room);
+  pair_build_rows_.resize(room);
+  const uint32_t most = needs_all ? room : pairs_of_row_;
   uint32_t pairs = 0;
-  for (size_t i = 0; i < active_.size() && pairs < kBatchRows; ++i) {
+  for (size_t i = 0; i < active_.size() && pairs < room; ++i) {
     uint32_t& candidate = candidate_[active_[i]];
-    for (const uint32_t end = std::min(pairs + most, kBatchRows);
-         pairs < end && candidate != kNoRow; ++pairs) {
+    for (const uint32_t end = std::min(pairs + most, room); pairs < end && candidate != kNoRow;
+         ++pairs) {
       pair_probe_rows_[pairs] = active_[i];
       pair_build_rows_[pairs] = std::exchange(candidate, table_->NextAfter(candidate));
     }
   }
-  if (pairs < kBatchRows) pairs_of_row_ = std::min(pairs_of_row_ * 2, kBatchRows);
+  if (pairs < room) pairs_of_row_ = std::min(pairs_of_row_ * 2, room);
   pair_probe_rows_.resize(pairs);
   pair_build_rows_.resize(pairs);
   SelectAll(pairs, selection_);

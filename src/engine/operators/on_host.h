@@ -4,8 +4,8 @@
 
 namespace columnar {
 
-// For an operator whose streams call PostgreSQL all the time: has the host alone run one of them,
-// and hands copies of its slices to the lanes.
+// Has the host alone run one stream, and hands copies of its slices to the lanes. It is for an
+// operator that calls PostgreSQL all the time, or must keep the order of its rows.
 OperatorPtr MakeOnHost(OperatorPtr input);
 
 }  // namespace columnar

@@ -94,6 +94,10 @@ class OtherRowFunction final : public WindowFunction {
     const int64_t direction = call_.function == WindowKind::kLag ? -1 : 1;
     const Column* numbers =
         call_.arguments.size() > 1 && !call_.constant_offset ? &own_.column(1) : nullptr;
+    codes_.resize(places.rows);
+    int64_t last_row = -1;
+    uint16_t last_entry = 0;
+    uint16_t entries = 0;
     for (uint32_t i = 0; i < places.rows; ++i) {
       const bool is_known = numbers == nullptr || !numbers->IsNull(i);
       const int64_t number =
@@ -106,7 +110,12 @@ class OtherRowFunction final : public WindowFunction {
         row = call_.function == WindowKind::kLastValue ? LastOf(places.frames[i])
                                                        : NthOf(places.frames[i], number);
       }
+      // A long value that many rows take is copied once.
+      const bool is_repeated = row >= 0 && std::exchange(last_row, row) == row;
+      codes_[i] = is_repeated ? last_entry : entries++;
+      if (is_repeated) continue;
       if (row >= 0) {
+        last_entry = codes_[i];
         Take(row, out);
         continue;
       }
@@ -114,6 +123,7 @@ class OtherRowFunction final : public WindowFunction {
       is_known&& call_.arguments.size() > 2 ? out.AppendFrom(own_.column(2), i) : out.AppendNull();
     }
     Flush(out);
+    if (entries < places.rows) SpreadEntries(codes_, out);
   }
 
  private:
@@ -149,6 +159,7 @@ class OtherRowFunction final : public WindowFunction {
   RowCursor other_;
   int64_t chunk_first_ = 0;
   Selection taken_;
+  Buffer<uint16_t> codes_;
 };
 
 class FramedAggregate final : public WindowFunction {

@@ -23,7 +23,7 @@ std::vector<ValueKind> ResultKindsOf(const WindowCall& call,
 class WindowFunction {
  public:
   virtual ~WindowFunction() = default;
-  // Adds a row to each result for each of the chunk's.
+  // Gives each result, which is empty, a row for each of the chunk's.
   virtual void Evaluate(const RowPlaces& places, std::span<Column> results) = 0;
 };
 

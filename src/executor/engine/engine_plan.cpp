@@ -12,9 +12,9 @@ constexpr std::array kPlanLists = {&EnginePlan::leaves,        &EnginePlan::keys
                                    &EnginePlan::frame_offsets, &EnginePlan::moved_keys};
 constexpr std::array kPlanNumbers = {&EnginePlan::cluster_keys, &EnginePlan::expected_groups,
                                      &EnginePlan::limited_keys, &EnginePlan::frame_options};
-constexpr std::array kPlanFlags = {&EnginePlan::keeps_result, &EnginePlan::keeps_ties,
-                                   &EnginePlan::builds_outer, &EnginePlan::range_descends,
-                                   &EnginePlan::range_has_nulls_first};
+constexpr std::array kPlanFlags = {&EnginePlan::keeps_result,   &EnginePlan::keeps_ties,
+                                   &EnginePlan::keeps_order,    &EnginePlan::builds_outer,
+                                   &EnginePlan::range_descends, &EnginePlan::range_has_nulls_first};
 
 // EXPLAIN can print a window function only in a node of PostgreSQL's own.
 Node* AsShown(Node* leaf) {

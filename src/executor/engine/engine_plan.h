@@ -34,6 +34,9 @@ struct EnginePlan {
   int limited_keys = 0;
   bool keeps_ties = false;
 
+  // kKeys: its rows must stay in the order of its input's.
+  bool keeps_order = false;
+
   // kJoin.
   JoinType join_type = JOIN_INNER;
   bool builds_outer = false;

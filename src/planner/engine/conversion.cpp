@@ -145,7 +145,6 @@ PlanPlace PlaceOfInput(Plan* plan, const Plan* input, const PlanPlace& place) {
       below.may_stop_early = true;
       break;
     case T_Agg:
-      if (castNode(Agg, plan)->aggstrategy == AGG_HASHED) below.need.kind = OrderNeed::kCustomary;
       below.may_stop_early = false;
       break;
     case T_Hash:
@@ -202,6 +201,24 @@ bool IsWorthCollecting(Plan* plan, const PlanPlace& place) {
   return is_plain;
 }
 
+// People rely on the ORDER BY of a subquery or a view too. A function may turn out to be such a
+// subquery.
+bool MayAskForOrder(const Query* query) {
+  check_stack_depth();
+  if (query->sortClause != NIL) return true;
+  for (const RangeTblEntry* entry : Each<RangeTblEntry*>(query->rtable)) {
+    if (entry->rtekind == RTE_CTE ||
+        (entry->subquery != nullptr && MayAskForOrder(entry->subquery)))
+      return true;
+    for (const RangeTblFunction* call : Each<RangeTblFunction*>(entry->functions)) {
+      if (IsA(call->funcexpr, FuncExpr) &&
+          castNode(FuncExpr, call->funcexpr)->funcid >= FirstNormalObjectId)
+        return true;
+    }
+  }
+  return false;
+}
+
 // Clusters come in several streams, which only the engine can keep apart.
 bool PassesClustersOn(const Plan* plan, const PlanPlace& place) {
   const auto is_batchable = [](const List* expressions) {
@@ -232,6 +249,11 @@ Plan* ConvertPlan(Plan* plan, const PlanPlace& given) {
   PlanPlace place = given;
   if (place.need.kind == OrderNeed::kClustered && !PassesClustersOn(plan, place))
     place.need.kind = OrderNeed::kTotal;
+  // Such as nextval, which people use to number the rows of a subquery.
+  if (contain_volatile_functions(AsNode(ListOf({plan->targetlist, plan->qual}))) &&
+      !IsA(plan, HashJoin) && place.need.kind == OrderNeed::kNone) {
+    place.need.kind = OrderNeed::kTotal;
+  }
   if (IsWorthCollecting(plan, place)) {
     Plan* collect = MakeEngineNode({plan, {}, PassingTargets(plan), NIL, plan}, place);
     plan->initPlan = NIL;
@@ -256,7 +278,7 @@ Plan* ConvertPlan(Plan* plan, const PlanPlace& given) {
   return plan;
 }
 
-void UseEngineIn(PlannedStmt* statement, bool has_order_by, int cursor_options) {
+void UseEngineIn(PlannedStmt* statement, const Query* query, int cursor_options) {
   bool uses_engine = false;
   PlanPlace place;
   place.uses_engine = &uses_engine;
@@ -270,7 +292,7 @@ void UseEngineIn(PlannedStmt* statement, bool has_order_by, int cursor_options) 
                        bms_is_member(foreach_current_index(cell) + 1, statement->rewindPlanIDs);
     lfirst(cell) = ConvertPlan(plan, own);
   }
-  place.need.kind = has_order_by ? OrderNeed::kTotal : OrderNeed::kCustomary;
+  place.need.kind = MayAskForOrder(query) ? OrderNeed::kTotal : OrderNeed::kCustomary;
   // A cursor may go back, or name its current row.
   place.may_read_ahead =
       (cursor_options & CURSOR_OPT_PARALLEL_OK) != 0 && (cursor_options & CURSOR_OPT_SCROLL) == 0;

@@ -46,7 +46,7 @@ struct PlanPlace {
 // Returns the node, or what replaces it, with all below it converted.
 Plan* ConvertPlan(Plan* plan, const PlanPlace& place);
 
-void UseEngineIn(PlannedStmt* statement, bool has_order_by, int cursor_options);
+void UseEngineIn(PlannedStmt* statement, const Query* query, int cursor_options);
 
 // What a converter of one kind of node gives: the replacement, or why there is none.
 struct Conversion {

@@ -59,20 +59,31 @@ Conversion FinishGrouping(Plan* original, EnginePlan plan, const Bitmapset* sort
   Bitmapset* ordered = nullptr;
   for (const SortedColumn* column : Each<SortedColumn*>(order))
     ordered = bms_add_members(ordered, column->places);
-  // A sort leaves out the columns that cannot differ, so what it has is all that there is.
-  const bool is_known = bms_is_subset(sorted, ordered) || IsA(input, Sort) ||
-                        IsA(input, IncrementalSort) || IsA(input, MergeAppend);
+  // A sort that is only for this node leaves out the columns that cannot differ.
+  const bool is_known =
+      bms_is_subset(sorted, ordered) ||
+      ((IsA(input, Sort) || IsA(input, IncrementalSort) || IsA(input, MergeAppend)) &&
+       list_length(order) == list_length(OrderOf(input)));
   if (keeps_order && !is_known && place.need.kind != OrderNeed::kNone &&
       place.need.kind != OrderNeed::kCustomary) {
     return {.obstacle = "its input comes in an order that the plan relies on"};
   }
   plan.step = EngineStep::kGroup;
+  // With keys that are all constant, or none, PostgreSQL still gives no group for no rows.
+  List* quals = original->qual;
+  const Agg* aggregate = IsA(original, Agg) ? castNode(Agg, original) : nullptr;
+  if (plan.keys == NIL && (aggregate == nullptr || (aggregate->aggstrategy != AGG_PLAIN &&
+                                                    aggregate->groupingSets == NIL))) {
+    quals = lcons(MakeComparison(AsExpr(MakeAggregate(F_COUNT_, INT8OID, NIL)),
+                                 BTGreaterStrategyNumber, Int64GetDatum(0)),
+                  list_copy(quals));
+  }
   plan.expected_groups = static_cast<int>(std::min<double>(original->plan_rows, INT_MAX));
   PlanPlace below = place.Below({OrderNeed::kNone}, place.Repeats(original));
   below.is_rechecked = false;
   input = ConvertPlan(sorted != nullptr ? WithoutSort(input) : input, below);
-  return {MakeOrderedEngineNode({original, plan, original->targetlist, original->qual, input},
-                                order, place)};
+  return {
+      MakeOrderedEngineNode({original, plan, original->targetlist, quals, input}, order, place)};
 }
 
 }  // namespace
@@ -88,8 +99,12 @@ Conversion ConvertGrouping(Plan* plan, const PlanPlace& place) {
   const Agg* node = castNode(Agg, plan);
   if (node->aggsplit != AGGSPLIT_SIMPLE)
     return {.obstacle = "it is part of an aggregation in stages"};
+  int tables_of_set = 1;
   for (const Node* leaf :
        Each<Node*>(LeavesIn(list_concat_copy(plan->targetlist, plan->qual), false))) {
+    if (IsA(leaf, Aggref) && reinterpret_cast<const Aggref*>(leaf)->aggdistinct != NIL)
+      ++tables_of_set;
+
     if (const char* obstacle = IsA(leaf, Aggref) ? ObstacleTo(AggregateUse::Of(leaf)) : nullptr)
       return {.obstacle = obstacle};
   }
@@ -100,6 +115,10 @@ Conversion ConvertGrouping(Plan* plan, const PlanPlace& place) {
     if (part->aggstrategy == AGG_SORTED && sorted == nullptr)
       sorted = PlacesOf(part->grpColIdx, part->numCols);
   }
+  // Each table needs some memory, however many share work_mem.
+  constexpr int kMostTables = 64;
+  if (list_length(grouping.sets) * tables_of_set > kMostTables)
+    return {.obstacle = "it has too many grouping sets and DISTINCT aggregates"};
   // From PostgreSQL 16 on, a DISTINCT aggregate may have its input sorted.
   const bool is_presorted = AnyNode(plan->targetlist, [](Node* leaf) {
     return IsA(leaf, Aggref) && castNode(Aggref, leaf)->aggdistinct != NIL;

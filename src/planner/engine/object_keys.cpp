@@ -72,7 +72,7 @@ Conversion ConvertObjectKeys(Plan* plan, const PlanPlace& place) {
   keys.keys = linitial_node(FuncExpr, calls)->args;
   if (!CanRunOnBatches(AsExpr(keys.keys)))
     return {.obstacle = "the document is volatile or has a subquery"};
-  // One lane keeps its input's order, and several keep that of a scan.
+  keys.keeps_order = place.need.kind == OrderNeed::kTotal;
   if (place.need.kind == OrderNeed::kClustered) return {};
   return {MakeEngineNode(
       {plan, keys, targets, quals, ConvertPlan(plan->lefttree, place.Below({place.need.kind}))},

@@ -22,10 +22,7 @@ void AddWindowKeys(const Plan* input, int count, const AttrNumber* places, const
 }
 
 // What a node that works on partitions needs of its input, so that it can serve its own parent too.
-OrderNeed NeedOfPartitions(const Plan* plan, Bitmapset* partition, bool has_order,
-                           const OrderNeed& above) {
-  if (above.kind == OrderNeed::kNone && partition == nullptr && !has_order)
-    return {OrderNeed::kNone};
+OrderNeed NeedOfPartitions(const Plan* plan, Bitmapset* partition, const OrderNeed& above) {
   if (above.kind == OrderNeed::kClustered)
     partition = bms_intersect(partition, PlacesBelow(plan, above.columns));
   if (above.kind > OrderNeed::kClustered || bms_is_empty(partition)) return {OrderNeed::kTotal};
@@ -187,7 +184,14 @@ Conversion ConvertWindow(Plan* plan, const PlanPlace& place) {
   if (const char* obstacle = DescribeFrame(node, window)) return {.obstacle = obstacle};
 
   Bitmapset* partition = PlacesOf(node->partColIdx, node->partNumCols);
-  OrderNeed need = NeedOfPartitions(plan, partition, node->ordNumCols > 0, place.need);
+  OrderNeed need = NeedOfPartitions(plan, partition, place.need);
+  // Without an order of its own, a window goes by that of its subquery.
+  const bool sees_order =
+      node->frameOptions != FRAMEOPTION_DEFAULTS || AnyNode(leaves, [](Node* leaf) {
+        return IsA(leaf, WindowFunc) && !castNode(WindowFunc, leaf)->winagg;
+      });
+  if (window.keys == NIL && !sees_order && place.need.kind == OrderNeed::kNone)
+    need = {OrderNeed::kNone};
   Expr* most = MostRowsOfPartition(stops, leaves);
   if (most != nullptr &&
       SortsOnlyBy(plan->lefttree,
@@ -213,7 +217,7 @@ Plan* ConvertFirstRows(Unique* unique, const PlanPlace& place) {
   number->wintype = INT8OID;
 
   Bitmapset* partition = PlacesOf(unique->uniqColIdx, unique->numCols);
-  OrderNeed need = NeedOfPartitions(plan, partition, true, place.need);
+  OrderNeed need = NeedOfPartitions(plan, partition, place.need);
   if (IsA(plan->lefttree, Sort))
     need = {need.kind, need.columns, ListOf({MakeValue(INT8OID, Int64GetDatum(1))}), partition};
   List* is_first =

@@ -1,4 +1,5 @@
 #include "engine/operators/object_keys.h"
+#include "engine/operators/on_host.h"
 #include "executor/engine/tree_builder.h"
 #include "executor/expression_shapes.h"
 #include "pg/guard.h"
@@ -19,7 +20,8 @@ Built BuildKeysStep(TreeBuilder& builder, PlanState* node, const EnginePlan& pla
                  : nullptr;
     });
   }));
-  return {MakeObjectKeys(builder.Build(outerPlanState(node), inputs)), restated};
+  OperatorPtr root = MakeObjectKeys(builder.Build(outerPlanState(node), inputs));
+  return {plan.keeps_order ? MakeOnHost(std::move(root)) : std::move(root), restated};
 }
 
 }  // namespace columnar
