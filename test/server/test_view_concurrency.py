@@ -176,3 +176,23 @@ def test_serializable_sees_conflicts_through_a_view(db, connect, views):
                           "INSERT INTO t VALUES (1)", "COMMIT"]:
             first.execute(statement)
             second.execute(statement)
+
+
+def test_a_new_view_on_a_view_does_not_deadlock_with_a_reload(db, connect, views):
+    """As pg_restore -j reloads a partition while it creates a marker."""
+    db.execute("""CREATE TABLE t (k int) PARTITION BY LIST (k);
+                  CREATE TABLE p PARTITION OF t DEFAULT; INSERT INTO t VALUES (1), (2)""")
+    views.create("SELECT max(k) FROM t")
+    keeper, loader = connect(), connect()
+    keeper.execute("BEGIN; SELECT columnar.vacuum_continuous_view('v0')")
+    db.execute("DELETE FROM t WHERE k = 2")
+    loader.execute("BEGIN; LOCK p")
+    creating = threading.Thread(
+        target=db.execute, args=["CREATE VIEW above WITH (CONTINUOUS) AS SELECT max(max) FROM v0"])
+    creating.start()
+    wait_until(lambda: value(keeper, "SELECT count(*) FROM pg_locks"
+                                     " WHERE NOT granted AND relation = 'p'::regclass"), "it waits")
+    loader.execute("TRUNCATE p; INSERT INTO p VALUES (5); COMMIT")
+    keeper.execute("COMMIT")
+    creating.join()
+    assert value(db, "TABLE above") == 5

@@ -158,3 +158,17 @@ def test_the_right_to_restore_is_only_lent(db, roles):
             "CREATE VIEW columnar_views.mine_query AS SELECT k FROM public.t")
     writer.execute("CREATE TABLE columnar_views.mine_marks (kind smallint)")
     assert not value(db, "SELECT has_schema_privilege('view_writer', 'columnar_views', 'CREATE')")
+
+
+def test_late_rows_that_the_owner_may_not_see_are_refused(db, roles):
+    owner, _, _ = roles
+    db.execute("CREATE TABLE hits AS SELECT timestamptz '2020-01-01Z' AS at;"
+               " GRANT ALL ON hits TO view_owner")
+    owner.execute("""CREATE VIEW days WITH (CONTINUOUS, retention = '9 days') AS
+                         SELECT at::date, count(*) FROM hits GROUP BY 1;
+                     CREATE VIEW total WITH (CONTINUOUS) AS SELECT sum(count) FROM days""")
+    db.execute("ALTER TABLE hits ENABLE ROW LEVEL SECURITY; INSERT INTO hits VALUES (now())")
+    refused(db, "INSERT INTO hits VALUES ('2020-01-01Z')",
+            "INSERT INTO hits VALUES (now()), ('2020-01-01Z')")
+    db.execute("ALTER TABLE hits DISABLE ROW LEVEL SECURITY")
+    assert value(db, "TABLE total") == 1

@@ -8,6 +8,7 @@
 #include "views/definition/layout.h"
 #include "views/definition/program.h"
 #include "views/definition/storage_layout.h"
+#include "views/upkeep/retention.h"
 #include "views/write/state_writer.h"
 
 namespace columnar::views {
@@ -105,6 +106,15 @@ void MatchPersistence(const ContinuousView& view) {
   check_stack_depth();
   const bool has_new_states = SetPersistence(view, view.state, RELPERSISTENCE_PERMANENT);
   const bool has_new_marks = SetPersistence(view, view.marks, MarkPersistenceFor(view));
+  if (has_new_marks && get_rel_persistence(view.marks) == RELPERSISTENCE_UNLOGGED &&
+      !HandedOverSpan(view).IsEmpty()) {
+    ereport(
+        ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+        errmsg("continuous view \"%s\" cannot follow an unlogged table", get_rel_name(view.view)),
+        errdetail("After a crash, the views on it could count the buckets that they have taken "
+                  "over twice."),
+        errhint("Keep the table logged, or set their keep_history to false."));
+  }
   // Older snapshots do not see the rows of a rewritten table.
   if (has_new_states || has_new_marks) MarkWholeView(view, Barrier::kPlain);
   for (auto* outer : Each<ContinuousView*>(ViewsOnView(view))) MatchPersistence(*outer);

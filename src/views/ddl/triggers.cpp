@@ -4,6 +4,7 @@
 #include "pg/nodes.h"
 #include "views/catalog/view_catalog.h"
 #include "views/compute/identity.h"
+#include "views/compute/row_rights.h"
 #include "views/ddl/create_storage.h"
 #include "views/definition/definition.h"
 #include "views/definition/program.h"
@@ -95,6 +96,19 @@ void CheckSource(const ContinuousView& view, Oid source) {
   }
 }
 
+// Building a view on a view may read the tables below. Whoever truncates one of those goes on to
+// write the inner view's states, so they are locked before those are.
+void LockTablesBelow(const ContinuousView& view) {
+  check_stack_depth();
+  const ContinuousView* inner = view.sources.driver_is_view ? InnerView(view) : nullptr;
+  if (inner == nullptr) return;
+  LockTablesBelow(*inner);
+  for (const Oid source : Each<Oid>(AllSources(*inner))) {
+    LockRelationOid(source, AccessShareLock);
+    find_all_inheritors(source, AccessShareLock, nullptr);
+  }
+}
+
 // Anybody could write such a trigger by hand, and it would run one owner's query as another.
 void CheckOwnership(const ContinuousView& view) {
   for (const Oid relation : {view.view, view.definition, view.state, view.marks}) {
@@ -173,6 +187,7 @@ void ArmView(Oid state) {
   const Marker& marker = *FindMarker(state);
   TieRelations(marker);
   SetTriggerFiresAlways(marker.trigger);
+  LockTablesBelow(view);
   for (const Oid source : Each<Oid>(FollowedSources(view))) {
     // This waits for the transactions that are writing without the triggers.
     LockRelationOid(source, ShareRowExclusiveLock);

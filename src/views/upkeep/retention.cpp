@@ -61,9 +61,12 @@ struct Removal {
 
 Removal PlanRemoval(const ContinuousView& view, const Marks& marks, int64_t wanted) {
   const List* keepers = KeepersOf(view);
-  const bool gets_rows = !view.sources.driver_is_view && FollowsRowsOf(view, view.sources.driver);
+  // A crash would make unlogged marks forget what is frozen.
+  const bool can_freeze = !view.sources.driver_is_view &&
+                          FollowsRowsOf(view, view.sources.driver) &&
+                          get_rel_persistence(view.marks) == RELPERSISTENCE_PERMANENT;
   Removal removal = {keepers == NIL ? wanted : std::max(wanted, marks.frozen),
-                     keepers != NIL && !gets_rows, NIL};
+                     keepers != NIL && !can_freeze, NIL};
   for (auto* keeper : Each<ContinuousView*>(keepers)) {
     if (WhyNotTakenOver(*keeper, view) == nullptr) {
       removal.takers = lappend(removal.takers, keeper);
@@ -188,13 +191,18 @@ void ReportHeldBuckets(const ContinuousView& view) {
   }
 }
 
+TimeSpan HandedOverSpan(const ContinuousView& view) {
+  return KeepersOf(view) == NIL ? TimeSpan{}
+                                : TimeSpan::Before(ReadMarks(view, SnapshotSelf).frozen);
+}
+
 void CheckMayUpdate(const ContinuousView& view, int64_t time) {
   // Longer than a transaction that updates such rows is likely to stay open.
   constexpr int64_t kLookAhead = USECS_PER_HOUR;
   if (time == kTimeAfterAll || view.layout.time_key < 0 || KeepersOf(view) == NIL) return;
   if (time < WantedHorizon(view, GetCurrentTimestamp() + kLookAhead))
     LockFreezing(view, ShareLock, true);
-  if (time >= ReadMarks(view, SnapshotSelf).frozen) return;
+  if (!HandedOverSpan(view).Contains(time)) return;
   const Oid keeper = static_cast<ContinuousView*>(linitial(KeepersOf(view)))->view;
   ereport(
       ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),

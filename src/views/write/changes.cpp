@@ -82,6 +82,35 @@ void ApplyDeletes(StateWriter* writer, const RowChanges& changes) {
   if (changes.has_updates) CheckMayUpdate(*writer->view, earliest);
 }
 
+// For rows that the owner may not see. A mark does for them, unless they are too late to be
+// recomputed.
+void CheckNoneAreLate(const ContinuousView& view, const RowChanges& changes) {
+  const TimeSpan handed_over = HandedOverSpan(view);
+  if (handed_over.IsEmpty()) return;
+  // The owner's own code must not be shown them.
+  const bool may_compute = !view.program->runs_user_code;
+  bool may_be_late = false;
+  const auto look_at = [&](Datum* values, bool* nulls) {
+    may_be_late |= handed_over.Contains(TimeOfState(view, values, nulls));
+  };
+  if (!may_compute) {
+    may_be_late = changes.inserted != nullptr || changes.inserted_columns != nullptr;
+  } else if (changes.sole_insert != nullptr) {
+    if (TupleTableSlot* state = ComputeSingleRow(view, changes.sole_insert))
+      look_at(state->tts_values, state->tts_isnull);
+  } else {
+    if (changes.inserted != nullptr) ComputeFromRows(view, changes.inserted).Drain(look_at);
+    if (changes.inserted_columns != nullptr)
+      ComputeFromColumns(view, *changes.inserted_columns).Drain(look_at);
+  }
+  if (!may_be_late) return;
+  ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+          errmsg("continuous view \"%s\" cannot follow this write", get_rel_name(view.view)),
+          errdetail("The rows may belong to the history of the views on it, and its owner may not "
+                    "read them."),
+          errhint("Give the view an owner who may."));
+}
+
 struct LeavingRows {
   Oid source;
   Oid table;
@@ -169,6 +198,8 @@ void ApplyRowChanges(const ContinuousView& view, const RowChanges& changes) {
       ApplyInserts(&writer, changes, ComputeFromRows(view, changes.inserted));
     if (changes.deleted != nullptr) ApplyDeletes(&writer, changes);
     PopActiveSnapshot();
+  } else {
+    CheckNoneAreLate(view, changes);
   }
   writer.Close();
 }
