@@ -222,7 +222,7 @@ class StateAccumulator final : public Accumulator {
 template <typename State>
 class StateAggregate final : public AggregateFunction {
  public:
-  StateAggregate(State empty, std::vector<ValueKind> results) : empty_(std::move(empty)) {
+  StateAggregate(State empty, std::vector<ValueKind>&& results) : empty_(std::move(empty)) {
     result_kinds = std::move(results);
     state_kinds = StateAccumulator<State>::kIsPlain
                       ? std::vector(StateAccumulator<State>::kWords, ValueKind::kInteger)

@@ -179,8 +179,8 @@ class GroupTopSieve {
 
 }  // namespace
 
-OperatorPtr MakeTopRows(const EngineContext& context, OperatorPtr input, std::vector<OrderKey> keys,
-                        uint64_t count, bool keeps_ties) {
+OperatorPtr MakeTopRows(const EngineContext& context, OperatorPtr input,
+                        const std::vector<OrderKey>& keys, uint64_t count, bool keeps_ties) {
   const size_t bytes = SieveBytes(context);
   if (count == 0 || count > bytes / RowOrder::kSortBytesOfRow) return input;
   return MakeSifting(
@@ -188,7 +188,7 @@ OperatorPtr MakeTopRows(const EngineContext& context, OperatorPtr input, std::ve
 }
 
 OperatorPtr MakeTopRowsOfGroups(const EngineContext& context, OperatorPtr input,
-                                std::vector<InputId> group_keys, const OrderKey& first_key,
+                                const std::vector<InputId>& group_keys, const OrderKey& first_key,
                                 uint64_t count) {
   const size_t bytes = SieveBytes(context);
   if (count == 0 || count > bytes / sizeof(int64_t)) return input;

@@ -9,12 +9,12 @@
 namespace columnar {
 
 // For the first `count` rows of all, or with `keeps_ties` for those that tie with them too.
-OperatorPtr MakeTopRows(const EngineContext& context, OperatorPtr input, std::vector<OrderKey> keys,
-                        uint64_t count, bool keeps_ties);
+OperatorPtr MakeTopRows(const EngineContext& context, OperatorPtr input,
+                        const std::vector<OrderKey>& keys, uint64_t count, bool keeps_ties);
 
 // For the first `count` rows of each group and their ties, by a first key that has no collator.
 OperatorPtr MakeTopRowsOfGroups(const EngineContext& context, OperatorPtr input,
-                                std::vector<InputId> group_keys, const OrderKey& first_key,
+                                const std::vector<InputId>& group_keys, const OrderKey& first_key,
                                 uint64_t count);
 
 }  // namespace columnar

@@ -91,7 +91,7 @@ regex::Palette CopyPalette(const guts& insides, TextEncoding encoding) {
     palette.colors[color].is_character = (map.cd[color].flags & (PSEUDO | FREECOL)) == 0;
   }
   palette.of_byte.fill(palette.colors.size());
-  for (int16_t byte = 0; byte < (encoding.is_utf8 ? 0x80 : 0x100); ++byte) {
+  for (int byte = 0; byte < (encoding.is_utf8 ? 0x80 : 0x100); ++byte) {
     const int color = palette.of_byte[byte] = map.locolormap[byte];
     if (map.cd[color].nschrs == 1 && map.cd[color].nuchrs == 0) {
       palette.colors[color].only_byte = byte;

@@ -92,6 +92,8 @@ class ScanSource final : public Operator {
   unsigned Width() const override {
     constexpr uint64_t kLeastRowsOfBlock = 2048;
     constexpr size_t kMostBlocksAhead = 16;
+    const int helpers = RelationGetParallelWorkers(execution_.table(), -1);
+    if (helpers >= 0) return std::min<unsigned>(1 + helpers, context_.team.lanes());
     if (context_.team.lanes() == 1) return 1;
     while (context_.LanesFor(rows_ahead_) < context_.team.lanes()) {
       if (ahead_.size() >= kMostBlocksAhead * context_.team.lanes()) return context_.team.lanes();

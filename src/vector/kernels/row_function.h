@@ -35,9 +35,9 @@ struct TimeSpan {
 namespace row_function {
 
 template <typename T>
-constexpr bool kIsNumber = std::is_arithmetic_v<T>;
+inline constexpr bool kIsNumber = std::is_arithmetic_v<T>;
 template <typename T>
-constexpr bool kIsNumber<std::optional<T>> = kIsNumber<T>;
+inline constexpr bool kIsNumber<std::optional<T>> = kIsNumber<T>;
 
 template <typename T>
 std::optional<T> AsOptional(T value) {
