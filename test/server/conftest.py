@@ -15,6 +15,7 @@ ingest_checks.py has those for columnar-ingest.
 A test fails if a process of the shared server crashes while it runs.
 """
 
+import functools
 import itertools
 import re
 
@@ -58,8 +59,8 @@ def server(empty_cluster, template):
     shared.destroy()
 
 
-@pytest.fixture(scope="session")
-def prototype(server):
+@functools.cache
+def prototype_on(server):
     """Copying it takes less than half the work of creating the extension."""
     closed = server.create_database("prototype")
     with server.connect() as connection:
@@ -67,6 +68,12 @@ def prototype(server):
         wait_until(lambda: not rows(connection, "SELECT FROM pg_stat_activity "
                                                 "WHERE datname = 'prototype'"), "workers have left")
     return closed
+
+
+@pytest.fixture(scope="module")
+def prototype(server):
+    """A module may have a server of its own."""
+    return prototype_on(server)
 
 
 @pytest.fixture
