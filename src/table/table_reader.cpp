@@ -15,7 +15,7 @@ namespace {
 static_assert(TableReader::kMaxTailRows == kMaxTailRangeRows);
 
 // Keeps the bits of each value, as a cast without a function does.
-void ChangeKind(Column& column, ColumnType type) {
+void Reinterpret(Column& column, ColumnType type) {
   if (IsBytes(column.kind) != IsBytes(type.kind)) {
     throw Error(ERRCODE_DATA_CORRUPTED, "a stored column does not match the table's definition");
   }
@@ -140,7 +140,7 @@ void ReadTableColumn(TupleDesc descriptor, SegmentReader& segment, int column, u
   const ColumnType type = pg::Call([&] { return ColumnType::Of(attribute); });
   if (static_cast<uint32_t>(column) < segment.columns() && !attribute.attisdropped) {
     segment.ReadColumn(column, block, out);
-    if (out.kind != type.kind) ChangeKind(out, type);
+    if (out.kind != type.kind) Reinterpret(out, type);
     return;
   }
   out.Reset(type.kind);
