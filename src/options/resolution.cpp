@@ -13,7 +13,7 @@ bool IsTimeType(Oid type) {
   return type == TIMESTAMPOID || type == TIMESTAMPTZOID || type == DATEOID;
 }
 
-bool IsCountType(Oid type) { return type == INT8OID; }
+bool IsCountType(Oid type) { return type == INT4OID || type == INT8OID; }
 
 bool IsSortableType(Oid type) {
   return OidIsValid(pg::Call([&] { return lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr; }));

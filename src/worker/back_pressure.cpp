@@ -74,10 +74,11 @@ void AnswerFor(Relation table, uint64_t bytes) {
   if (unreported_backlog.empty() || event != XACT_EVENT_PRE_COMMIT) return;
   // What an aborted or prepared transaction has left waits for the next one that writes.
   if (!TransactionIdIsValid(GetTopTransactionIdIfAny()) || XactReadOnly) return;
-  for (const auto& [relation, bytes] : std::exchange(unreported_backlog, {})) {
+  for (const auto& backlog : std::exchange(unreported_backlog, {})) {
+    const Oid relation = backlog.first;
     if (!pg::Call([&] { return ConditionalLockRelationOid(relation, RowExclusiveLock); })) continue;
     const OpenRelation table(relation, NoLock, OpenRelation::IfMissing::kSkip);
-    if (table && IsColumnar(table.get())) AnswerFor(table.get(), bytes);
+    if (table && IsColumnar(table.get())) AnswerFor(table.get(), backlog.second);
   }
 }
 

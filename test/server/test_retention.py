@@ -125,7 +125,7 @@ def test_integer_times(db):
     day = int(time.time()) // 86400 * 86400
     for unit, scale in UNITS.items():
         db.execute(f"""
-            CREATE TABLE t (at bigint) USING columnar
+            CREATE TABLE t (at {"int" if scale == 1 else "bigint"}) USING columnar
             WITH (time_column = at, time_unit = {unit});
             CREATE VIEW total WITH (CONTINUOUS) AS SELECT count(*), min(at) FROM t""")
         edge = (day - 5 * 86400) * scale
