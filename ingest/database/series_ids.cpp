@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ingest/database/report.h"
 #include "ingest/records/visible_text.h"
 
 namespace columnar::ingest {
@@ -23,7 +24,7 @@ class UnknownSeries {
     const auto is_same = [](auto& a, auto& b) { return FingerprintOf(a) == FingerprintOf(b); };
     list_.erase(std::unique(list_.begin(), list_.end(), is_same), list_.end());
     // The last step finds those that another transaction has inserted meanwhile.
-    if (!list_.empty() && !Select() && !Insert() && !Select()) {
+    if (!list_.empty() && !Select() && !InsertWhatFits(list_) && !Select()) {
       throw DatabaseError("40001", "a series that was inserted into " + table_ + " is not there");
     }
     std::vector<SeriesCache::Entry> entries;
@@ -41,9 +42,9 @@ class UnknownSeries {
 
   static Fingerprint FingerprintOf(const Unknown& unknown) { return unknown.entry.fingerprint; }
 
-  std::string FingerprintsWithNoId() const {
+  static std::string FingerprintsWithNoId(std::span<const Unknown> part) {
     ArrayText uuids;
-    for (const Unknown& unknown : list_) {
+    for (const Unknown& unknown : part) {
       if (unknown.entry.id != 0) continue;
       char bytes[16];
       StoreBigEndian(bytes, unknown.entry.fingerprint.high);
@@ -58,12 +59,31 @@ class UnknownSeries {
     return Take(connection_.Query(
         "SELECT s.fingerprint, s.id FROM unnest($1::uuid[]) AS wanted, LATERAL (SELECT * FROM " +
             table_ + " WHERE fingerprint = wanted LIMIT 1) AS s",
-        {FingerprintsWithNoId()}));
+        {FingerprintsWithNoId(list_)}));
   }
 
-  bool Insert() {
+  bool InsertWhatFits(std::span<Unknown> part) {
+    try {
+      connection_.Execute("SAVEPOINT series");
+      const bool has_all = Insert(part);
+      connection_.Execute("RELEASE series");
+      return has_all;
+    } catch (const DatabaseError& error) {
+      if (!error.is_about_rows()) throw;
+      connection_.Execute("ROLLBACK TO series; RELEASE series");
+      if (part.size() == 1) {
+        ReportRarely(table_ + " refused a series: " + error.what());
+        if (part[0].entry.id == 0) part[0].entry.id = kRefusedSeries;
+        return false;
+      }
+    }
+    InsertWhatFits(part.first(part.size() / 2));
+    return InsertWhatFits(part.subspan(part.size() / 2));
+  }
+
+  bool Insert(std::span<const Unknown> part) {
     ArrayText names, labels, types, units;
-    for (const Unknown& unknown : list_) {
+    for (const Unknown& unknown : part) {
       if (unknown.entry.id != 0) continue;
       const SeriesDescription series = unknown.samples->Describe(unknown.series);
       names.Add(series.name);
@@ -72,14 +92,15 @@ class UnknownSeries {
       units.Add(series.unit);
     }
     // One order for all writers rules out deadlocks, and gives a metric's series nearby ids.
-    return Take(connection_.Query(
-        "INSERT INTO " + table_ + R"( (fingerprint, name, labels, type, unit)
+    return Take(
+        connection_.Query("INSERT INTO " + table_ + R"( (fingerprint, name, labels, type, unit)
         SELECT fingerprint, name, labels, nullif(type, ''), nullif(unit, '')
         FROM unnest($1::uuid[], $2::text[], $3::jsonb[], $4::text[], $5::text[])
              AS new (fingerprint, name, labels, type, unit)
         ORDER BY name COLLATE "C", fingerprint
         ON CONFLICT (fingerprint) DO NOTHING RETURNING fingerprint, id)",
-        {FingerprintsWithNoId(), names.Closed(), labels.Closed(), types.Closed(), units.Closed()}));
+                          {FingerprintsWithNoId(part), names.Closed(), labels.Closed(),
+                           types.Closed(), units.Closed()}));
   }
 
   bool Take(const Result& found) {
@@ -129,6 +150,7 @@ SeriesIds::SeriesIds(Connection& connection, const std::string& schema, SeriesCa
                             ->id;
     }
   }
+  std::erase_if(learned_, [](const auto& entry) { return entry.id == kRefusedSeries; });
 }
 
 }  // namespace columnar::ingest

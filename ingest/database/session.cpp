@@ -15,7 +15,12 @@ void Session::InTransaction(std::span<Batch* const> batches, Clock::time_point d
   if (!tables_.contains(signal)) tables_.emplace(signal, Table::OfSignal(connection_, signal));
   const Table& table = tables_.at(signal);
   try {
-    connection_.Execute("BEGIN; SET CONSTRAINTS ALL IMMEDIATE");
+    connection_.Execute("BEGIN; SET CONSTRAINTS ALL IMMEDIATE; SELECT pg_current_xact_id()");
+  } catch (const DatabaseError& error) {
+    // A server that is out of transaction ids says so with the SQLSTATE of a row that is too large.
+    throw DatabaseError(error.is_about_rows() ? "53000" : error.sqlstate(), error.what());
+  }
+  try {
     std::optional<SeriesIds> ids;
     if (signal == Signal::kMetrics) {
       std::vector<const Samples*> samples;

@@ -122,6 +122,12 @@ std::optional<Instant> Calendar::Resolve(const WrittenTime& time) {
   return previous_ = instant;
 }
 
+bool Calendar::IsOnlyTime(std::string_view text) const {
+  text = Trimmed(text);
+  const std::optional<WrittenTime> time = FindTime(text, options_.format, 1);
+  return ParseEpoch(text) || (time && time->text == text);
+}
+
 std::optional<Instant> Calendar::ResolveField(std::string_view text) {
   text = Trimmed(text);
   const std::optional<WrittenTime> time = FindTime(text, options_.format, 1);

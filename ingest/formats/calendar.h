@@ -37,6 +37,9 @@ class Calendar {
   // The whole of a field's value: a time in any layout, or a count since 1970.
   std::optional<Instant> ResolveField(std::string_view text);
 
+  // Whether such a value has nothing but its time.
+  bool IsOnlyTime(std::string_view text) const;
+
   const std::string& format() const { return options_.format; }
   std::optional<Instant> previous() const { return previous_; }
   void set_written_by(Instant written_by) { written_by_ = written_by; }

@@ -85,8 +85,9 @@ std::optional<std::string> TakeQuoted(std::string_view& text) {
 }
 
 void ReadKnownField(std::string_view name, std::string_view value, LogRecord& record) {
-  if (IsAmong(name, {"level", "lvl", "severity", "levelname", "log.level", "loglevel", "log_level",
-                     "severity_text", "detected_level", "@l", "Level", "LogLevel", "PRIORITY"})) {
+  if (IsAmong(name, {"level", "lvl", "severity", "levelname", "level_name", "log.level", "loglevel",
+                     "log_level", "severity_text", "detected_level", "@l", "Level", "LogLevel",
+                     "PRIORITY"})) {
     OfferSeverity(record, SeverityNamed(value));
   } else if (IsAmong(name, {"service", "service.name", "service_name", "SYSLOG_IDENTIFIER"})) {
     record.service_name = value;
@@ -107,11 +108,18 @@ std::optional<Instant> ReadJsonEntry(JsonValue object, Calendar* calendar, LogRe
     break;
   }
   std::optional<Instant> time;
-  for (const std::string_view name : kTimeFields) {
-    const std::optional<JsonValue> member = calendar ? object.Member(name) : std::nullopt;
-    if (!member || !(time = calendar->ResolveField(member->ToText()))) continue;
-    time_field = name;
-    break;
+  // A date goes before a bare number, which may be a duration.
+  for (const bool takes_numbers : {false, true}) {
+    for (const std::string_view name : kTimeFields) {
+      const std::optional<JsonValue> member =
+          calendar && !time ? object.Member(name) : std::nullopt;
+      if (!member) continue;
+      const std::optional<JsonValue> of_mongodb = member->Member("$date");
+      const std::string text = of_mongodb.value_or(*member).ToText();
+      if (ParseEpoch(text).has_value() != takes_numbers) continue;
+      time = calendar->ResolveField(text);
+      if (time && !of_mongodb && calendar->IsOnlyTime(text)) time_field = name;
+    }
   }
   object.ForEachMember([&](std::string_view name, JsonValue value) {
     // Only the first of a name was taken.
@@ -144,7 +152,8 @@ std::optional<Instant> ReadLogfmt(std::string_view line, Calendar* calendar, Log
   ForEachPair(line, true, [&](std::string_view key, const std::string& value) {
     const bool may_be_time =
         calendar != nullptr && !time && std::ranges::count(kTimeFields, key) > 0;
-    if (may_be_time && (time = calendar->ResolveField(value))) return;
+    if (may_be_time && (time = calendar->ResolveField(value)) && calendar->IsOnlyTime(value))
+      return;
     record.attributes.Text(key, value);
     ReadKnownField(key, value, record);
   });

@@ -246,14 +246,15 @@ class TimeScanner {
     return hour < 24 && minute < 60 && second <= 60;
   }
 
-  bool Offset() {
+  bool Offset(size_t least_hour_digits) {
     const int sign = rest_.starts_with('-') ? -1 : 1;
     int hours = 0, minutes = 0;
     if (!SkipAny("+-")) return false;
     if (Number(4, 4, hours)) {
       minutes = hours % 100;
       hours /= 100;
-    } else if (!Number(2, 2, hours) || (Skip(':') && DigitsAhead() > 0 && !Number(2, 2, minutes))) {
+    } else if (!Number(least_hour_digits, 2, hours) ||
+               (Skip(':') && DigitsAhead() > 0 && !Number(2, 2, minutes))) {
       return false;
     }
     time_.utc_offset = sign * (hours * 3600 + minutes * 60);
@@ -275,8 +276,9 @@ class TimeScanner {
     }
     // After a space, "-12" is more likely the start of the message.
     const size_t before = ahead.bytes_left();
-    if (ahead.Offset() && (!is_apart || time_.utc_offset || before - ahead.bytes_left() > 3 ||
-                           ahead.rest_.starts_with(" ["))) {
+    if (ahead.Offset(time_.utc_offset ? 1 : 2) &&
+        (!is_apart || time_.utc_offset || before - ahead.bytes_left() > 3 ||
+         ahead.rest_.starts_with(" ["))) {
       *this = ahead;
     }
     return true;
@@ -366,10 +368,10 @@ std::optional<Instant> ParseEpoch(std::string_view number) {
   TimeScanner fraction(number);
   fraction.FractionDigits();
   if (!whole || fraction.bytes_left() > 0) return {};
-  // Each unit is taken for the years from 1973 to 2286.
-  uint64_t least = 100'000'000;
+  // Each unit is taken for the years from 2001 to 2286.
+  uint64_t least = 1'000'000'000;
   for (uint64_t nanos_in_unit = 1'000'000'000; nanos_in_unit > 0; nanos_in_unit /= 1000) {
-    if (*whole >= least && *whole / 100 < least) {
+    if (*whole >= least && *whole / 10 < least) {
       return Instant::FromNanos(*whole * nanos_in_unit +
                                 fraction.time().nanos * nanos_in_unit / 1'000'000'000);
     }

@@ -1,5 +1,7 @@
 #include "ingest/load/file_load.h"
 
+#include <filesystem>
+
 #include "ingest/load/entry_copy.h"
 
 namespace columnar::ingest {
@@ -15,6 +17,26 @@ bool HashUpTo(uint64_t offset, ByteSource& source, ContentHash& hash) {
     hash.Add(bytes);
   }
   return true;
+}
+
+// Whether the checkpoint is that of another file which merely begins alike, as the logs of two
+// workers do. A long run of the same lines with the same times is no such chance.
+bool IsOfLookalike(const Checkpoint& checkpoint, const LogFile& file, const std::string& encoding) {
+  constexpr uint64_t kLongestChance = 4096;
+  std::error_code ignored;
+  if ((checkpoint.last_time && checkpoint.bytes > kLongestChance) || file.path() == "-" ||
+      !std::filesystem::is_regular_file(checkpoint.path, ignored) ||
+      checkpoint.path == StoredPath(file.path()) ||
+      std::filesystem::equivalent(checkpoint.path, file.path(), ignored)) {
+    return false;
+  }
+  try {
+    LogFile other(checkpoint.path, encoding);
+    ContentHash hash;
+    return HashUpTo(checkpoint.bytes, *other.ReadFrom(0), hash) && hash.value() == checkpoint.hash;
+  } catch (const Refusal&) {
+    return false;
+  }
 }
 
 }  // namespace
@@ -40,6 +62,11 @@ void FileLoad::LoadNews(Destination& destination, Extent extent,
   if (known && is_all_loaded_) {
     if (tally_.lines == 0) tally_.known_lines = known->lines;
     has_unfinished_line_ = false;
+    // A copy may yet turn out to be a lookalike.
+    if (known->path == StoredPath(file_->path())) {
+      loaded_bytes_ = known->bytes;
+      last_checkpoint_ = known->id;
+    }
   } else if (is_wanted && !head.empty()) {
     if (!known || !reading_ || !reading_->is_settled) reading_.emplace(*file_, *start, options_);
     return LoadFrom(known.value_or(Checkpoint{}), head, destination, extent);
@@ -50,7 +77,8 @@ void FileLoad::LoadNews(Destination& destination, Extent extent,
 std::optional<Checkpoint> FileLoad::Recognise(Ledger& ledger, std::string_view head) {
   if (auto known = LongestMatch(ledger.LockCandidates(head, loaded_bytes_))) return known;
   if (loaded_bytes_ == 0) return {};
-  // It has been truncated, or our last commit did not happen after all.
+  // It has been truncated. What it gets now is new, even if it is what it had before.
+  truncated_after_ = last_checkpoint_;
   settled_ = {};
   loaded_bytes_ = 0;
   own_checkpoint_ = 0;
@@ -65,8 +93,11 @@ std::optional<Checkpoint> FileLoad::LongestMatch(const std::vector<Checkpoint>& 
   for (const Checkpoint& candidate : candidates) {
     if (!HashUpTo(candidate.bytes, *source, hash)) break;
     if (hash.value() != candidate.hash) continue;
+    if (candidate.id <= truncated_after_ && candidate.path == StoredPath(file_->path())) continue;
+    const bool is_all = source->peeked().empty() && !source->PeekMore();
+    if (!is_all && IsOfLookalike(candidate, *file_, options_.encoding)) continue;
     longest = candidate;
-    is_all_loaded_ = source->peeked().empty() && !source->PeekMore();
+    is_all_loaded_ = is_all;
   }
   return longest;
 }
@@ -121,7 +152,7 @@ void FileLoad::LoadFrom(const Checkpoint& from, std::string_view head, Destinati
 
   settled_ = hash;
   loaded_bytes_ = reached.bytes;
-  own_checkpoint_ = id;
+  own_checkpoint_ = last_checkpoint_ = id;
   Tally news = copy.tally();
   news.known_lines = from.lines;
   news.lines = std::max<int64_t>(reached.lines - from.lines, 1);

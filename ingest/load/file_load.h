@@ -60,6 +60,8 @@ class FileLoad {
   ContentHash settled_;
   uint64_t loaded_bytes_ = 0;
   int64_t own_checkpoint_ = 0;
+  int64_t last_checkpoint_ = 0;
+  int64_t truncated_after_ = 0;
   bool is_all_loaded_ = false;
   bool has_unfinished_line_ = false;
   Tally tally_;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <utility>
 
 #include "ingest/load/interruption.h"
 #include "ingest/records/refusal.h"
@@ -33,6 +34,21 @@ void Skip(ByteSource& source, uint64_t bytes) {
   }
 }
 
+// Truncating a log that its writer does not append to leaves zeros where its old lines were.
+uint64_t SkipHole(PeekingSource& source, bool is_within_hole) {
+  constexpr size_t kShortestHole = 64;
+  const auto zeros = [&] {
+    return std::min(source.peeked().size(), source.peeked().find_first_not_of('\0'));
+  };
+  if (!is_within_hole && zeros() < kShortestHole) return 0;
+  uint64_t skipped = 0;
+  do {
+    skipped += zeros();
+    Skip(source, zeros());
+  } while (source.peeked().empty() && source.PeekMore());
+  return skipped;
+}
+
 // These would load as a mass of escapes.
 void RefuseIfNotText(std::string_view start) {
   const auto has_at = [&](size_t at, std::string_view signature) {
@@ -58,7 +74,10 @@ void RefuseIfNotText(std::string_view start) {
 
 }  // namespace
 
-bool PeekingSource::PeekMore() { return source_->ReadOnto(peeked_, kPeekBytes) > 0; }
+bool PeekingSource::PeekMore() {
+  peeked_.erase(0, std::exchange(given_, 0));
+  return source_->ReadOnto(peeked_, kPeekBytes) > 0;
+}
 
 size_t PeekingSource::Read(std::span<char> buffer) {
   if (peeked().empty()) return source_->Read(buffer);
@@ -102,11 +121,15 @@ LogFile::LogFile(std::string path, std::string encoding)
 LogFile::~LogFile() { close(descriptor_); }
 
 std::unique_ptr<PeekingSource> LogFile::ReadFrom(uint64_t offset) {
-  auto source = std::make_unique<PeekingSource>(std::make_unique<Descriptor>(*this, 0));
+  uint64_t hole = is_pipe() ? 0 : std::max<off_t>(0, lseek(descriptor_, 0, SEEK_DATA));
+  auto source = std::make_unique<PeekingSource>(std::make_unique<Descriptor>(*this, hole));
   const std::optional<Compression> compression = CompressionOf(FirstBytes(*source));
   is_compressed_ = compression.has_value();
   if (compression)
     source = std::make_unique<PeekingSource>(Decompressing(*compression, std::move(source)));
+
+  FirstBytes(*source);
+  hole += SkipHole(*source, hole > 0);
 
   std::string_view start = FirstBytes(*source);
   const char* marked = start.starts_with("\xFF\xFE\0\0"sv) || start.starts_with("\0\0\xFE\xFF"sv)
@@ -121,7 +144,7 @@ std::unique_ptr<PeekingSource> LogFile::ReadFrom(uint64_t offset) {
   RefuseIfNotText(start);
   if (start.starts_with("\xEF\xBB\xBF")) offset += 3;
   if (!is_pipe() && !compression && encoding.empty()) {
-    return std::make_unique<PeekingSource>(std::make_unique<Descriptor>(*this, offset));
+    return std::make_unique<PeekingSource>(std::make_unique<Descriptor>(*this, hole + offset));
   }
   Skip(*source, offset);
   return source;

@@ -87,10 +87,9 @@ SeriesDescription Samples::Describe(size_t series) const {
 CopyRows Samples::ToRows(std::span<const int64_t> series_ids) const {
   CopyRows rows;
   for (const Sample& sample : samples_) {
-    rows.BeginRow(SampleColumns().size())
-        .Time(sample.unix_micros)
-        .BigInt(series_ids[sample.series])
-        .Double(sample.value);
+    const int64_t id = series_ids[sample.series];
+    rows.BeginRow(SampleColumns().size()).Time(sample.unix_micros);
+    (id == kRefusedSeries ? rows.Null() : rows.BigInt(id)).Double(sample.value);
   }
   return rows;
 }

@@ -15,6 +15,9 @@ inline constexpr std::string_view kNameLabel = "__name__";
 // The NaN by which Prometheus says that a series has ended.
 inline constexpr uint64_t kStaleMarkerBits = 0x7ff0000000000002;
 
+// In place of an id. Its samples get a NULL, so that their table refuses them in turn.
+inline constexpr int64_t kRefusedSeries = INT64_MIN;
+
 struct Label {
   std::string_view name;
   std::string_view value;

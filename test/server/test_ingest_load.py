@@ -180,3 +180,50 @@ def test_a_pipe_that_pauses_is_committed(start_loading, db):
     wait_until(lambda: bodies(db) == ["first"], "the line is loaded")
     assert "Loaded 2 entries" in loader.communicate("second")[0]
     assert value(db, "SELECT count(*) FROM otel_log_files") == 0
+
+
+def test_files_that_begin_alike_keep_their_lines(load_files, db, tmp_path):
+    paths = [tmp_path / f"worker{n}.log" for n in range(3)]
+    for path, rest in zip(paths, ["", "  port 81\nready\n", "ready 3\n"]):
+        path.write_text("starting\n" + rest)
+    for _ in range(2):
+        load_files(*paths)
+        assert sorted(bodies(db)) == [
+            "ready", "ready 3", "starting", "starting", "starting\n  port 81"]
+
+
+def test_a_followed_file_that_is_written_anew_is_new(start_loading, db, tmp_path):
+    job, other = tmp_path / "job.log", tmp_path / "other.log"
+    job.write_text("done\n")
+    other.touch()
+    start_loading("--follow", job, other)
+    wait_until(lambda: bodies(db) == ["done"], "it is loaded")
+    job.write_text("")
+    for line in numbered(0, 2):  # By the second, the follower has looked at the empty file.
+        append(other, [line])
+        wait_until(lambda: line in bodies(db), "the other file is loaded")
+    job.write_text("done\n")
+    wait_until(lambda: bodies(db).count("done") == 2, "it is loaded again")
+
+
+def test_the_hole_that_copytruncate_leaves_is_skipped(load_files, db, tmp_path):
+    path = tmp_path / "app.log"
+    with path.open("wb") as file:
+        file.seek((70 << 20) + 9)
+        file.write(TEXT.encode())
+    load_files(path)
+    (tmp_path / "app.log.1.gz").write_bytes(gzip.compress(bytes(200_000) + TEXT.encode()))
+    load_files(tmp_path / "app.log.1.gz")
+    assert bodies(db) == ENTRIES
+
+
+def test_times_in_fields_and_short_offsets(load_files, db):
+    load_files(stdin=b"""{"ts":"2026-03-01T12:00:00Z","msg":"a","time":1500000000}
+{"msg":"b","date":"2026-03-01 12:00 to 13:00"}
+{"msg":"c","t":{"$date":"2026-03-01T12:00:00Z"}}
+2026-03-01 14:00:00 GMT+2 d
+2026-03-01 17:30:00 UTC+5:30 e""")
+    assert rows(db, "SELECT log_attributes FROM otel_logs WHERE timestamp = to_timestamp(%s) "
+                    "ORDER BY line_number", NOON) == [
+        ({"time": 1500000000},), ({"date": "2026-03-01 12:00 to 13:00"},),
+        ({"t": {"$date": "2026-03-01T12:00:00Z"}},), ({},), ({},)]

@@ -307,3 +307,21 @@ def test_malformed_requests_store_nothing(receiver, db):
     assert b"invalid protobuf" in fields_of(receiver.send("/v1/logs", b"\n", PROTOBUF).body)[2][0]
     assert "invalid JSON" in json.loads(receiver.send("/v1/logs", b"{", JSON).body)["message"]
     assert bodies(db) == []
+
+
+def test_a_refused_series_does_not_cost_the_others(receiver, db):
+    db.execute("ALTER TABLE otel_series ADD CHECK (name <> 'bad')")
+    request = write_request(series_labels({"__name__": name}) + sample(0, 1)
+                            for name in ["a", "bad", "b", "c"])
+    assert b"stored 3 and rejected 1" in receiver.send("/api/v1/write", request).body
+    db.execute("ALTER TABLE otel_series DROP CONSTRAINT otel_series_name_check")
+    assert receiver.send("/api/v1/write", request).status == 204
+    assert value(db, "SELECT count(*) FROM otel_metrics") == 7
+
+
+def test_a_server_with_no_transaction_ids_is_no_fault_of_the_records(database, db, serve):
+    db.execute(f"""
+        ALTER DATABASE {database.name} SET search_path = public, pg_catalog;
+        CREATE FUNCTION pg_current_xact_id() RETURNS xid8 LANGUAGE plpgsql
+        AS 'BEGIN RAISE program_limit_exceeded; END'""")
+    assert serve().send("/v1/lines", b"kept by its sender").status == 503
