@@ -10,8 +10,22 @@
 namespace columnar {
 namespace {
 
-// Most snapshots are gone by then, and no ledger is needed.
-constexpr int64_t kLongestWaitForSnapshots = 2 * USECS_PER_SEC;
+// Most snapshots are gone in a moment, and need no ledger. One is old if it has outlasted a group
+// commit, or all the wait for one.
+bool IsHeldByOldSnapshot(Relation table, const Directory& directory) {
+  constexpr int64_t kLongestWait = 2 * USECS_PER_SEC;
+  const TimestampTz long_ago =
+      GetCurrentTimestamp() - std::min(kLongestWait, OptionsOf(table).group_commit_interval_us);
+  if (std::ranges::any_of(directory.entries(), [&](const SegmentEntry& segment) {
+        return segment.Has(SegmentEntry::kCopiesTail) && segment.written_at <= long_ago;
+      })) {
+    return true;
+  }
+  TailCursor rows(table, kAllRowIds);
+  const std::optional<TailRow> oldest = rows.Next();
+  return oldest && TransactionIdFollowsOrEquals(oldest->stamps.inserted.xid,
+                                                CopyRule::ForEverybody(table).horizon());
+}
 
 // The rows that the group commit found deleted are not in the segment, and stay in the tail.
 Ledger ListRowsInTail(Relation table, const SegmentEntry& segment) {
@@ -61,14 +75,12 @@ void EvictRowsOf(Relation table, const std::vector<SegmentEntry>& segments) {
 
 void EvictCopiedRows(Relation table) {
   COLUMNAR_ASSERT(MaintenanceLock::IsInScope(MaintenanceLock::Kind::kReclaim));
-  const TimestampTz due =
-      GetCurrentTimestamp() -
-      std::min(kLongestWaitForSnapshots, OptionsOf(table).group_commit_interval_us);
+  const auto directory = Directory::Of(table, ReadMetapage(table));
+  if (!IsHeldByOldSnapshot(table, *directory)) return;
   // The segments of one group commit go together, since their rows lie side by side.
   std::map<std::pair<TransactionId, CommandId>, std::vector<SegmentEntry>> by_flush;
-  const auto directory = Directory::Of(table, ReadMetapage(table));
   for (const SegmentEntry& segment : directory->entries()) {
-    if (segment.Has(SegmentEntry::kCopiesTail) && segment.written_at <= due &&
+    if (segment.Has(SegmentEntry::kCopiesTail) &&
         OutcomeOf(segment.created.xid) == Outcome::kCommitted) {
       by_flush[{segment.created.xid, segment.created.cid}].push_back(segment);
     }
