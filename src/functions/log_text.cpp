@@ -28,6 +28,20 @@ State& StateOfCall(FunctionCallInfo fcinfo) {
   return *static_cast<State*>(state);
 }
 
+// Running out of stack is an error that no version lets a parser keep to itself.
+bool IsNestedTooDeeply(std::string_view json) {
+  constexpr int kMostDepth = 1000;
+  int depth = 0;
+  bool is_in_string = false;
+  for (size_t at = 0; at < json.size() && depth <= kMostDepth; ++at) {
+    const char c = json[at];
+    is_in_string ^= c == '"';
+    at += c == '\\';
+    if (!is_in_string) depth += int{c == '[' || c == '{'} - int{c == ']' || c == '}'};
+  }
+  return depth > kMostDepth;
+}
+
 void PushJsonString(JsonbParseState** state, JsonbIteratorToken role, std::string_view string) {
   JsonbValue value = {};
   value.type = jbvString;
@@ -64,6 +78,7 @@ COLUMNAR_SQL_FUNCTION(columnar_logfmt_object) {
 COLUMNAR_SQL_FUNCTION(columnar_try_cast) {
   Oid& type = StateOfCall<Oid>(fcinfo);
   if (!OidIsValid(type)) type = get_func_rettype(fcinfo->flinfo->fn_oid);
+  if (type == JSONBOID && IsNestedTooDeeply(TextArgument(fcinfo, 0))) PG_RETURN_NULL();
   Datum result = 0;
   if (!pg::TryInput(type, text_to_cstring(PG_GETARG_TEXT_PP(0)), &result)) PG_RETURN_NULL();
   return result;

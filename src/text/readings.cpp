@@ -8,16 +8,27 @@
 namespace columnar {
 
 bool MayHaveOtherReadings(std::string_view text) {
-  const auto is_special = [](SixteenBytes bytes) {
+  // Brackets are common, so one counts only if it starts like [0m, [31m, [1; or [38;.
+  constexpr size_t kColourBytes = 4;
+  std::array<char, sizeof(SixteenBytes) + kColourBytes - 1> padded{};
+  if (text.size() < padded.size()) {
+    text.copy(padded.data(), text.size());
+    text = {padded.data(), padded.size()};
+  }
+  const auto is_special = [text](size_t at) {
+    const SixteenBytes bytes = LoadSixteen(&text[at]);
     return bytes | std::bit_cast<SixteenBytes>((bytes == '%') | (bytes == '\\') | (bytes == '#') |
                                                (bytes == '^') | (bytes == '\x1B'));
   };
-  if (text.size() >= sizeof(SixteenBytes)) {
-    return AnyTopBit(text.size(), [&](size_t at) { return is_special(LoadSixteen(&text[at])); });
-  }
-  std::array<char, sizeof(SixteenBytes)> padded{};
-  text.copy(padded.data(), text.size());
-  return AnyTopBit(padded.size(), [&](size_t) { return is_special(LoadSixteen(padded.data())); });
+  const auto starts_colour = [text](size_t at) {
+    const SixteenBytes third = LoadSixteen(&text[at + 2]);
+    const SixteenBytes fourth = LoadSixteen(&text[at + 3]);
+    return std::bit_cast<SixteenBytes>(
+        (LoadSixteen(&text[at]) == '[') & (LoadSixteen(&text[at + 1]) <= '9') &
+        ((third == 'm') | (third == ';') | (fourth == 'm') | (fourth == ';')));
+  };
+  return AnyTopBit(text.size(), is_special) ||
+         AnyTopBit(text.size() - kColourBytes + 1, starts_colour);
 }
 
 OtherReadings::OtherReadings(const Analysis& analysis) {

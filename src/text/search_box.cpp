@@ -1,5 +1,7 @@
 #include "text/search_box.h"
 
+#include <unicode/uchar.h>
+
 #include <algorithm>
 #include <optional>
 #include <utility>
@@ -10,7 +12,7 @@
 namespace columnar {
 namespace {
 
-bool IsBoxSpace(char32_t c) { return c <= ' ' || c == U'\u00A0' || c == U'\u3000'; }
+bool IsBoxSpace(char32_t c) { return c <= ' ' || u_isUWhiteSpace(static_cast<UChar32>(c)); }
 // Phones and chat programs curl them.
 bool IsBoxQuote(char32_t c) { return c == '"' || c == U'“' || c == U'”' || c == U'„'; }
 
@@ -60,7 +62,8 @@ class SearchBoxParser {
       return group;
     }
     const std::string_view word = Word();
-    QueryNode phrase = make_phrase_(word, word.ends_with('*') || word.ends_with("*\""));
+    QueryNode phrase = make_phrase_(word, word.ends_with('*') || word.ends_with("*\"") ||
+                                              word.ends_with("*”") || word.ends_with("*“"));
     if (phrase.MatchesNothing()) return std::nullopt;
     return phrase;
   }

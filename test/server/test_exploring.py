@@ -90,6 +90,11 @@ def test_try_cast_is_the_cast_or_null(db, type_name):
         assert dict(rows(db, query)) == expected
 
 
+def test_try_jsonb_survives_deep_nesting(db):
+    assert value(db, "SELECT try_jsonb(repeat('[', 100000))") is None
+    assert value(db, """SELECT try_jsonb('"\\"' || repeat('[', 2000) || '"')""") == '"' + "[" * 2000
+
+
 def test_bad_text_does_not_fail_an_insert_under_a_view(db):
     db.execute("""
         CREATE TABLE t (at timestamptz, line text) USING columnar;

@@ -316,3 +316,17 @@ def test_tenants_search_the_index_and_learn_nothing(db, policy):
         assert rows(db, query) == [(777,)]
         if "SELECT" not in policy:
             assert "body" not in scan_of(db, query)["Columns Read"]
+
+
+def test_the_update_rebuilds_indexes_that_call_a_parser(cluster):
+    files = "SELECT pg_relation_filenode(name) FROM unnest('{partial, words, plain}'::text[]) name"
+    with cluster.create_database(extension=False).connect() as db:
+        db.execute("""
+            CREATE EXTENSION columnar VERSION '1.0';
+            CREATE TABLE t (k int, body text);
+            CREATE INDEX partial ON t (k) WHERE body @@ MATCH_ANY 'shoes';
+            CREATE INDEX words ON t USING gin (tokenize(body));
+            CREATE INDEX plain ON t (k)""")
+        before = rows(db, files)
+        db.execute("ALTER EXTENSION columnar UPDATE")
+        assert [old != new for old, new in zip(before, rows(db, files))] == [True, True, False]

@@ -36,8 +36,8 @@ inline std::string RandomLine(std::mt19937& random, int most_words) {
       "disk", "Disk", "full",   "no",      "net",  "network", "1.5",    "Zürich",
       "订单", "a_b",  "the",    "-",       "5s",   "エラー",  "오류가", "ไม่พบ",
       "🚀",    "ΟΔΟΣ", "straße", "e\u0301", "ＡＢ", "face"};
-  static const std::vector<std::string> gaps = {" ", " ", " ",   " ",   ".",        ".",      "/",
-                                                "",  ":", "\\n", "%20", "\x1B[31m", "\\u00fc"};
+  static const std::vector<std::string> gaps = {
+      " ", " ", " ", " ", ".", ".", "/", "", ":", "\\n", "%20", "[0m", "\x1B[31m", "\\u00fc"};
   std::string text;
   for (int count = random() % (most_words + 1); count > 0; --count) {
     text += random() % 4 == 0 ? RandomNumber(random) : words[random() % words.size()];

@@ -305,7 +305,11 @@ bool BlockScan::SelectByIndex(uint32_t first_row) {
   }
   if (!segment_->search) return false;
   segment_->search->Select(first_row, batch_.rows(), candidates_);
-  SelectBits(candidates_.words().data(), 0, batch_.rows(), batch_.selection());
+  if (candidates_.Count() == batch_.rows()) {
+    SelectAll(batch_.rows(), batch_.selection());
+  } else {
+    SelectBits(candidates_.words().data(), 0, batch_.rows(), batch_.selection());
+  }
   for (Qual& qual : quals_) {
     qual.is_proven |= qual.place_for_index >= 0 && segment_->search->Settles(qual.place_for_index);
   }
