@@ -88,19 +88,25 @@ List* MakeParserArguments(const Analysis& analysis) {
   });
 }
 
-void AddParser(Node* node, const MatchPredicate& predicate, List* parser_arguments) {
+// A frozen predicate is built as parsing its text would, so that it equals itself after a restore.
+void AddParser(Node* node, const MatchPredicate& predicate, List* parser_arguments, bool freeze) {
   const Oid schema = predicate.function.schema;
   const bool is_array = IsA(node, ScalarArrayOpExpr);
   const Oid query_type = MatchType(schema, predicate.function.kind);
   const Oid bound_type = MatchType(schema, std::nullopt);
   void* query = predicate.query;
-  if (exprType(static_cast<Node*>(query)) == TEXTOID) {
+  if (freeze && exprType(static_cast<Node*>(query)) == TEXTOID) {
+    query = coerce_to_target_type(nullptr, static_cast<Node*>(query), TEXTOID, query_type, -1,
+                                  COERCION_EXPLICIT, COERCE_EXPLICIT_CAST, -1);
+    castNode(FuncExpr, query)->inputcollid = DEFAULT_COLLATION_OID;
+  } else if (exprType(static_cast<Node*>(query)) == TEXTOID) {
     query = makeRelabelType(predicate.query, query_type, -1, InvalidOid, COERCE_EXPLICIT_CAST);
   }
   FuncExpr* bound =
       makeFuncExpr(WithParserFunction(schema, is_array ? ANYARRAYOID : query_type),
                    is_array ? get_array_type(bound_type) : bound_type,
                    lcons(query, parser_arguments), InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL);
+  if (freeze) bound->inputcollid = DEFAULT_COLLATION_OID;
 
   List* arguments = list_make2(predicate.operand, bound);
   const Oid operator_oid = MatchOperator(schema, predicate.function.operand_type, std::nullopt);
@@ -132,7 +138,7 @@ void BindPredicates(const BarePredicates& found, bool freeze) {
     // Another server would bind a bare predicate to its own index, but only if the plan sends it.
     if (analysis == Analysis() && !freeze && !origin.may_be_remote) continue;
     List* parser_arguments = MakeParserArguments(analysis);
-    pg::Call([&] { AddParser(node, *predicate, parser_arguments); });
+    pg::Call([&] { AddParser(node, *predicate, parser_arguments, freeze); });
   }
 }
 
@@ -145,7 +151,42 @@ void BindPredicates(const BarePredicates& found, bool freeze) {
   return plan;
 }
 
+// How many parsers a query names, and how many of them had to be renamed.
+struct ParserTally {
+  int named = 0;
+  int renamed = 0;
+};
+
+// Of a text whose first `end` bytes end with a parser's name.
+Datum WithVersion1Suffix(const char* string, size_t end, ParserTally& tally) {
+  ++tally.named;
+  if (std::string_view(string, end).ends_with(Analysis::kVersion1Suffix))
+    return CStringGetTextDatum(string);
+  ++tally.renamed;
+  return CStringGetTextDatum(
+      psprintf("%.*s%s%s", static_cast<int>(end), string, Analysis::kVersion1Suffix, string + end));
+}
+
+void NameVersion1Parser(void*& argument, ParserTally& tally) {
+  auto* parser = static_cast<Node*>(argument);
+  Const* suffix = MakeParserArgument(Analysis::kVersion1Suffix);
+  if (IsA(parser, Const) && !castNode(Const, parser)->constisnull) {
+    const char* name = TextDatumGetCString(castNode(Const, parser)->constvalue);
+    suffix->constvalue = WithVersion1Suffix(name, std::strlen(name), tally);
+    argument = suffix;
+    return;
+  }
+  ++tally.named;
+  if (IsA(parser, FuncExpr) && castNode(FuncExpr, parser)->funcid == F_TEXTCAT &&
+      equal(lsecond(castNode(FuncExpr, parser)->args), suffix))
+    return;
+  ++tally.renamed;
+  argument = makeFuncExpr(F_TEXTCAT, TEXTOID, list_make2(parser, suffix), DEFAULT_COLLATION_OID,
+                          DEFAULT_COLLATION_OID, COERCE_EXPLICIT_CALL);
+}
+
 bool NameVersion1Parsers(Node* node, void* context) {
+  auto& tally = *static_cast<ParserTally*>(context);
   if (node == nullptr) return false;
   if (IsA(node, Query)) return WalkQuery(castNode(Query, node), NameVersion1Parsers, context, 0);
   if (IsA(node, Const) && !castNode(Const, node)->constisnull &&
@@ -153,19 +194,15 @@ bool NameVersion1Parsers(Node* node, void* context) {
     Datum& value = castNode(Const, node)->constvalue;
     const char* query = TextDatumGetCString(value);
     const char* parser = std::strstr(query, "parser=");
-    const int end = static_cast<int>(parser - query + std::strcspn(parser, " :"));
-    value = CStringGetTextDatum(
-        psprintf("%.*s%s%s", end, query, Analysis::kVersion1Suffix, query + end));
+    value = WithVersion1Suffix(query, parser - query + std::strcspn(parser, " :"), tally);
   } else if (IsA(node, FuncExpr) && TakesParserArguments(castNode(FuncExpr, node)->funcid)) {
     FuncExpr* call = castNode(FuncExpr, node);
     HeapTuple function = SearchSysCache1(PROCOID, ObjectIdGetDatum(call->funcid));
     call->args = list_copy(expand_function_arguments(call->args, /*include_out_arguments=*/false,
                                                      call->funcresulttype, function));
     ReleaseSysCache(function);
-    lsecond(call->args) =
-        makeFuncExpr(F_TEXTCAT, TEXTOID,
-                     list_make2(lsecond(call->args), MakeParserArgument(Analysis::kVersion1Suffix)),
-                     DEFAULT_COLLATION_OID, DEFAULT_COLLATION_OID, COERCE_EXPLICIT_CALL);
+    NameVersion1Parser(lsecond(call->args), tally);
+    if (!OidIsValid(call->inputcollid)) call->inputcollid = DEFAULT_COLLATION_OID;
   }
   return WalkExpression(node, NameVersion1Parsers, context);
 }
@@ -173,7 +210,14 @@ bool NameVersion1Parsers(Node* node, void* context) {
 }  // namespace
 
 void KeepVersion1Words(Query* query) {
-  NameVersion1Parsers(reinterpret_cast<Node*>(query), nullptr);
+  ParserTally tally;
+  NameVersion1Parsers(reinterpret_cast<Node*>(query), &tally);
+}
+
+bool HasVersion1Words(const Query* query, bool is_of_version_1) {
+  ParserTally tally;
+  NameVersion1Parsers(static_cast<Node*>(copyObjectImpl(query)), &tally);
+  return tally.named > 0 && (is_of_version_1 || tally.renamed == 0);
 }
 
 void BindMatchPredicates(Query* query, bool freeze) {

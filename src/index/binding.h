@@ -13,9 +13,11 @@ namespace columnar {
 // does not change them.
 void BindMatchPredicates(Query* query, bool freeze = false);
 
-// Makes a query that version 1 froze go on cutting text as version 1 did. Calls PostgreSQL
+// Makes a frozen query cut text as version 1 did. It is idempotent. These two call PostgreSQL
 // unguarded.
 void KeepVersion1Words(Query* query);
+// Whether a frozen query cuts text, and only in that way.
+bool HasVersion1Words(const Query* query, bool is_of_version_1);
 
 void InstallMatchBinding();
 

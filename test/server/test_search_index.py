@@ -286,6 +286,27 @@ def test_a_view_of_version_1_keeps_its_words(db, database, new_cluster):
             assert rows(connection, query) == [(2, 2, 6)]
 
 
+def test_a_replaced_view_of_version_1_keeps_its_history(db, connect):
+    view = ("VIEW v WITH (CONTINUOUS) AS SELECT time_bucket('1 day', at), "
+            "count(*) FILTER (WHERE body @@ MATCH_ANY 'shoes') AS shoes, sum(k) {} FROM logs "
+            "WHERE NOT match_any(body, 'hats') GROUP BY 1")
+    create_logs(db)
+    db.execute("CREATE " + view.format(""))
+    db.execute("UPDATE pg_trigger SET tgargs = overlay(tgargs PLACING 'format=1' FROM 1) "
+               "WHERE tgargs LIKE 'format=2%'")
+    db = connect()
+    insert = "INSERT INTO logs VALUES (%s, 1, 'shoes'), (%s, 1, 'red%%20shoes')"
+    db.execute(insert, ["2020-01-01Z"] * 2)
+    db.execute("ALTER TABLE logs SET (retention = '1 day'); SELECT columnar.expire('logs')")
+    db.execute(insert, ["2999-01-01Z"] * 2)
+    assert value(db, "SELECT count(*) FROM logs") == 2
+    for change in ["ALTER TABLE logs ALTER k TYPE bigint",
+                   "CREATE OR REPLACE " + view.format(", max(k)"),
+                   "CREATE OR REPLACE " + view.format(", max(k), min(k)")]:
+        db.execute(change)
+        assert rows(db, "SELECT shoes FROM v") == [(1,), (1,)], change
+
+
 @pytest.mark.parametrize("policy", ["owner = 'me'", "owner IN (SELECT 'me' WHERE k > 0)"])
 def test_tenants_search_the_index_and_learn_nothing(db, policy):
     guesses = ["body @@ MATCH_ANY '{}'", "body @@ MATCH_SEARCH 'code {} OR 777'", "body ~* '{}'",

@@ -201,6 +201,12 @@ ContinuousView* DraftView(const NewView& wanted) {
   }
   // An index that is created later must not change which rows match.
   pg::Entry([&] { BindMatchPredicates(wanted.definition, true); });
+  // What cannot be counted again must go on meaning the same.
+  if (const Legacy* legacy = wanted.legacy; legacy != nullptr && legacy->has_version_1_words &&
+                                            (legacy->has_same_text || legacy->has_history ||
+                                             legacy->has_keepers || legacy->old->inserts_only)) {
+    KeepVersion1Words(wanted.definition);
+  }
   const auto analyze = [&] {
     AnalyzeView(draft, Copy(wanted.definition), OidIsValid(draft->target));
   };

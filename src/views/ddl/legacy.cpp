@@ -1,5 +1,6 @@
 #include "views/ddl/legacy.h"
 
+#include "index/binding.h"
 #include "pg/nodes.h"
 #include "views/aggregates/aggregate_parts.h"
 #include "views/aggregates/sketch_states.h"
@@ -192,6 +193,8 @@ Legacy* CollectLegacy(const ContinuousView& view, bool has_same_text) {
   auto* legacy = PallocCopy(Legacy{});
   legacy->old = &view;
   legacy->has_same_text = has_same_text;
+  legacy->has_version_1_words =
+      HasVersion1Words(StoredQueryOf(view.definition), view.options.format == 1);
   legacy->has_keepers = KeepersOf(view) != NIL;
   PushLatestSnapshot(view);
   legacy->marks = ReadMarks(view, GetActiveSnapshot());

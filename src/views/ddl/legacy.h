@@ -17,6 +17,7 @@ struct Legacy {
   bool has_keepers;
   bool has_history;
   bool has_live;  // which only a view that follows inserts only can take
+  bool has_version_1_words;
 };
 
 // The view's writers and its upkeep must be locked out.
