@@ -47,7 +47,7 @@ def report_inserts(bench: Bench) -> None:
     bench.report.table([f"single-row INSERTs, {WRITERS} clients", "a second"],
                        [["heap table", heap_rate], ["columnar table with a view", rate]])
     bench.report.text(f"After those {inserts:,} transactions the view reads in {read_ms:.2f} ms.")
-    bench.report.at_least("INSERTs with a view / heap's without", rate / heap_rate, 0.5)
+    bench.report.at_least("INSERTs with a view / heap's without", rate / heap_rate, 0.7)
 
 
 def load(bench: Bench, dataset: Dataset, with_view: bool) -> tuple[float, float]:

@@ -139,7 +139,9 @@ int CopyInput::Feed(void* out, int /*least*/, int most) {
 }
 
 uint64_t CopyInput::HandBack() {
-  copy_->raw_reached_eof = has_ended_ && begin_ == bytes_.size() && !client_failure_;
+  const bool lacks_header = copy_->cur_lineno == 0 && copy_->opts.header_line != COPY_HEADER_FALSE;
+  copy_->raw_reached_eof =
+      !lacks_header && has_ended_ && begin_ == bytes_.size() && !client_failure_;
   if (copy_->raw_reached_eof) return 0;
   copy_->bytes_processed -= bytes_.size() - begin_;
   copy_->copy_src = COPY_CALLBACK;

@@ -49,6 +49,9 @@ void RowFinisher::Insert(std::string_view input, ParsedRows& rows) {
 bool RowFinisher::TryInsertWhole(ParsedRows& rows, uint64_t lines_before) {
   const auto is_complete = [](const ParsedField& field) { return field.left_rows.empty(); };
   if (copy_->num_defaults > 0 || !std::ranges::all_of(rows.fields, is_complete)) return false;
+  // The input's size says nothing of the columns that it leaves out. Staging bounds them.
+  constexpr size_t kMostOmittedValues = size_t{256} << 10;
+  if ((batch_.columns.size() - columns_.size()) * rows.rows() > kMostOmittedValues) return false;
   const auto swap_columns = [&] {
     for (size_t i = 0; i < columns_.size(); ++i) {
       std::swap(batch_.columns[columns_[i]], rows.fields[i].values);

@@ -4,7 +4,7 @@ import psycopg
 import pytest
 from table_checks import EVENT_COLUMNS, assert_sound, compact, events, fingerprint
 
-from scripts.cluster import rows, value, wait_until
+from scripts.cluster import peak_private_megabytes, rows, value, wait_until
 
 
 def copy_in(connection, statement, data):
@@ -59,7 +59,33 @@ def test_a_volatile_function_sees_the_rows_before_its_own(db, table):
                "CREATE FUNCTION seen() RETURNS int VOLATILE LANGUAGE plpgsql AS "
                "'BEGIN RETURN (SELECT count(*) FROM t WHERE k > 0); END'")
     db.execute("INSERT INTO t (k, v) SELECT g, seen() FROM generate_series(1, 5) g")
-    assert rows(db, "SELECT k - v FROM t") == [(1,)] * 5
+    db.execute("CREATE FUNCTION wrapped(int) RETURNS int STABLE LANGUAGE plpgsql AS "
+               "'BEGIN RETURN seen(); END'")
+    db.execute("INSERT INTO t (k, v) SELECT g, wrapped(g) FROM generate_series(6, 9) g")
+    assert rows(db, "SELECT k - v FROM t") == [(1,)] * 9
+
+
+def test_the_expression_of_a_brin_index_is_checked(db, table):
+    db.execute("INSERT INTO t (k, v) VALUES (1, 0); CREATE INDEX ON t USING brin ((1 / k))")
+    for statement in ["INSERT INTO t (k) SELECT 0 FROM generate_series(1, 2)",
+                      "COPY t (k) FROM PROGRAM 'echo 0'", "CREATE INDEX ON t USING brin ((1 / v))"]:
+        with pytest.raises(psycopg.errors.DivisionByZero):
+            db.execute(statement)
+
+
+def test_empty_input_has_no_matching_header(db, table):
+    assert db.execute("COPY t FROM '/dev/null' (HEADER)").rowcount == 0
+    with pytest.raises(psycopg.errors.BadCopyFileFormat):
+        db.execute("COPY t FROM '/dev/null' (HEADER MATCH)")
+
+
+def test_columns_that_are_left_out_count_towards_the_memory(db):
+    db.execute(f"CREATE TABLE t ({', '.join(f'c{i} int' for i in range(200))}) USING columnar;"
+               "SET columnar.write_buffer_size = '4MB'")
+    before = peak_private_megabytes(db)
+    copy_in(db, "COPY t (c1) FROM STDIN", b"1\n" * 100000)
+    assert value(db, "SELECT sum(c1) FROM t") == 100000
+    assert peak_private_megabytes(db) - before < 150
 
 
 def test_rights_are_checked(db, connect, table):

@@ -49,11 +49,14 @@ double ScanForIndexBuild(Relation table, Relation index, IndexInfo* info, bool /
                          bool /*any_visible*/, bool /*progress*/, BlockNumber start,
                          BlockNumber blocks, IndexBuildCallback callback, void* callback_state,
                          TableScanDesc scan) {
-  if (IsBrinIndex(index)) {
+  const bool is_partial_scan = start != 0 || blocks != InvalidBlockNumber;
+  // A BRIN index gets no entries, but its expressions must hold for the rows, as for later ones.
+  if (IsBrinIndex(index) &&
+      (is_partial_scan || (info->ii_Expressions == NIL && info->ii_Predicate == NIL))) {
     if (scan != nullptr) table_endscan(scan);
     return -1;  // leaves the table's statistics alone
   }
-  if (start != 0 || blocks != InvalidBlockNumber) {
+  if (is_partial_scan) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("columnar tables do not support indexing a range of blocks"));
   }
@@ -75,7 +78,7 @@ double ScanForIndexBuild(Relation table, Relation index, IndexInfo* info, bool /
     const bool is_alive = !Stands(deleted);
     if (is_alive) live_rows += 1;
     rows.Store(maker.slot);
-    if (!maker.Compute()) continue;
+    if (!maker.Compute() || IsBrinIndex(index)) continue;
     callback(index, &maker.slot->tts_tid, maker.values, maker.nulls, is_alive, callback_state);
   }
   maker.End();

@@ -111,12 +111,14 @@ template <typename Add>
 void WriteChanges(Relation table, ChangeKind kind, size_t count, Add&& add) {
   pg::ScratchContext scratch;
   ChangeRecordWriter writer(table, kind);
-  for (size_t next = 0; next < count; scratch.Reset()) {
+  size_t next = 0;
+  while (next < count) {
     pg::Call([&] {
       CHECK_FOR_INTERRUPTS();
       while (next < count && !writer.IsFull()) add(writer, next++);
       writer.Write();
     });
+    scratch.Reset();
   }
 }
 

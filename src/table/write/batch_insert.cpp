@@ -5,11 +5,13 @@
 
 #include "base/assertion.h"
 #include "pg/compat_load.h"
+#include "pg/compat_table.h"
 #include "pg/guard.h"
 #include "segment/row_sorter.h"
 #include "table/access_method.h"
 #include "table/table_indexes.h"
 #include "table/write/batch_observer.h"
+#include "table/write/nested_queries.h"
 #include "table/write/row_datums.h"
 
 namespace columnar {
@@ -28,7 +30,8 @@ std::vector<const Trigger*> InsertTriggersOf(Relation table) {
   return triggers;
 }
 
-// Such an index reports a row before those after it are even read. Jumps.
+// Such an index reports a row before those after it are even read. A BRIN index gets no entries
+// from a batch, so its expressions would go unchecked. Jumps.
 bool HasConstrainingIndex(Relation table) {
   List* indexes = RelationGetIndexList(table);
   bool found = false;
@@ -36,19 +39,22 @@ bool HasConstrainingIndex(Relation table) {
     HeapTuple tuple = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(list_nth_oid(indexes, i)));
     if (tuple == nullptr) continue;
     const auto* index = reinterpret_cast<Form_pg_index>(GETSTRUCT(tuple));
-    found = index->indisunique || index->indisexclusion;
+    const bool computes = !heap_attisnull(tuple, Anum_pg_index_indexprs, nullptr) ||
+                          !heap_attisnull(tuple, Anum_pg_index_indpred, nullptr);
+    found = index->indisunique || index->indisexclusion ||
+            (computes && pg::AccessMethodOf(index->indexrelid) == BRIN_AM_OID);
     ReleaseSysCache(tuple);
   }
   list_free(indexes);
   return found;
 }
 
-// A volatile function could look for the rows before. Jumps.
-bool HasVolatileCheck(Relation table) {
+// Jumps.
+bool HasQueryingCheck(Relation table) {
   const TupleConstr* constraints = RelationGetDescr(table)->constr;
   for (int i = 0; constraints != nullptr && i < constraints->num_check; ++i) {
     auto* check = static_cast<Node*>(stringToNode(constraints->check[i].ccbin));
-    if (contain_volatile_functions(check)) return true;
+    if (MaySeeOwnRows(check)) return true;
   }
   return false;
 }
@@ -63,7 +69,7 @@ bool BatchInsert::Accepts(Relation table) {
   for (const Trigger* trigger : InsertTriggersOf(table)) {
     if (batch_observer == nullptr || !batch_observer->Replaces(table, *trigger)) return false;
   }
-  return pg::Call([&] { return !HasConstrainingIndex(table) && !HasVolatileCheck(table); });
+  return pg::Call([&] { return !HasConstrainingIndex(table) && !HasQueryingCheck(table); });
 }
 
 BatchInsert::BatchInsert(EState* state, ResultRelInfo* target, const Insertion& insertion,

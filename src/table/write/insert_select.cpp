@@ -7,26 +7,10 @@
 #include "table/access_method.h"
 #include "table/write/batch_insert.h"
 #include "table/write/batch_source.h"
+#include "table/write/nested_queries.h"
 
 namespace columnar {
 namespace {
-
-// A volatile function's queries see the rows that its caller has inserted so far. Of PostgreSQL's
-// own, those that run queries are marked as unsafe in parallel.
-bool MayRunQueries(Oid function, void* /*context*/) {
-  if (function == F_NEXTVAL || func_volatile(function) != PROVOLATILE_VOLATILE) return false;
-  return function >= FirstGenbkiObjectId || func_parallel(function) == PROPARALLEL_UNSAFE;
-}
-
-bool MaySeeOwnRows(Node* node, void* context) {
-  if (node == nullptr) return false;
-  if (check_functions_in_node(node, MayRunQueries, nullptr)) return true;
-  if (IsA(node, CoerceToDomain)) {
-    auto* coercion = castNode(CoerceToDomain, node);
-    if (DomainHasConstraints(coercion->resulttype)) return true;
-  }
-  return pg::WalkChildren(node, MaySeeOwnRows, context);
-}
 
 bool IsBulkInsert(Query* query) {
   // Where there is nothing to select from, only a function that returns a set makes many rows.
@@ -36,7 +20,7 @@ bool IsBulkInsert(Query* query) {
     return false;
   }
   return IsColumnar(rt_fetch(query->resultRelation, query->rtable)->relid) &&
-         !MaySeeOwnRows(reinterpret_cast<Node*>(query), nullptr);
+         !MaySeeOwnRows(reinterpret_cast<Node*>(query));
 }
 
 // The finding is kept with the plan as a dependency on access methods, which the plan cache copies
