@@ -37,7 +37,12 @@ def old(request, own_cluster, installation):
     archive = server_archive(request.param, installation)
     if not archive.exists():
         pytest.skip("stored by another major version of PostgreSQL")
-    return Database(own_cluster().unpack(archive, TEST_SETTINGS | QUIET).start(), "postgres")
+    database = Database(own_cluster().unpack(archive, TEST_SETTINGS | QUIET).start(), "postgres")
+    with database.connect() as db:
+        # 15.20 gives every column the option pg_attver, which earlier releases cannot restore.
+        if db.info.server_version < 150020:
+            db.execute("UPDATE pg_attribute SET attoptions = NULL WHERE attrelid >= 16384")
+    return database
 
 
 def assert_same(db, query, name):
