@@ -27,12 +27,13 @@ bool LimitIsCertain(const PlannerInfo* root) {
          query->limitOption != LIMIT_OPTION_WITH_TIES && query->rowMarks == NIL;
 }
 
-// PostgreSQL tries each min and max as a subquery with LIMIT 1. With no condition but the one that it adds,
-// the engine answers them all at once from the blocks' statistics.
+// PostgreSQL tries each min and max as a subquery with LIMIT 1. With no condition but the one that
+// it adds, the engine answers them all at once from the blocks' statistics.
 bool IsExtremeOfWholeTable(const PlannerInfo* root) {
   const PlannerInfo* parent = root->parent_root;
-  return IsEngineOn() && parent != nullptr && parent->parse->hasAggs && parent->parse->jointree->quals == nullptr &&
-         root->limit_tuples == 1 && root->parse->targetList != NIL &&
+  return IsEngineOn() && parent != nullptr && parent->parse->hasAggs &&
+         parent->parse->jointree->quals == nullptr && root->limit_tuples == 1 &&
+         root->parse->targetList != NIL &&
          linitial_node(TargetEntry, root->parse->targetList)->resname != nullptr &&
          strcmp(linitial_node(TargetEntry, root->parse->targetList)->resname, "agg_target") == 0;
 }
@@ -145,7 +146,8 @@ std::optional<ScanRequest> RequestOrderedScan(const ScannedTable& table) {
   ScanPlan& plan = request.plan;
   plan.mode = ScanMode::kOrdered;
   plan.expected_rows = ExpectedRows(root);
-  if (plan.expected_rows == 0 || root->sort_pathkeys == NIL || IsExtremeOfWholeTable(root)) return std::nullopt;
+  if (plan.expected_rows == 0 || root->sort_pathkeys == NIL || IsExtremeOfWholeTable(root))
+    return std::nullopt;
   plan.never_more = LimitIsCertain(root);
   request.pathkeys = root->sort_pathkeys;
   for (int place = 0; place < list_length(root->parse->sortClause); ++place) {

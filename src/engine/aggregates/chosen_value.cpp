@@ -29,10 +29,13 @@ class ChosenValue {
   // True if no row of the block can be chosen.
   bool AddZone(const Zone& zone, uint32_t /*rows*/) const {
     if (!zone.has_values) return true;
-    if (!is_own_key_ || weight_ != 1 || order_.collator != nullptr || order_.is_integer || !zone.values.has_bounds) return false;
+    if (!is_own_key_ || weight_ != 1 || order_.collator != nullptr || order_.is_integer ||
+        !zone.values.has_bounds)
+      return false;
     if (!order_.descending) return zone.values.min_bytes.view() >= key_;
     const BytesBound& most = zone.values.max_bytes;
-    return most.truncated ? most.view() < std::string_view(key_).substr(0, most.size) : most.view() <= key_;
+    return most.truncated ? most.view() < std::string_view(key_).substr(0, most.size)
+                          : most.view() <= key_;
   }
   void Merge(const ChosenValue& later) {
     if (later.weight_ > 0 && IsBeatenBy(later.weight_, later.key_, later.is_own_key_))

@@ -17,13 +17,16 @@ class NumericSum {
   };
 
   static Parsed Parse(std::string_view bytes) {
-    const std::optional<Decimal> decimal = bytes.size() >= sizeof(uint16_t) ? ToDecimal(NumericView(bytes)) : std::nullopt;
+    const std::optional<Decimal> decimal =
+        bytes.size() >= sizeof(uint16_t) ? ToDecimal(NumericView(bytes)) : std::nullopt;
     if (!decimal || decimal->value != static_cast<int64_t>(decimal->value)) return {};
     return {static_cast<int64_t>(decimal->value), decimal->scale};
   }
   bool AddParsed(Parsed number) {
     __int128 sum = 0;
-    if (number.scale != small_.sum.scale || __builtin_add_overflow(small_.sum.value, number.value, &sum)) return false;
+    if (number.scale != small_.sum.scale ||
+        __builtin_add_overflow(small_.sum.value, number.value, &sum))
+      return false;
     small_.sum.value = sum;
     ++small_.count;
     return true;

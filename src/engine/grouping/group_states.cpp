@@ -53,7 +53,8 @@ void GroupStates::Export(GroupId first, uint32_t count, bool copies_keys) {
   CheckForCancel();
   Team::ServeHelpers();
   if (partials_.empty()) ResetColumns(layout_.PartialKinds(), partials_);
-  for (size_t i = 0; copies_keys && i < table_.keys().size(); ++i) CopyRange(table_.key(i), first, count, partials_[i]);
+  for (size_t i = 0; copies_keys && i < table_.keys().size(); ++i)
+    CopyRange(table_.key(i), first, count, partials_[i]);
   Column* next = partials_.data() + table_.keys().size();
   for (size_t i = 0; i < accumulators_.size(); ++i) {
     const size_t columns = layout_.functions[i]->state_kinds.size();

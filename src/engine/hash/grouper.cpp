@@ -62,7 +62,8 @@ Grouper::Choice Grouper::ChooseRepresentatives(KeyColumns keys, Rows rows) {
     const uint32_t combinations = combiner_.Combine(keys, rows);
     if (combinations == 0) return ChooseAmongNeighbours(keys, rows);
     changes_.resize(count);
-    changes_.resize(combinations == 1 ? 0 : simd::FindChanges(combiner_.combined(), count, changes_.data()));
+    changes_.resize(
+        combinations == 1 ? 0 : simd::FindChanges(combiner_.combined(), count, changes_.data()));
     if (changes_.size() * kMinAverageRun >= count) return ChooseForCombinations(rows, combinations);
   }
   changes_.push_back(count);
@@ -114,11 +115,13 @@ Grouper::Choice Grouper::ChooseAmongNeighbours(KeyColumns keys, Rows rows) {
     std::fill_n(places, count, 0);
     for (const Column* key : keys) {
       const auto mark = [&](const auto* values) {
-        for (size_t i = 1; i < count; ++i) places[i] |= values[rows[i]] != values[rows[i - 1]] ? 1 : 0;
+        for (size_t i = 1; i < count; ++i)
+          places[i] |= values[rows[i]] != values[rows[i - 1]] ? 1 : 0;
       };
       key->IsDictionary() ? mark(key->codes.data()) : mark(key->integers.data());
     }
-    if (count == kSample && std::count(places, places + count, 0) * size_t{3} < count) return Choice::kAll;
+    if (count == kSample && std::count(places, places + count, 0) * size_t{3} < count)
+      return Choice::kAll;
   }
   uint16_t last = 0;
   for (size_t i = 0; i < rows.size(); ++i) chosen_[places[i] = last += places[i]] = rows[i];

@@ -49,7 +49,8 @@ class Grouper {
   GroupedRows Find(KeyColumns keys, Rows rows, const KeyTable& table);
 
  private:
-  // Which rows are looked up: all, the last of each run, or one for each of some rows with equal keys.
+  // Which rows are looked up: all, the last of each run, or one for each of some rows with equal
+  // keys.
   enum class Choice : uint8_t { kAll, kRuns, kCombinations, kNeighbours };
 
   Choice ChooseRepresentatives(KeyColumns keys, Rows rows);
