@@ -54,7 +54,7 @@ struct TokenPattern {
     return !is_joined ||
            (!ends_token && IsAsciiDigit(text[0]) && !std::ranges::all_of(token, IsAsciiDigit));
   }
-  auto operator<=>(const TokenPattern&) const = default;
+  auto operator<=>(const TokenPattern&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
 // Tokens in a row, within one reading of the text.
