@@ -9,7 +9,7 @@ namespace columnar::ingest {
 
 std::string Counted(int64_t count, const char* one, const char* several) {
   std::string digits = std::to_string(count);
-  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
+  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, 1, ',');
   return digits + " " + (count == 1 ? one : several);
 }
 

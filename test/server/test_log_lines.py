@@ -9,7 +9,7 @@ import re
 from pathlib import Path
 
 import pytest
-from reference_search import matcher, tokens
+from reference_search import matcher, readings, words
 from table_checks import compact
 
 from scripts.cluster import rows
@@ -35,26 +35,28 @@ def log_files():
             yield pytest.param(path.read_bytes(), id=path.name)
 
 
-def searches(tokenized):
+def searches(lines):
     """Queries made of words from the lines, with the numbers of the lines that they match."""
     generator = random.Random(1)
-    for words in generator.choices([words for words in tokenized if len(words) > 2], k=4):
-        start = generator.randrange(len(words) - 2)
-        first, second, third = words[start:start + 3]
+    read = [readings(line) for line in lines]
+    for chosen in generator.choices([row for row in map(words, lines) if len(row) > 2], k=4):
+        start = generator.randrange(len(chosen) - 2)
+        first, second, third = chosen[start:start + 3]
         for kind, text in [("any", f"{first} {third}"), ("all", f"{third} {first}"),
                            ("phrase", f"{first} {second} {third}"),
                            ("phrase", f"{third} {first} ~3"),
                            ("phrase_prefix", f"{first} {second[:2]}"),
                            ("regexp", re.escape(second[-3:]) + "$")]:
             matches = matcher(kind, text)
-            yield kind, text, [n for n, row in enumerate(tokenized, 1) if matches(row)]
+            yield kind, text, [n for n, row in enumerate(read, 1) if matches(row)]
 
 
 @pytest.mark.parametrize("contents", log_files())
 def test_lines_survive_a_kill(contents, cluster):
     lines = re.split(r"\r?\n", re.sub(r"\r?\n\Z", "", contents.decode("utf-8-sig")))
-    tokenized = [tokens(line) for line in lines]
-    expected = list(searches(tokenized))
+    expected = list(searches(lines))
+    # These have further readings, which the reference does not know.
+    escaped = {n for n, line in enumerate(lines, 1) if re.search(r"[\\%\x1b]", line)}
     database = cluster.create_database()
     with database.connect() as db:
         db.execute("CREATE TABLE logs (n bigint, line text) USING columnar")
@@ -68,7 +70,9 @@ def test_lines_survive_a_kill(contents, cluster):
             assert [line for line, in rows(db, "SELECT line FROM logs ORDER BY n")] == lines
             for kind, text, numbers in expected:
                 found = rows(db, f"SELECT n FROM logs WHERE line @@ match_{kind}(%s)", text)
-                assert sorted(n for n, in found) == numbers, (kind, text)
+                further = escaped.difference(numbers)
+                assert sorted(n for n, in found if n not in further) == numbers, (kind, text)
             compact(db, "logs")
     with database.connect() as db:
-        assert [row for row, in rows(db, "SELECT tokenize(line) FROM logs ORDER BY n")] == tokenized
+        tokenized = rows(db, "SELECT tokenize(line) FROM logs ORDER BY n")
+        assert [row for row, in tokenized] == [words(line) for line in lines]

@@ -111,12 +111,13 @@ template <typename Add>
 void WriteChanges(Relation table, ChangeKind kind, size_t count, Add&& add) {
   pg::ScratchContext scratch;
   ChangeRecordWriter writer(table, kind);
-  size_t next = 0;
-  while (next < count) {
-    pg::Call([&] {
+  for (size_t first = 0; first < count;) {
+    first = pg::Call([&] {
       CHECK_FOR_INTERRUPTS();
+      size_t next = first;
       while (next < count && !writer.IsFull()) add(writer, next++);
       writer.Write();
+      return next;
     });
     scratch.Reset();
   }
