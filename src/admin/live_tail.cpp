@@ -24,6 +24,9 @@ text* EncodePosition(Oid root, const TreePosition& positions) {
     out.Varint(table);
     out.Fixed(position.id_space);
     out.Varint(position.end);
+    out.Varint(position.seen.end);
+    out.Varint(position.seen.running.size());
+    for (const uint64_t xid : position.seen.running) out.Varint(position.seen.end - xid);
     out.Varint(position.gaps.size());
     for (ArrivalPosition::Gap last; const ArrivalPosition::Gap& gap : position.gaps) {
       out.Varint(gap.ids.begin - last.ids.end);
@@ -48,7 +51,10 @@ TreePosition ReadPositions(Oid root, std::string_view bytes) {
   TreePosition positions;
   for (ByteReader in(bytes.substr(0, checked)); in.remaining() > 0;) {
     ArrivalPosition& position = positions[in.VarintUpTo(UINT32_MAX)];
-    position = {in.Fixed<uint64_t>(), in.Varint(), {}};
+    position = {in.Fixed<uint64_t>(), in.Varint(), {}, {in.Varint(), {}}};
+    for (uint64_t count = in.Varint(); count > 0; --count) {
+      position.seen.running.push_back(position.seen.end - in.Varint());
+    }
     ArrivalPosition::Gap gap;
     for (uint64_t count = in.Varint(); count > 0; --count) {
       gap.ids.begin = gap.ids.end + in.VarintUpTo(position.end - gap.ids.end);

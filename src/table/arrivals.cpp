@@ -92,6 +92,31 @@ uint64_t FullXminOf(Snapshot snapshot) {
   return pg::Call([&] { return pg::WidenXid(snapshot->xmin).value; });
 }
 
+ArrivalPosition::Horizon HorizonOf(Snapshot snapshot) {
+  const auto widen = [](TransactionId xid) {
+    return pg::Call([&] { return pg::WidenXid(xid).value; });
+  };
+  ArrivalPosition::Horizon horizon = {widen(snapshot->xmax), {}};
+  // A standby cannot tell transactions from subtransactions, and lists both as the latter.
+  const std::span<const TransactionId> running =
+      snapshot->takenDuringRecovery ? std::span(snapshot->subxip, snapshot->subxcnt)
+                                    : std::span(snapshot->xip, snapshot->xcnt);
+  for (const TransactionId xid : running) horizon.running.push_back(widen(xid));
+  std::ranges::sort(horizon.running);
+  return horizon;
+}
+
+// An older snapshot would leave out rows that the follower then takes for read.
+void CheckSeesAsMuch(Snapshot snapshot, const ArrivalPosition::Horizon& seen) {
+  const ArrivalPosition::Horizon own = HorizonOf(snapshot);
+  const auto was_unseen = [&](uint64_t xid) {
+    return xid >= seen.end || std::ranges::binary_search(seen.running, xid);
+  };
+  if (own.end >= seen.end && std::ranges::all_of(own.running, was_unseen)) return;
+  throw Error(ERRCODE_T_R_SERIALIZATION_FAILURE, "the position is newer than this snapshot")
+      .Hint("Try again in a new transaction.");
+}
+
 // The ids from `begin` that have been given out. Whoever has one had an xid before that.
 ArrivalPosition::Gap IdsGivenFrom(Relation table, RowId begin) {
   const RowId end = ReadMetapage(table).next_row_id;
@@ -123,6 +148,7 @@ ArrivalPosition PresentPosition(Relation table, Snapshot snapshot) {
   ArrivalPosition position = {
       IdSpaceOf(table),
       is_quiet ? given.ids.end : LowestUnseenId(table, snapshot, given.ids.end),
+      {},
       {}};
   AdvancePosition(table, snapshot, UINT64_MAX, position);
   return position;
@@ -164,6 +190,7 @@ uint64_t AdvancePosition(Relation table, Snapshot snapshot, uint64_t max_rows,
       position.gaps.push_back(*gap);
     }
   }
+  if (rows > 0) position.seen = HorizonOf(snapshot);
   return rows;
 }
 
@@ -171,6 +198,7 @@ void VisitArrivals(Relation table, Snapshot snapshot, const ArrivalPosition& sin
                    const ArrivalPosition& until, const std::function<void(RowId)>& visit) {
   CheckIdSpace(table, since);
   CheckIdSpace(table, until);
+  CheckSeesAsMuch(snapshot, until.seen);
   std::vector<IdRange> passed;
   auto still_open = until.gaps.begin();
   const auto add_if_passed = [&](IdRange ids) {

@@ -17,9 +17,16 @@ struct ArrivalPosition {
     uint64_t closes_at = 0;
   };
 
+  // In full xids: a snapshot sees the transactions before `end` that are not `running`.
+  struct Horizon {
+    uint64_t end = 0;
+    std::vector<uint64_t> running;  // ascending
+  };
+
   uint64_t id_space = 0;
   RowId end = 0;
   std::vector<Gap> gaps;  // ascending, and below `end`
+  Horizon seen;           // of the last snapshot under which it passed a row
 };
 
 // Behind every row that `snapshot` sees, and before every row that is still to be committed.

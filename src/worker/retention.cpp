@@ -34,9 +34,12 @@ struct TidIndexUse {
       if (!index || !index->rd_index->indisvalid || !HoldsTids(oid)) continue;
       bytes += pg::Call([&] { return RelationGetNumberOfBlocks(index.get()); }) * uint64_t{BLCKSZ};
     }
-    // If they have shrunk they have been rebuilt.
+    // If they have shrunk they have been rebuilt, perhaps with rows that only an old snapshot
+    // sees. That makes no row cost more than it did.
     const Metapage meta = ReadMetapage(table);
-    if (bytes >= meta.tid_index_bytes) most_rows = std::max(most_rows, meta.most_rows);
+    const double kept =
+        bytes >= meta.tid_index_bytes ? 1 : static_cast<double>(bytes) / meta.tid_index_bytes;
+    most_rows = std::max(most_rows, static_cast<uint64_t>(std::ceil(kept * meta.most_rows)));
   }
 
   double BytesOf(uint64_t rows) const {
@@ -71,30 +74,53 @@ double ExcessOver(int64_t limit, const std::vector<double>& sizes) {
   return std::accumulate(sizes.begin(), sizes.end(), -static_cast<double>(limit));
 }
 
-std::optional<int64_t> CutoffOfSize(Relation table, Snapshot snapshot,
-                                    const TableOptions& options) {
-  const TableSummary summary = Summarize(table, snapshot);
-  const std::vector<double> sizes = MeasureSegments(table, summary);
-  double excess = ExcessOver(options.retention_bytes.value(), sizes);
-  if (excess <= 0) return std::nullopt;
-
-  const TimeWindows windows(table, options);
-  const TableReader reader(table, snapshot, TableReader::Purpose::kUpkeep);
+// Every window that has a row, also one whose rows are all in the tail.
+std::map<int64_t, double> BytesByWindow(const TableReader& reader, const TimeWindows& windows,
+                                        const TableSummary& summary,
+                                        const std::vector<double>& sizes) {
   std::map<int64_t, double> by_window;
   for (size_t i = 0; i < sizes.size(); ++i) {
     const auto& [entry, deleted_rows] = summary.segments[i];
     if (deleted_rows == entry.rows) continue;
-    const double bytes_per_row = sizes[i] / static_cast<double>(entry.rows - deleted_rows);
-    CountRowsByWindow(reader, entry, windows, [&](int64_t window, uint32_t rows) {
-      if (window != TimeWindows::kTimeless) by_window[window] += bytes_per_row * rows;
-    });
+    for (const auto& [window, share] : SharesOfWindows(reader, entry, windows)) {
+      by_window[window] += share * sizes[i];
+    }
   }
-  if (by_window.empty()) return std::nullopt;
+  std::vector<bool> wanted(RelationGetDescr(reader.table())->natts);
+  wanted[windows.column() - 1] = true;
+  RowBatch batch;
+  for (auto ids = reader.TailRangeFrom(0); ids; ids = reader.TailRangeFrom(ids->end)) {
+    pg::CheckForInterrupts();
+    reader.ReadTail(*ids, wanted, batch);
+    for (uint32_t row = 0; row < batch.rows(); ++row) {
+      by_window.try_emplace(windows.NumberOf(windows.TimeOf(batch, row)));
+    }
+  }
+  return by_window;
+}
+
+std::optional<int64_t> CutoffOfSize(Relation table, Snapshot snapshot,
+                                    const TableOptions& options) {
+  const TableSummary summary = Summarize(table, snapshot);
+  const std::vector<double> sizes = MeasureSegments(table, summary);
+  const int64_t limit = options.retention_bytes.value();
+  double excess = ExcessOver(limit, sizes);
+  if (excess <= 0 || options.time_column == InvalidAttrNumber) return std::nullopt;
+
+  const TimeWindows windows(table, options);
+  const TableReader reader(table, snapshot, TableReader::Purpose::kUpkeep);
+  const std::map<int64_t, double> by_window = BytesByWindow(reader, windows, summary, sizes);
+  const auto timeless = by_window.find(TimeWindows::kTimeless);
+  if (timeless == by_window.begin()) return std::nullopt;
 
   // A row from the future must not make the newest window look old.
   const int64_t present = windows.NumberOf(AsColumnTime(table, GetCurrentTimestamp()));
   auto newest = by_window.upper_bound(present);
-  if (newest == by_window.begin()) newest = by_window.end();
+  if (newest == by_window.begin()) newest = timeless;
+  // Rows with no time or a later one cannot go. They must not push out all the others.
+  double unremovable = 0;
+  for (auto window = newest; window != by_window.end(); ++window) unremovable += window->second;
+  excess -= std::max(0.0, unremovable - static_cast<double>(limit) / 2);
   --newest;
   std::optional<int64_t> cutoff;
   for (auto window = by_window.begin(); window != newest && excess > 0; ++window) {

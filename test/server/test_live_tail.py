@@ -116,3 +116,23 @@ def test_positions_that_do_not_fit(t, db):
     insert(db, 1, 5)
     with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState):
         follower.poll()
+
+
+@pytest.mark.parametrize("began_first", [False, True])
+def test_a_snapshot_older_than_the_position_is_refused(began_first, t, db, connect):
+    writer, reader = connect(), connect()
+    since = value(db, "SELECT columnar.tail_position('t')")
+    writer.execute("BEGIN")
+    if began_first:
+        insert(writer, 1, 1)
+        db.execute("SELECT pg_current_xact_id()")
+    reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    if not began_first:
+        insert(writer, 1, 1)
+    writer.execute("COMMIT")
+    until = value(db, "SELECT columnar.tail_position('t', %s)", since)
+    count = "SELECT count(*) FROM columnar.arrivals('t', %s, %s)"
+    with pytest.raises(psycopg.errors.SerializationFailure):
+        value(reader, count, since, until)
+    reader.execute("ROLLBACK")
+    assert value(reader, count, since, until) == 1

@@ -60,6 +60,48 @@ def test_size_never_drops_the_newest_window(db):
     assert days_left(db) == [-99, 0, None]
 
 
+def test_size_drops_no_more_after_a_reindex_under_an_old_snapshot(db, connect):
+    fill_days(db, days=20)
+    db.execute("CREATE INDEX ON t (at) WITH (fillfactor = 50, deduplicate_items = off)")
+    compact(db, "t")
+    connect().execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    expire_under(db, "retention_size = '1MB'")
+    kept = days_left(db)
+    assert 3 < len(kept) < 15
+    db.execute("ALTER INDEX t_at_idx SET (fillfactor = 70); REINDEX TABLE t")
+    db.execute("SELECT columnar.expire('t')")
+    assert days_left(db) == kept
+
+
+def test_size_sees_a_present_that_is_only_in_the_tail(db):
+    db.execute("CREATE TABLE t (at timestamptz, body text) USING columnar "
+               "WITH (group_commit_interval = '1 hour');"
+               "INSERT INTO t SELECT now() + (2 + g % 5) * interval '24 h', md5(g::text) "
+               "FROM generate_series(1, 20000) g")
+    compact(db, "t")
+    db.execute("INSERT INTO t VALUES (now()); ALTER TABLE t SET (retention_size = '100kB')")
+    assert not rows(db, "SELECT * FROM columnar.expire('t', dry_run => true)")
+
+
+def test_size_weighs_the_windows_of_a_shared_segment(db):
+    db.execute("CREATE TABLE t (at timestamptz, body text) USING columnar;"
+               "INSERT INTO t SELECT now() - g / 20 * interval '24 h', (SELECT string_agg("
+               "md5(g || ' ' || j), '') FROM generate_series(1, g / 1000 * 500) j) "
+               "FROM generate_series(0, 1079) g")
+    compact(db, "t")
+    expire_under(db, f"retention_size = '{figure(db, 'stored_bytes') * 2 // 3} bytes'")
+    assert days_left(db) == list(range(52))
+
+
+@pytest.mark.parametrize("junk_time", ["NULL", "now() + '10 years'"])
+def test_size_lets_no_unremovable_rows_push_out_the_rest(junk_time, db):
+    fill_days(db, rows_a_day=5)
+    db.execute(f"INSERT INTO t SELECT {junk_time}, md5(g::text) FROM generate_series(1, 40000) g")
+    compact(db, "t")
+    expire_under(db, "retention_size = '400kB'")
+    assert set(range(10)) <= set(days_left(db))
+
+
 def test_size_does_not_count_what_a_merge_will_free(db):
     fill_days(db)
     compact(db, "t")

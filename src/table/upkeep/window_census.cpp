@@ -29,4 +29,37 @@ void CountRowsByWindow(const TableReader& reader, const SegmentEntry& segment,
   }
 }
 
+std::map<int64_t, double> SharesOfWindows(const TableReader& reader, const SegmentEntry& segment,
+                                          const TimeWindows& windows) {
+  if (const std::optional<int64_t> window = windows.NumberOf(segment)) return {{*window, 1}};
+  TupleDesc descriptor = RelationGetDescr(reader.table());
+  const auto deleted = reader.DeletedIn(segment);
+  const std::shared_ptr<SegmentReader> stored = reader.Open(segment);
+  std::map<int64_t, double> shares;
+  double total = 0;
+  Column values;
+  std::vector<double> lengths;
+  for (uint32_t block = 0; block < segment.blocks; ++block) {
+    lengths.clear();
+    for (int column = 0; column < descriptor->natts; ++column) {
+      pg::CheckForInterrupts();
+      if (TupleDescAttr(descriptor, column)->attisdropped) continue;
+      ReadTableColumn(descriptor, *stored, column, block, values);
+      lengths.resize(values.rows);
+      for (uint32_t row = 0; row < values.rows; ++row) lengths[row] += values.ValueBytes(row);
+    }
+    ReadTableColumn(descriptor, *stored, windows.column() - 1, block, values);
+    const uint32_t position = stored->FirstRow(block);
+    ForEachWindowStretch(windows, values, [&](int64_t window, uint32_t first, uint32_t end) {
+      for (uint32_t row = first; row < end; ++row) {
+        if (deleted && deleted->Contains(position + row)) continue;
+        shares[window] += lengths[row];
+        total += lengths[row];
+      }
+    });
+  }
+  for (auto& [window, share] : shares) share /= total;
+  return shares;
+}
+
 }  // namespace columnar

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 
 #include "table/table_reader.h"
 #include "table/time_window.h"
@@ -12,5 +13,9 @@ namespace columnar {
 void CountRowsByWindow(const TableReader& reader, const SegmentEntry& segment,
                        const TimeWindows& windows,
                        const std::function<void(int64_t window, uint32_t rows)>& count);
+
+// The share of a segment's size that each of its windows has, by the lengths of their rows.
+std::map<int64_t, double> SharesOfWindows(const TableReader& reader, const SegmentEntry& segment,
+                                          const TimeWindows& windows);
 
 }  // namespace columnar

@@ -41,9 +41,11 @@ bool TakeChangedOptions(AlterTableCmd* command, ViewOptions* options) {
         strcmp(name, "time_column") == 0 || strcmp(name, "security_invoker") == 0) {
       SetViewOption(options, option, is_reset);
     } else if (IsViewOption(name)) {
-      ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-              errmsg("cannot change option \"%s\" of a continuous view", name),
-              errhint("Only retention, keep_history and security_invoker can be changed."));
+      ereport(
+          ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+          errmsg("cannot change option \"%s\" of a continuous view", name),
+          errhint(
+              "Only retention, time_column, keep_history and security_invoker can be changed."));
 
     } else if (!is_reset && (strcmp(name, "fillfactor") == 0 ||
                              strncmp(name, "autovacuum_", strlen("autovacuum_")) == 0)) {
