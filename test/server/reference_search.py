@@ -71,5 +71,5 @@ def matcher(kind, text):
             for reading in row for word in reading for token in [word, *word.split(".")])
     slop = re.fullmatch(r"(.*) ~(\d+)(\+?)", text, re.DOTALL) if kind == "phrase" else None
     text = slop[1] if slop else text
-    return lambda row: any(query and _matches(kind, query, slop, row)
-                           for query in (words(text), words(_normal(text))))
+    queries = {tuple(words(reading)) for reading in (text, _normal(text))} - {()}
+    return lambda row: any(_matches(kind, query, slop, row) for query in queries)
