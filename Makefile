@@ -5,6 +5,8 @@
 
 PG_CONFIG ?= pg_config
 export PG_CONFIG
+# A folder is one translation unit, which is several times quicker from scratch. UNITY= undoes that.
+UNITY ?= 1
 RELEASE = $(shell sed -nE 's/^  "version": "(.*)",$$/\1/p' META.json)
 
 ifneq ($(filter test demo demo-stop bench dist,$(MAKECMDGOALS)),)

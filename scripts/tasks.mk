@@ -23,7 +23,7 @@ demo: export COLUMNAR_DEMO_OPTIONS = $(value LOG_OPTIONS)
 demo:
 	@scripts/install-packages build run
 	@echo 'Building the extension, which takes a few minutes the first time'
-	@+$(BUILD_EXTENSION) UNITY=1
+	@+$(BUILD_EXTENSION)
 	@$(PYTHON) -m scripts.demo
 
 demo-stop:
