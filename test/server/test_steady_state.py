@@ -140,6 +140,8 @@ def test_writers_keep_the_tail_bounded_where_no_worker_comes(db):
 
 
 def test_a_writer_that_waits_to_grow_the_file_cancels_no_worker(db, connect):
+    if value(db, "SHOW debug_assertions") == "on":
+        pytest.skip("the fault point waits for a lock under the extension lock, which is asserted")
     create(db, "group_commit_interval = '1 hour'")
     db.execute("SELECT pg_advisory_lock(0)")
     db.execute(f"ALTER DATABASE {db.info.dbname} SET columnar.fault_point = 'tree_prune:wait';"
