@@ -88,20 +88,17 @@ void CheckIdSpace(Relation table, const ArrivalPosition& position) {
       .Hint("Start again from a new position.");
 }
 
-uint64_t FullXminOf(Snapshot snapshot) {
-  return pg::Call([&] { return pg::WidenXid(snapshot->xmin).value; });
+uint64_t FullXid(TransactionId xid) {
+  return pg::Call([&] { return pg::WidenXid(xid).value; });
 }
 
 ArrivalPosition::Horizon HorizonOf(Snapshot snapshot) {
-  const auto widen = [](TransactionId xid) {
-    return pg::Call([&] { return pg::WidenXid(xid).value; });
-  };
-  ArrivalPosition::Horizon horizon = {widen(snapshot->xmax), {}};
+  ArrivalPosition::Horizon horizon = {FullXid(snapshot->xmax), {}};
   // A standby cannot tell transactions from subtransactions, and lists both as the latter.
   const std::span<const TransactionId> running =
       snapshot->takenDuringRecovery ? std::span(snapshot->subxip, snapshot->subxcnt)
                                     : std::span(snapshot->xip, snapshot->xcnt);
-  for (const TransactionId xid : running) horizon.running.push_back(widen(xid));
+  for (const TransactionId xid : running) horizon.running.push_back(FullXid(xid));
   std::ranges::sort(horizon.running);
   return horizon;
 }
@@ -144,7 +141,7 @@ RowId LowestUnseenId(Relation table, Snapshot snapshot, RowId end) {
 
 ArrivalPosition PresentPosition(Relation table, Snapshot snapshot) {
   const ArrivalPosition::Gap given = IdsGivenFrom(table, 0);
-  const bool is_quiet = given.closes_at <= FullXminOf(snapshot);
+  const bool is_quiet = given.closes_at <= FullXid(snapshot->xmin);
   ArrivalPosition position = {
       IdSpaceOf(table),
       is_quiet ? given.ids.end : LowestUnseenId(table, snapshot, given.ids.end),
@@ -164,7 +161,7 @@ uint64_t AdvancePosition(Relation table, Snapshot snapshot, uint64_t max_rows,
   position.id_space = IdSpaceOf(table);
   FlushMetapage(table);
 
-  const uint64_t xmin = FullXminOf(snapshot);
+  const uint64_t xmin = FullXid(snapshot->xmin);
   const auto leave_empty = [&](IdRange ids, uint64_t closes_at) {
     if (ids.begin < ids.end && closes_at > xmin) position.gaps.push_back({ids, closes_at});
   };

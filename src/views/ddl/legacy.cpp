@@ -210,13 +210,7 @@ Legacy* CollectLegacy(const ContinuousView& view, bool has_same_text) {
     (is_live && !is_late ? legacy->has_live : legacy->has_history) = true;
     if (legacy->state_type == nullptr)
       legacy->state_type = CreateTupleDescCopy(RelationGetDescr(table));
-    // The table is about to go, with the values that it keeps out of line.
-    HeapTuple row =
-        heap_form_tuple(legacy->state_type, state.slot->tts_values, state.slot->tts_isnull);
-    HeapTuple flat = toast_flatten_tuple(row, legacy->state_type);
-    tuplestore_puttuple(legacy->states, flat);
-    heap_freetuple(flat);
-    heap_freetuple(row);
+    PutFlatRow(legacy->states, legacy->state_type, state.slot->tts_values, state.slot->tts_isnull);
   });
   PopActiveSnapshot();
   return legacy;

@@ -79,6 +79,14 @@ void StateCursor::Close() {
   scan = nullptr;
 }
 
+void PutFlatRow(Tuplestorestate* rows, TupleDesc type, Datum* values, bool* nulls) {
+  HeapTuple row = heap_form_tuple(type, values, nulls);
+  HeapTuple flat = toast_flatten_tuple(row, type);
+  tuplestore_puttuple(rows, flat);
+  heap_freetuple(flat);
+  heap_freetuple(row);
+}
+
 uint64_t HashOfKeys(const ContinuousView& view, const Datum* values, const bool* nulls) {
   uint64_t hash = 1;
   for (int i = 0; i < list_length(view.layout.keys); ++i) {

@@ -46,6 +46,9 @@ void ForEachState(const ContinuousView& view, TimeSpan span, Visit visit,
   table_close(table, NoLock);
 }
 
+// Adds a row with the values that its table keeps out of line, for a copy that outlives the table.
+void PutFlatRow(Tuplestorestate* rows, TupleDesc type, Datum* values, bool* nulls);
+
 // A hash of the bytes of a state's keys.
 uint64_t HashOfKeys(const ContinuousView& view, const Datum* values, const bool* nulls);
 

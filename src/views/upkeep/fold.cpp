@@ -25,14 +25,8 @@ void DeleteState(Relation table, const StateCursor& cursor) {
   DeleteStoredRow(table, cursor.position);
 }
 
-// With the values that the table keeps out of line, since the copy outlives the stored state.
 void CopyState(const StateCursor& cursor, Tuplestorestate* rows) {
-  TupleDesc type = cursor.view->program->result_type;
-  HeapTuple row = heap_form_tuple(type, cursor.slot->tts_values + 1, cursor.slot->tts_isnull + 1);
-  HeapTuple flat = toast_flatten_tuple(row, type);
-  tuplestore_puttuple(rows, flat);
-  heap_freetuple(flat);
-  heap_freetuple(row);
+  PutFlatRow(rows, cursor.view->program->result_type, cursor.values(), cursor.nulls());
 }
 
 // For each group that has several states: its keys, its merged parts, its kind and their positions.
