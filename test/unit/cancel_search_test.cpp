@@ -1,10 +1,12 @@
 #include <gtest/gtest.h>
 
+#include <functional>
 #include <random>
 
 #include "base/cancel.h"
 #include "base/error.h"
 #include "text/matcher.h"
+#include "vector/kernels/regex/dfa.h"
 
 namespace columnar {
 namespace {
@@ -12,7 +14,7 @@ namespace {
 struct SearchWasCancelled {};
 
 // Lets the first checks pass, so that the one that stops the work is in the middle of it.
-bool IsCancelledMidway(Matcher& matcher, std::string_view text) {
+bool IsCancelledMidway(const std::function<void()>& work) {
   static int checks_left = 0;
   checks_left = 3;
   cancel_check = [] {
@@ -20,12 +22,16 @@ bool IsCancelledMidway(Matcher& matcher, std::string_view text) {
   };
   bool cancelled = false;
   try {
-    matcher.Matches(text);
+    work();
   } catch (const SearchWasCancelled&) {
     cancelled = true;
   }
   cancel_check = nullptr;
   return cancelled;
+}
+
+bool IsCancelledMidway(Matcher& matcher, std::string_view text) {
+  return IsCancelledMidway([&] { matcher.Matches(text); });
 }
 
 std::string RandomLetters(size_t count) {
@@ -40,6 +46,20 @@ TEST(CancelSearch, StopsAPatternInsideOneToken) {
   EXPECT_TRUE(IsCancelledMidway(matcher, RandomLetters(800'000)));
   EXPECT_FALSE(matcher.Matches(RandomLetters(6000)));
   EXPECT_TRUE(matcher.Matches(RandomLetters(5000) + std::string(1000, 'a') + 'c'));
+}
+
+TEST(CancelSearch, StopsOneWalkOfAnAutomaton) {
+  regex::Palette palette;
+  palette.colors = {{}, {.is_character = false}, {.is_character = false}};
+  palette.start_of_text = 1;
+  palette.end_of_text = 2;
+  // ^(..)*$
+  const regex::Nfa nfa = {{{{{1, 1}}}, {{{0, 2}, {2, 3}}}, {{{0, 1}}}, {}}, 0, 3};
+  regex::Dfa dfa(nfa, palette);
+  const std::string text(6 * regex::Dfa::kEffortBetweenChecks, 'a');
+  EXPECT_EQ(dfa.Longest(text, 0, text.size()).end, text.size());
+  EXPECT_TRUE(IsCancelledMidway([&] { dfa.Longest(text, 0, text.size()); }));
+  EXPECT_TRUE(IsCancelledMidway([&] { dfa.Shortest(text, 0, 0, text.size()); }));
 }
 
 TEST(CancelSearch, LongTokensKeepTheirAnchors) {

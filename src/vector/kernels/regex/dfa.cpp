@@ -18,7 +18,6 @@ Dfa::Walk Dfa::Shortest(std::string_view text, size_t begin, size_t least, size_
 // A match is seen on reading the character after it.
 template <bool kShortest>
 Dfa::Walk Dfa::Run(std::string_view text, size_t begin, size_t least, size_t stop) {
-  constexpr size_t kEffortBetweenChecks = size_t{1} << 20;
   if (effort_ > kEffortBetweenChecks) {
     effort_ = 0;
     CheckForCancel();
@@ -34,7 +33,13 @@ Dfa::Walk Dfa::Run(std::string_view text, size_t begin, size_t least, size_t sto
   size_t ends = 0;
   size_t idle = begin;
   size_t at = begin;
-  while (state != kDead && at < limit) {
+  size_t pause = std::min(limit, at + kEffortBetweenChecks);
+  while (state != kDead) {
+    if (at >= pause) [[unlikely]] {
+      if (at >= limit) break;
+      CheckForCancel();
+      pause = std::min(limit, at + kEffortBetweenChecks);
+    }
     size_t here = at++;
     const Move* by_state = table + color_of[static_cast<uint8_t>(text[here])];
     Move next = by_state[state >> kFlagBits];

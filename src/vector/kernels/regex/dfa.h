@@ -19,6 +19,9 @@ class Dfa {
     size_t idle = 0;     // for Shortest of a search: no match begins before this
   };
 
+  // Bytes read, between two checks for a cancellation.
+  static constexpr size_t kEffortBetweenChecks = size_t{1} << 20;
+
   // Both must outlive it.
   Dfa(const Nfa& nfa, Palette& palette) : nfa_(&nfa), palette_(&palette) {}
 

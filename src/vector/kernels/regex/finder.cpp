@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/assertion.h"
+#include "base/cancel.h"
 
 namespace columnar::regex {
 namespace {
@@ -89,10 +90,13 @@ inline size_t Finder::NextStart(std::string_view text, size_t from) const {
   if (is_anchored_) return from == 0 ? 0 : kNowhere;
   if (may_be_empty_) return from <= text.size() ? from : kNowhere;
   if (!prefix_.empty()) return FindText(text, from, prefix_);
-  for (; from < text.size(); ++from) {
-    if (may_start_[static_cast<uint8_t>(text[from])]) return from;
+  for (;; CheckForCancel()) {
+    const size_t pause = std::min(text.size(), from + Dfa::kEffortBetweenChecks);
+    for (; from < pause; ++from) {
+      if (may_start_[static_cast<uint8_t>(text[from])]) return from;
+    }
+    if (from >= text.size()) return kNowhere;
   }
-  return kNowhere;
 }
 
 bool Finder::Matches(std::string_view text) {
