@@ -9,6 +9,10 @@
 #include "pg/compat_workload.h"
 #include "pg/guard.h"
 
+extern "C" {
+#include <postmaster/interrupt.h>
+}
+
 namespace columnar::workload {
 namespace {
 
@@ -16,6 +20,7 @@ struct ImposedSetting {
   config_generic* record;
   std::string earlier_default;
   GucSource earlier_source;
+  TimestampTz file_read_at;
 };
 
 std::vector<ImposedSetting> imposed_settings;
@@ -48,6 +53,8 @@ void Lift(const ImposedSetting& setting) {
   for (GucStack* saved = record->stack; saved != nullptr; saved = saved->prev) lower(saved->source);
   SetDefault(record->name, setting.earlier_default.c_str(),
              std::max(setting.earlier_source, PGC_S_DYNAMIC_DEFAULT));
+  // What the configuration file said meanwhile was outranked, and is forgotten.
+  if (setting.file_read_at != PgReloadTime) ConfigReloadPending = true;
 }
 
 void Impose(const Setting& setting) {
@@ -58,7 +65,8 @@ void Impose(const Setting& setting) {
     return;
   }
   const char* earlier = pg::Call([&] { return GetConfigOptionResetString(record->name); });
-  imposed_settings.push_back({record, earlier != nullptr ? earlier : "", record->reset_source});
+  imposed_settings.push_back(
+      {record, earlier != nullptr ? earlier : "", record->reset_source, PgReloadTime});
   if (!SetDefault(record->name, setting.value.c_str(), PGC_S_OVERRIDE)) imposed_settings.pop_back();
 }
 

@@ -294,6 +294,19 @@ def test_discard_all_ends_a_demotion_and_nothing_else(db, connect):
         assert rows(alice, settings) == [("2MB", "normal")]
 
 
+def test_a_demotion_ends_at_the_configuration_of_that_moment(cluster):
+    with cluster.create_database().connect() as db:
+        policy(db, "demote", "scan_rows > 1000", sets("work_mem=1MB"))
+        db.execute("SELECT count(*) FROM pg_proc, pg_attribute WHERE oid = attrelid")
+        db.execute("ALTER SYSTEM SET work_mem = '7MB'")
+        db.execute("ALTER SYSTEM SET cursor_tuple_fraction = 0.5")
+        db.execute("SELECT pg_reload_conf()")
+        wait_until(lambda: value(db, "SHOW cursor_tuple_fraction") == "0.5", "it has reloaded")
+        assert value(db, "SHOW work_mem") == "1MB"
+        db.execute("DISCARD ALL")
+        assert value(db, "SHOW work_mem") == "7MB"
+
+
 def test_definitions_are_transactional(db, connect):
     other = connect()
     with db.transaction(force_rollback=True):
