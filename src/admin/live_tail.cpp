@@ -1,13 +1,18 @@
 // columnar.tail_position and columnar.arrivals.
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <map>
 
 #include "admin/result_rows.h"
 #include "admin/table_access.h"
 #include "base/byte_reader.h"
 #include "base/byte_writer.h"
-#include "base/checksum.h"
 #include "options/columnar_relations.h"
+#include "pg/memory.h"
+#include "pg/nodes.h"
+#include "pg/sealing.h"
 #include "table/arrivals.h"
 
 namespace columnar {
@@ -16,15 +21,66 @@ namespace {
 // Of a table and its partitions. One that is new has no position, and so starts at its first row.
 using TreePosition = std::map<Oid, ArrivalPosition>;
 
-// The checksum also ties the text to its table.
+bool HidesRows(Oid root) {
+  return pg::Call([&] { return check_enable_rls(root, InvalidOid, false); }) == RLS_ENABLED;
+}
+
+// Keeps the rows of `table` that a query on `root` shows.
+void KeepShownRows(Oid root, Oid table, std::vector<RowId>& ids) {
+  std::vector<ItemPointerData> tids(ids.size());
+  std::ranges::transform(ids, tids.begin(), TidOf);
+  const RowId end = ids.back() + 1;
+  const pg::ScratchContext scratch;
+  size_t shown = 0;
+  pg::Call([&] {
+    auto* elements = Allocate<Datum>(tids.size());
+    for (size_t i = 0; i < tids.size(); ++i) elements[i] = PointerGetDatum(&tids[i]);
+    std::array<Oid, 2> types = {OIDOID, TIDARRAYOID};
+    std::array values = {
+        ObjectIdGetDatum(table),
+        PointerGetDatum(construct_array(elements, static_cast<int>(tids.size()), TIDOID,
+                                        sizeof(ItemPointerData), false, TYPALIGN_SHORT))};
+    const char* query = psprintf(
+        "SELECT ctid FROM %s WHERE tableoid OPERATOR(pg_catalog.=) $1 "
+        "AND ctid OPERATOR(pg_catalog.=) ANY ($2)",
+        QualifiedName(root));
+    SPI_connect();
+    SPI_execute_with_args(query, types.size(), types.data(), values.data(), nullptr,
+                          /*read_only=*/true, 0);
+    for (; shown < std::min<size_t>(SPI_processed, ids.size()); ++shown) {
+      bool is_null = false;
+      const Datum tid =
+          SPI_getbinval(SPI_tuptable->vals[shown], SPI_tuptable->tupdesc, 1, &is_null);
+      ids[shown] = RowIdOf(*reinterpret_cast<ItemPointer>(DatumGetPointer(tid)), end);
+    }
+    SPI_finish();
+  });
+  ids.resize(shown);
+  std::ranges::sort(ids);
+}
+
+ArrivalFilter FilterFor(Oid root, Relation table) {
+  if (!HidesRows(root)) return {};
+  return [root, oid = RelationGetRelid(table)](std::vector<RowId>& ids) {
+    KeepShownRows(root, oid, ids);
+  };
+}
+
+// A position counts all rows, so it is sealed. Where some are hidden, neither its length nor its
+// being the same as the last may tell of them.
 text* EncodePosition(Oid root, const TreePosition& positions) {
+  constexpr size_t kPaddedBytesOfTable = 256;
+  const bool hides_rows = HidesRows(root);
   Buffer<char> bytes;
   ByteWriter out(bytes);
+  out.Varint(hides_rows ? GetCurrentTimestamp() : 0);
+  out.Varint(positions.size());
   for (const auto& [table, position] : positions) {
     out.Varint(table);
     out.Fixed(position.id_space);
     out.Varint(position.end);
     out.Varint(position.seen.end);
+    out.Varint(position.seen.own);
     out.Varint(position.seen.running.size());
     for (const uint64_t xid : position.seen.running) out.Varint(position.seen.end - xid);
     out.Varint(position.gaps.size());
@@ -35,23 +91,23 @@ text* EncodePosition(Oid root, const TreePosition& positions) {
       last = gap;
     }
   }
-  out.Fixed(Checksum(ViewOf(bytes), root));
+  const size_t padded = std::bit_ceil(std::max(out.size(), kPaddedBytesOfTable * positions.size()));
+  while (hides_rows && out.size() < padded) out.Byte(0);
+  const std::string sealed = pg::Seal(ViewOf(bytes), root);
   return pg::Call([&] {
-    auto* encoded = static_cast<text*>(palloc(VARHDRSZ + 2 * bytes.size()));
-    SET_VARSIZE(encoded, VARHDRSZ + hex_encode(bytes.data(), bytes.size(), VARDATA(encoded)));
+    auto* encoded = static_cast<text*>(palloc(VARHDRSZ + 2 * sealed.size()));
+    SET_VARSIZE(encoded, VARHDRSZ + hex_encode(sealed.data(), sealed.size(), VARDATA(encoded)));
     return encoded;
   });
 }
 
-TreePosition ReadPositions(Oid root, std::string_view bytes) {
-  const size_t checked = bytes.size() - std::min(bytes.size(), sizeof(uint32_t));
-  CheckIntact(ByteReader(bytes.substr(checked)).Fixed<uint32_t>() ==
-                  Checksum(bytes.substr(0, checked), root),
-              "The checksum does not match.");
+TreePosition ReadPositions(std::string_view bytes) {
   TreePosition positions;
-  for (ByteReader in(bytes.substr(0, checked)); in.remaining() > 0;) {
+  ByteReader in(bytes);
+  in.Varint();
+  for (uint64_t tables = in.Varint(); tables > 0; --tables) {
     ArrivalPosition& position = positions[in.VarintUpTo(UINT32_MAX)];
-    position = {in.Fixed<uint64_t>(), in.Varint(), {}, {in.Varint(), {}}};
+    position = {in.Fixed<uint64_t>(), in.Varint(), {}, {in.Varint(), {}, in.Varint()}};
     for (uint64_t count = in.Varint(); count > 0; --count) {
       position.seen.running.push_back(position.seen.end - in.Varint());
     }
@@ -71,12 +127,9 @@ TreePosition DecodePosition(Oid root, Datum value) {
   std::string bytes(VARSIZE_ANY_EXHDR(encoded) / 2 + 1, '\0');
   bytes.resize(pg::Call(
       [&] { return hex_decode(VARDATA_ANY(encoded), VARSIZE_ANY_EXHDR(encoded), bytes.data()); }));
-  try {
-    return ReadPositions(root, bytes);
-  } catch (const Error&) {
-    throw Error(ERRCODE_INVALID_PARAMETER_VALUE, "invalid position for this table")
-        .Hint("Pass what columnar.tail_position has returned for the same table.");
-  }
+  if (const auto unsealed = pg::Unseal(bytes, root)) return ReadPositions(*unsealed);
+  throw Error(ERRCODE_INVALID_PARAMETER_VALUE, "invalid position for this table")
+      .Hint("Pass what columnar.tail_position has returned for the same table.");
 }
 
 void ForEachFollowedTable(Oid root, const std::function<void(Relation)>& visit) {
@@ -110,7 +163,8 @@ COLUMNAR_SQL_FUNCTION(columnar_tail_position) {
       return;
     }
     position = std::move(since[RelationGetRelid(table)]);
-    rows_left -= AdvancePosition(table, GetActiveSnapshot(), rows_left, position);
+    rows_left -=
+        AdvancePosition(table, GetActiveSnapshot(), FilterFor(root, table), rows_left, position);
   });
   PG_RETURN_TEXT_P(EncodePosition(root, until));
 }
@@ -122,7 +176,7 @@ COLUMNAR_SQL_FUNCTION(columnar_arrivals) {
   ResultRows rows(fcinfo);
   ForEachFollowedTable(root, [&](Relation table) {
     const Oid oid = RelationGetRelid(table);
-    VisitArrivals(table, GetActiveSnapshot(), since[oid], until[oid],
+    VisitArrivals(table, GetActiveSnapshot(), FilterFor(root, table), since[oid], until[oid],
                   [&](RowId id) { rows.ObjectId(oid).Tid(TidOf(id)).End(); });
   });
   PG_RETURN_VOID();

@@ -17,6 +17,7 @@ constexpr RowId kIdsSearchedForRunningStatements = RowId{1} << 20;
 // Ids are read in slices, which grow from the first size to the second.
 constexpr RowId kFirstSliceIds = RowId{1} << 14;
 constexpr RowId kLargestSliceIds = RowId{1} << 22;
+constexpr size_t kIdsFilteredAtOnce = 8192;
 
 // `ranges` ascend.
 bool AnyOverlaps(std::span<const IdRange> ranges, RowId min, RowId max) {
@@ -59,8 +60,9 @@ std::vector<RowId> ListVisibleIds(const TableReader& reader, std::span<const IdR
 }
 
 // Calls `visit` with the ids of the rows in `ranges`, in order, until it returns false.
-void VisitVisibleIds(Relation table, Snapshot snapshot, std::vector<IdRange> ranges,
-                     const std::function<bool(RowId)>& visit) {
+void VisitVisibleIds(Relation table, Snapshot snapshot, const ArrivalFilter& filter,
+                     std::vector<IdRange> ranges,
+                     const std::function<bool(RowId, bool is_kept)>& visit) {
   const TableReader reader(table, snapshot, TableReader::Purpose::kUpkeep);
   RowId slice_ids = kFirstSliceIds;
   for (auto next = ranges.begin(); next != ranges.end();) {
@@ -73,7 +75,16 @@ void VisitVisibleIds(Relation table, Snapshot snapshot, std::vector<IdRange> ran
       next->begin += taken;
       if (next->begin == next->end) ++next;
     }
-    if (!std::ranges::all_of(ListVisibleIds(reader, slice), visit)) return;
+    const std::vector<RowId> ids = ListVisibleIds(reader, slice);
+    std::vector<RowId> kept;
+    for (size_t i = 0; i < ids.size(); ++i) {
+      if (filter && i % kIdsFilteredAtOnce == 0) {
+        const auto part = std::span(ids).subspan(i, std::min(ids.size() - i, kIdsFilteredAtOnce));
+        kept.assign(part.begin(), part.end());
+        filter(kept);
+      }
+      if (!visit(ids[i], !filter || std::ranges::binary_search(kept, ids[i]))) return;
+    }
     slice_ids = std::min(2 * slice_ids, kLargestSliceIds);
   }
 }
@@ -93,7 +104,8 @@ uint64_t FullXid(TransactionId xid) {
 }
 
 ArrivalPosition::Horizon HorizonOf(Snapshot snapshot) {
-  ArrivalPosition::Horizon horizon = {FullXid(snapshot->xmax), {}};
+  ArrivalPosition::Horizon horizon = {
+      FullXid(snapshot->xmax), {}, GetTopFullTransactionIdIfAny().value};
   // A standby cannot tell transactions from subtransactions, and lists both as the latter.
   const std::span<const TransactionId> running =
       snapshot->takenDuringRecovery ? std::span(snapshot->subxip, snapshot->subxcnt)
@@ -106,10 +118,14 @@ ArrivalPosition::Horizon HorizonOf(Snapshot snapshot) {
 // An older snapshot would leave out rows that the follower then takes for read.
 void CheckSeesAsMuch(Snapshot snapshot, const ArrivalPosition::Horizon& seen) {
   const ArrivalPosition::Horizon own = HorizonOf(snapshot);
-  const auto was_unseen = [&](uint64_t xid) {
-    return xid >= seen.end || std::ranges::binary_search(seen.running, xid);
+  const auto sees = [](const ArrivalPosition::Horizon& horizon, uint64_t xid) {
+    return xid == horizon.own ||
+           (xid < horizon.end && !std::ranges::binary_search(horizon.running, xid));
   };
-  if (own.end >= seen.end && std::ranges::all_of(own.running, was_unseen)) return;
+  if (own.end >= seen.end && sees(own, seen.own) &&
+      std::ranges::none_of(own.running, [&](uint64_t xid) { return sees(seen, xid); })) {
+    return;
+  }
   throw Error(ERRCODE_T_R_SERIALIZATION_FAILURE, "the position is newer than this snapshot")
       .Hint("Try again in a new transaction.");
 }
@@ -147,12 +163,12 @@ ArrivalPosition PresentPosition(Relation table, Snapshot snapshot) {
       is_quiet ? given.ids.end : LowestUnseenId(table, snapshot, given.ids.end),
       {},
       {}};
-  AdvancePosition(table, snapshot, UINT64_MAX, position);
+  AdvancePosition(table, snapshot, {}, UINT64_MAX, position);
   return position;
 }
 
-uint64_t AdvancePosition(Relation table, Snapshot snapshot, uint64_t max_rows,
-                         ArrivalPosition& position) {
+uint64_t AdvancePosition(Relation table, Snapshot snapshot, const ArrivalFilter& filter,
+                         uint64_t max_rows, ArrivalPosition& position) {
   CheckIdSpace(table, position);
   std::vector<ArrivalPosition::Gap> open = std::exchange(position.gaps, {});
   const ArrivalPosition::Gap given = IdsGivenFrom(table, position.end);
@@ -170,13 +186,15 @@ uint64_t AdvancePosition(Relation table, Snapshot snapshot, uint64_t max_rows,
   auto gap = open.begin();
   uint64_t rows = 0;
   bool has_more = false;
-  VisitVisibleIds(table, snapshot, std::move(ranges), [&](RowId id) {
-    has_more = rows == max_rows;
+  bool has_moved = false;
+  VisitVisibleIds(table, snapshot, filter, std::move(ranges), [&](RowId id, bool is_kept) {
+    has_more = is_kept && rows == max_rows;
     if (has_more) return false;
     for (; gap->ids.end <= id; ++gap) leave_empty(gap->ids, gap->closes_at);
     leave_empty({gap->ids.begin, id}, gap->closes_at);
     gap->ids.begin = id + 1;
-    ++rows;
+    rows += is_kept ? 1 : 0;
+    has_moved = true;
     return true;
   });
   // What has not been looked at stays open, however old it is.
@@ -187,12 +205,17 @@ uint64_t AdvancePosition(Relation table, Snapshot snapshot, uint64_t max_rows,
       position.gaps.push_back(*gap);
     }
   }
-  if (rows > 0) position.seen = HorizonOf(snapshot);
+  if (has_moved) {
+    // The new horizon must also answer for the rows that were passed before.
+    CheckSeesAsMuch(snapshot, position.seen);
+    position.seen = HorizonOf(snapshot);
+  }
   return rows;
 }
 
-void VisitArrivals(Relation table, Snapshot snapshot, const ArrivalPosition& since,
-                   const ArrivalPosition& until, const std::function<void(RowId)>& visit) {
+void VisitArrivals(Relation table, Snapshot snapshot, const ArrivalFilter& filter,
+                   const ArrivalPosition& since, const ArrivalPosition& until,
+                   const std::function<void(RowId)>& visit) {
   CheckIdSpace(table, since);
   CheckIdSpace(table, until);
   CheckSeesAsMuch(snapshot, until.seen);
@@ -210,8 +233,8 @@ void VisitArrivals(Relation table, Snapshot snapshot, const ArrivalPosition& sin
   };
   for (const ArrivalPosition::Gap& gap : since.gaps) add_if_passed(gap.ids);
   add_if_passed({since.end, until.end});
-  VisitVisibleIds(table, snapshot, std::move(passed), [&](RowId id) {
-    visit(id);
+  VisitVisibleIds(table, snapshot, filter, std::move(passed), [&](RowId id, bool is_kept) {
+    if (is_kept) visit(id);
     return true;
   });
 }

@@ -21,6 +21,7 @@ struct ArrivalPosition {
   struct Horizon {
     uint64_t end = 0;
     std::vector<uint64_t> running;  // ascending
+    uint64_t own = 0;               // the snapshot's own transaction, if that has written
   };
 
   uint64_t id_space = 0;
@@ -29,15 +30,20 @@ struct ArrivalPosition {
   Horizon seen;           // of the last snapshot under which it passed a row
 };
 
+// Keeps those of some ascending ids that the follower may know of. An empty one keeps all.
+using ArrivalFilter = std::function<void(std::vector<RowId>& ids)>;
+
 // Behind every row that `snapshot` sees, and before every row that is still to be committed.
 ArrivalPosition PresentPosition(Relation table, Snapshot snapshot);
 
-// Passes up to `max_rows` of the rows that `snapshot` sees, and returns how many.
-uint64_t AdvancePosition(Relation table, Snapshot snapshot, uint64_t max_rows,
-                         ArrivalPosition& position);
+// Passes the rows that `snapshot` sees, up to `max_rows` that `filter` keeps, and returns how many
+// of those.
+uint64_t AdvancePosition(Relation table, Snapshot snapshot, const ArrivalFilter& filter,
+                         uint64_t max_rows, ArrivalPosition& position);
 
 // The rows that `until` has passed and `since` has not, in the order of their ids.
-void VisitArrivals(Relation table, Snapshot snapshot, const ArrivalPosition& since,
-                   const ArrivalPosition& until, const std::function<void(RowId)>& visit);
+void VisitArrivals(Relation table, Snapshot snapshot, const ArrivalFilter& filter,
+                   const ArrivalPosition& since, const ArrivalPosition& until,
+                   const std::function<void(RowId)>& visit);
 
 }  // namespace columnar

@@ -136,3 +136,49 @@ def test_a_snapshot_older_than_the_position_is_refused(began_first, t, db, conne
         value(reader, count, since, until)
     reader.execute("ROLLBACK")
     assert value(reader, count, since, until) == 1
+
+
+def test_a_position_past_uncommitted_rows_is_refused_to_others(t, db, connect):
+    since = value(db, "SELECT columnar.tail_position('t')")
+    writer = connect()
+    writer.execute("BEGIN")
+    insert(writer, 1, 1)
+    until = value(writer, "SELECT columnar.tail_position('t', %s)", since)
+    count = "SELECT count(*) FROM columnar.arrivals('t', %s, %s)"
+    assert value(writer, count, since, until) == 1
+    with pytest.raises(psycopg.errors.SerializationFailure):
+        value(db, count, since, until)
+    writer.execute("COMMIT")
+    assert value(db, count, since, until) == 1
+
+
+def test_an_old_snapshot_cannot_vouch_for_a_newer_step(t, db, connect):
+    since = value(db, "SELECT columnar.tail_position('t')")
+    writer, reader = connect(), connect()
+    writer.execute("BEGIN")
+    insert(writer, 1, 1)
+    insert(db, 2, 2)
+    reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    writer.execute("COMMIT")
+    first = value(db, "SELECT columnar.tail_position('t', %s, 1)", since)
+    with pytest.raises(psycopg.errors.SerializationFailure):
+        value(reader, "SELECT columnar.tail_position('t', %s)", first)
+
+
+def test_nothing_tells_of_hidden_rows(t, db, connect):
+    db.execute("ALTER TABLE t ENABLE ROW LEVEL SECURITY; GRANT SELECT ON t TO pg_signal_backend; "
+               "CREATE POLICY few ON t USING (k % 10000 = 0)")
+    tenant = connect()
+    tenant.execute("SET ROLE pg_signal_backend")
+    follower = Follower(tenant)
+    positions = [follower.position]
+    assert follower.poll() == []
+    positions.append(follower.position)
+    insert(db, 1, 35000)
+    for expected in [[10000, 20000], [30000], []]:
+        assert follower.poll(max_rows=2) == expected
+        positions.append(follower.position)
+    assert value(tenant, "SELECT count(*) FROM columnar.arrivals('t', %s, %s)",
+                 positions[0], positions[-1]) == 3
+    assert len(set(positions)) == len(positions)
+    assert len({len(position) for position in positions}) == 1
