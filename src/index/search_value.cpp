@@ -1,5 +1,7 @@
 #include "index/search_value.h"
 
+#include "pg/starting_user.h"
+
 namespace columnar {
 
 bool IsSameForEveryRow(Expr* expression) {
@@ -14,8 +16,8 @@ std::optional<NullableDatum> EvaluateSearchValue(Expr* expression, PlanState* pa
   }
   if (parent == nullptr) return std::nullopt;
   NullableDatum result = {};
-  result.value =
-      ExecEvalExpr(ExecInitExpr(expression, parent), parent->ps_ExprContext, &result.isnull);
+  result.value = ExecEvalExpr(pg::InitLateExpression(expression, parent->state, parent),
+                              parent->ps_ExprContext, &result.isnull);
   return result;
 }
 

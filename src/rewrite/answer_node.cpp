@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pg/nodes.h"
+#include "pg/starting_user.h"
 #include "rewrite/function_rights.h"
 
 namespace columnar::rewrite {
@@ -24,6 +25,7 @@ const List* AnswerOids(const CustomScanState* node, AnswerField field) {
 }
 
 void BeginAnswer(CustomScanState* node, EState* estate, int flags) {
+  pg::NoteStartingUser(estate);
   if (const Oid function = FindForbidden(AnswerOids(node, kAnswerFunctions))) {
     aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_FUNCTION, get_func_name(function));
   }

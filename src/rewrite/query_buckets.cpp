@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "pg/nodes.h"
+#include "pg/starting_user.h"
 
 namespace columnar::rewrite {
 namespace {
@@ -23,8 +24,8 @@ Expr* StandInFor(Oid type, const char* name) {
 
 Expr* ValueIn(PlanState* executing, Expr* operand) {
   bool is_null = false;
-  const Datum value =
-      ExecEvalExpr(ExecInitExpr(operand, executing), executing->ps_ExprContext, &is_null);
+  const Datum value = ExecEvalExpr(pg::InitLateExpression(operand, executing->state, executing),
+                                   executing->ps_ExprContext, &is_null);
   return is_null ? AsExpr(makeNullConst(TypeOf(operand), -1, InvalidOid))
                  : MakeValue(TypeOf(operand), value);
 }

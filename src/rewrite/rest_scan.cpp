@@ -3,6 +3,7 @@
 #include "executor/switches.h"
 #include "pg/compat_views.h"
 #include "pg/nodes.h"
+#include "pg/starting_user.h"
 
 namespace columnar::rewrite {
 namespace {
@@ -49,15 +50,18 @@ void RestScan::Run(PlanState* parent, const Query* query, const List* parameters
   // The table is locked already, so nothing else brings news of a partition that the states count.
   AcceptInvalidationMessages();
   PlannedStmt* plan = nullptr;
-  WithFlag(&is_planning_rest, true,
-           [&] { plan = pg_plan_query(Copy(query), outer->es_sourceText, options, values); });
+  const Oid user = pg::StartingUserOf(outer);
+  WithFlag(&is_planning_rest, true, [&] {
+    plan = pg::AsUser(
+        user, [&] { return pg_plan_query(Copy(query), outer->es_sourceText, options, values); });
+  });
 
   rows_ = tuplestore_begin_heap(false, false, work_mem);
   DestReceiver* receiver = CreateDestReceiver(DestTuplestore);
   SetTuplestoreDestReceiverParams(receiver, rows_, memory_, false, nullptr, nullptr);
   query_ = CreateQueryDesc(plan, outer->es_sourceText, GetActiveSnapshot(), InvalidSnapshot,
                            receiver, values, nullptr, outer->es_instrument);
-  ExecutorStart(query_, EXEC_FLAG_SKIP_TRIGGERS);
+  pg::AsUser(user, [&] { ExecutorStart(query_, EXEC_FLAG_SKIP_TRIGGERS); });
   pg::RunExecutorToEnd(query_);
   ExecutorFinish(query_);
   slot_ = MakeSingleTupleTableSlot(query_->tupDesc, &TTSOpsMinimalTuple);

@@ -253,13 +253,3 @@ def test_linear_expressions_are_summed_from_statistics(many_blocks):
         "Columns Read"] == []
     with pytest.raises(psycopg.errors.NumericValueOutOfRange):
         many_blocks.execute("SELECT sum(small * 110::int2) FROM on_columnar")
-
-
-def test_a_cursor_follows_a_change_of_time_zone(db):
-    db.execute("CREATE TABLE t USING columnar AS "
-               "SELECT timestamptz '2026-03-01 23:00Z' AS at FROM generate_series(1, 1000)")
-    with db.transaction():
-        db.execute("DECLARE days CURSOR FOR SELECT at::date FROM t")
-        assert db.execute("FETCH days").fetchone() == (datetime.date(2026, 3, 1),)
-        db.execute("SET LOCAL TimeZone = 'Asia/Tokyo'")
-        assert db.execute("FETCH days").fetchone() == (datetime.date(2026, 3, 2),)

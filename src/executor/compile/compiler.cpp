@@ -8,6 +8,7 @@
 #include "executor/compile/known_inputs.h"
 #include "executor/expression_shapes.h"
 #include "pg/memory.h"
+#include "pg/starting_user.h"
 #include "vector/kernels/blinders.h"
 #include "vector/kernels/leaves.h"
 #include "vector/kernels/logic.h"
@@ -113,7 +114,8 @@ NullableDatum Compiler::Evaluate(Expr* constant) {
   const pg::ContextScope scope(memory_);
   return pg::Call([&] {
     NullableDatum result{};
-    result.value = ExecEvalExpr(ExecInitExpr(constant, nullptr), context_, &result.isnull);
+    result.value =
+        ExecEvalExpr(pg::InitLateExpression(constant, node_->state), context_, &result.isnull);
     return result;
   });
 }

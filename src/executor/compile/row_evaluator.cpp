@@ -8,6 +8,7 @@
 #include "executor/expression_shapes.h"
 #include "pg/memory.h"
 #include "pg/nodes.h"
+#include "pg/starting_user.h"
 #include "vector/column_access.h"
 #include "vector/kernels/logic.h"
 #include "vector/kernels/memo.h"
@@ -56,7 +57,7 @@ void RowEvaluator::Prepare() {
     slot_ =
         ExecStoreVirtualTuple(MakeTupleTableSlot(ExecTypeFromExprList(arguments_), &TTSOpsVirtual));
     // Without a parent it is not compiled to machine code, which each rescan would repeat.
-    state_ = ExecInitExpr(expression_, nullptr);
+    state_ = pg::InitLateExpression(expression_, context_->ecxt_estate);
   });
 }
 

@@ -9,6 +9,7 @@
 #include "executor/scan/scan_node.h"
 #include "executor/scan/scan_plan.h"
 #include "pg/memory.h"
+#include "pg/starting_user.h"
 
 namespace columnar {
 namespace {
@@ -22,6 +23,7 @@ void BeginEngine(CustomScanState* node, EState* state, int flags) {
   PlanState* own = &node->ss.ps;
   engine.plan = LoadEnginePlan(castNode(CustomScan, own->plan));
   engine.flags = flags;
+  pg::NoteStartingUser(state);
   flags &= ~(EXEC_FLAG_REWIND | EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK);
   outerPlanState(own) = ExecInitNode(outerPlan(own->plan), state, flags);
   innerPlanState(own) = ExecInitNode(innerPlan(own->plan), state, flags);

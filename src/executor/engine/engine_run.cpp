@@ -26,6 +26,21 @@ bool MayHideRows(PlanState* node) {
   return ScanHidesRows(node, nullptr);
 }
 
+// Jumps.
+bool MayFilterBatches(const PlanState& node) {
+  return CanRunOnBatches(AsExpr(node.plan->qual)) &&
+         !(IsCursorQuery(node.state) && MayChangeBetweenFetches(node.plan->qual));
+}
+
+// The planner keeps such work out of the engine for a declared cursor, but cannot know that a
+// client will fetch a portal in parts. Jumps.
+CursorWatch* WatchIfStreaming(PlanState* node) {
+  if (!IsCursorQuery(node->state) || !StreamsChangeableWork(node->plan)) return nullptr;
+  CursorWatch* watch = CursorWatch::Of(node, CursorWatch::Settings::kFormats);
+  watch->NoteRow();
+  return watch;
+}
+
 // As PostgreSQL gives a worker so many pages, of about 32 rows.
 uint64_t RowsOfLane() { return std::max<uint64_t>(min_parallel_table_scan_size * uint64_t{32}, 1); }
 
@@ -45,7 +60,8 @@ EngineRun::EngineRun(EngineState& state)
                                      ALLOCSET_DEFAULT_SIZES);
       })),
       compiler_(&node_, *this),
-      filters_batches_(pg::Call([&] { return CanRunOnBatches(AsExpr(node_.plan->qual)); })) {
+      filters_batches_(pg::Call([&] { return MayFilterBatches(node_); })),
+      watch_(pg::Call([&] { return WatchIfStreaming(&node_); })) {
   for (Expr* leaf : Each<Expr*>(state.plan.leaves)) readers_.emplace_back(ColumnTypeOf(leaf));
 }
 
@@ -118,6 +134,12 @@ TupleTableSlot* EngineRun::ComputeRow() {
 }
 
 TupleTableSlot* EngineRun::Next() {
+  if (watch_ != nullptr && watch_->HasChanged() && pass_) {
+    throw Error(ERRCODE_FEATURE_NOT_SUPPORTED,
+                "cannot go on fetching from this portal after a change of time zone or formats")
+        .Detail("Rows have been computed ahead under the earlier settings.")
+        .Hint("Change the setting before or after the query, or use DECLARE and FETCH.");
+  }
   const bool keeps_rows =
       state_.plan.keeps_result || (state_.flags & (EXEC_FLAG_BACKWARD | EXEC_FLAG_MARK)) != 0;
   return keeps_rows ? NextKeptRow() : ComputeRow();

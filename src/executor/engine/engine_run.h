@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/result_reader.h"
+#include "executor/cursor_watch.h"
 #include "executor/datum_reader.h"
 #include "executor/engine/engine_node.h"
 #include "executor/engine/temporary_files.h"
@@ -51,6 +52,7 @@ class EngineRun final : private InputMap {
   MemoryContext memory_;
   Compiler compiler_;
   bool filters_batches_;
+  CursorWatch* watch_ = nullptr;
   std::vector<DatumReader> readers_;
   std::unique_ptr<Pass> pass_;
   bool has_ended_ = false;

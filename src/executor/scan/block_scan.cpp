@@ -72,6 +72,14 @@ void BlockScan::Start(SharedScan* shared) {
   next_.segment = 0;
   claimed_until_ = 0;
   is_helping_ = false;
+  Recompile();
+  if (shared == nullptr || shared->ClaimStart()) {
+    for (const SegmentEntry& entry : segments()) counters_[ScanCounters::kConsidered] += entry.rows;
+  }
+  pg::Call([&] { pgstat_count_heap_scan(table_); });
+}
+
+void BlockScan::Recompile() {
   for (auto& [number, segment] : open_segments_) {
     segment.search.reset();
     segment.was_searched = false;
@@ -81,10 +89,6 @@ void BlockScan::Start(SharedScan* shared) {
   batch_.ClearInputs();
   compiler_.Reset();
   CompileQuals();
-  if (shared == nullptr || shared->ClaimStart()) {
-    for (const SegmentEntry& entry : segments()) counters_[ScanCounters::kConsidered] += entry.rows;
-  }
-  pg::Call([&] { pgstat_count_heap_scan(table_); });
 }
 
 void BlockScan::CompileQuals() {
@@ -95,6 +99,7 @@ void BlockScan::CompileQuals() {
     Qual& qual = quals_.emplace_back();
     qual.place = place;
     qual.runs_on_batches = place < plan_.batch_quals;
+    if (list_member_int(plan_.unjudged_qual_places, place)) continue;
     if (!qual.runs_on_batches && !pg::Call([&] { return CanRunOnBatches(clause); })) continue;
     const bool sees_hidden_rows = list_member_int(plan_.trusted_qual_places, place);
     compiler_.set_hides_rows(!sees_hidden_rows);

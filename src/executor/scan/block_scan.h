@@ -56,6 +56,9 @@ class BlockScan {
   // parallel. Expressions that were compiled before are now invalid.
   void Start(SharedScan* shared);
 
+  // Goes on with the pass under the current settings. This too makes compiled expressions invalid.
+  void Recompile();
+
   // Skips the blocks that this judges never true, for the rest of the pass.
   void AddHint(PredicatePtr hint);
 

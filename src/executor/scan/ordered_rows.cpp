@@ -22,6 +22,7 @@ class OrderedRows final : public RowSource {
       : scan_(scan),
         selection_(scan.batch().selection()),
         may_go_back_(may_go_back),
+        sorts_at_once_(may_go_back || plan.sorts_at_once),
         bound_(plan.never_more ? plan.expected_rows : 0),
         queue_(scan, plan),
         sort_(scan, plan, output, queue_.descending()),
@@ -53,7 +54,7 @@ class OrderedRows final : public RowSource {
     // The cutoff's ranks must fit in work_mem; past that, one last round takes every row. A scan
     // that may go back has only one round.
     if (round_rows_ * 2 * sizeof(int64_t) > work_mem * size_t{1024} ||
-        (may_go_back_ && bound_ == 0)) {
+        (sorts_at_once_ && bound_ == 0)) {
       while (std::optional<QueuedBlock> block = queue_.Pop(Ranking::kLast)) {
         if (Select(*block)) sort_.AddRows();
       }
@@ -174,6 +175,7 @@ class OrderedRows final : public RowSource {
   BlockScan& scan_;
   Selection& selection_;
   bool may_go_back_;
+  bool sorts_at_once_;
   int bound_;  // above 0 if no more rows than this will be fetched
   BlockQueue queue_;
   RowSort sort_;

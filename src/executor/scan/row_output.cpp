@@ -4,6 +4,7 @@
 
 #include "executor/expression_shapes.h"
 #include "pg/guard.h"
+#include "pg/starting_user.h"
 
 extern "C" {
 #include <tcop/pquery.h>
@@ -32,12 +33,15 @@ RowOutput::RowOutput(ScanState* node, const ScanPlan& plan)
     // Between a cursor's fetches, the time zone can change.
     extractor.takes_buckets = quals == NIL && !IsInNamedCursor();
     auto* targets = reinterpret_cast<List*>(extractor.Extract(AsNode(node->ps.plan->targetlist)));
-    row_quals_ = ExecInitQual(quals, &node->ps);
+    const Oid user = pg::StartingUserOf(node->ps.state);
+    row_quals_ = pg::AsUser(user, [&] { return ExecInitQual(quals, &node->ps); });
     if (extractor.parts != NIL) {
       context_->ecxt_innertuple = ExecStoreVirtualTuple(ExecInitExtraTupleSlot(
           node->ps.state, ExecTypeFromExprList(extractor.parts), &TTSOpsVirtual));
-      projection_ =
-          ExecBuildProjectionInfo(targets, context_, node->ps.ps_ResultTupleSlot, &node->ps, table);
+      projection_ = pg::AsUser(user, [&] {
+        return ExecBuildProjectionInfo(targets, context_, node->ps.ps_ResultTupleSlot, &node->ps,
+                                       table);
+      });
     }
     Bitmapset* used = nullptr;
     pull_varattnos(AsNode(list_concat_copy(targets, quals)), table_index, &used);

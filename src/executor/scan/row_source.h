@@ -16,6 +16,9 @@ class RowSource {
 
   // Puts the next row in the node's scan slot.
   virtual bool Next(ScanDirection direction) = 0;
+  // Applies the conditions anew to every row that Next has still to come to, in this direction or
+  // the other. Only a source in stored order is asked to.
+  virtual void Reconsider(ScanDirection /*next*/) {}
   // Frees what PostgreSQL holds for it.
   virtual void Close() {}
 };

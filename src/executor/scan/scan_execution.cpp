@@ -1,9 +1,11 @@
 #include "executor/scan/scan_execution.h"
 
+#include <algorithm>
 #include <new>
 #include <utility>
 
 #include "executor/compile/execute_privilege.h"
+#include "executor/expression_shapes.h"
 #include "pg/compat_executor.h"
 #include "pg/memory.h"
 
@@ -37,7 +39,37 @@ BlockScan& ScanExecution::Blocks() {
   return blocks_.emplace(&node_->ss.ps, table_, plan_, counters_);
 }
 
+void ScanExecution::PrepareForFetches() {
+  if (shared_ != nullptr || !IsCursorQuery(node_->ss.ps.state)) return;
+  if (plan_.mode != ScanMode::kRows) {
+    // A comparison's constant is evaluated only once.
+    const auto changes_later = [](Node* node) {
+      const bool compares =
+          IsA(node, OpExpr) && get_func_leakproof(castNode(OpExpr, node)->opfuncid);
+      for (Expr* part : Each<Expr*>(compares ? castNode(OpExpr, node)->args : ListOf({node}))) {
+        if ((!compares || DependsOnRow(part)) && MayChangeBetweenFetches(part)) return true;
+      }
+      return false;
+    };
+    for (Node* work : Each<Node*>(list_concat_copy(plan_.quals, plan_.sort_keys))) {
+      plan_.sorts_at_once |= changes_later(work);
+    }
+    return;
+  }
+  if (!MayChangeBetweenFetches(plan_.quals)) return;
+  watch_ = CursorWatch::Of(&node_->ss.ps, CursorWatch::Settings::kAll);
+  for (int place = 0; place < list_length(plan_.quals); ++place) {
+    if (watch_->Add(ExprAt(plan_.quals, place))) continue;
+    plan_.batch_quals = std::min(plan_.batch_quals, place);
+    plan_.unjudged_qual_places = lappend_int(plan_.unjudged_qual_places, place);
+  }
+}
+
 void ScanExecution::Start() {
+  if (!output_) {
+    const pg::ContextScope scope(node_->ss.ps.state->es_query_cxt);
+    pg::Call([&] { PrepareForFetches(); });
+  }
   BlockScan& blocks = Blocks();
   blocks.Start(shared_);
   if (!output_) {
@@ -55,14 +87,18 @@ void ScanExecution::Start() {
 }
 
 TupleTableSlot* ScanExecution::Next() {
+  PlanState& state = node_->ss.ps;
   if (!source_) {
     if (is_finished_) return nullptr;
     Start();
+    if (watch_ != nullptr) watch_->ForgetRows();
+  } else if (watch_ != nullptr && watch_->HasChanged()) {
+    source_->Reconsider(state.state->es_direction);
   }
-  PlanState& state = node_->ss.ps;
   while (source_->Next(state.state->es_direction)) {
     if (TupleTableSlot* result = output_->Project()) {
       ++counters_[ScanCounters::kKept];
+      if (watch_ != nullptr) watch_->NoteRow();
       return result;
     }
     ++counters_[ScanCounters::kFiltered];

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "executor/cursor_watch.h"
 #include "executor/scan/block_scan.h"
 #include "executor/scan/row_output.h"
 #include "executor/scan/row_source.h"
@@ -56,6 +57,8 @@ class ScanExecution {
  private:
   static void CollectWorkerCounters(dsm_segment* segment, Datum execution);
 
+  // Jumps.
+  void PrepareForFetches();
   void Start();
   void Finish();
 
@@ -69,6 +72,7 @@ class ScanExecution {
   std::optional<BlockScan> blocks_;
   std::unique_ptr<RowSource> source_;
   std::vector<std::unique_ptr<ScanLane>> lanes_;
+  CursorWatch* watch_ = nullptr;
   size_t lanes_made_ = 0;
   bool is_finished_ = false;
   bool has_finished_before_ = false;

@@ -5,6 +5,7 @@
 #include "executor/scan/explain.h"
 #include "executor/scan/scan_execution.h"
 #include "pg/memory.h"
+#include "pg/starting_user.h"
 
 namespace columnar {
 namespace {
@@ -37,6 +38,7 @@ TupleTableSlot* Recheck(CustomScanState* node) {
 }
 
 void BeginScan(CustomScanState* node, EState* state, int flags) {
+  pg::NoteStartingUser(state);
   ExecutionIn(node) =
       pg::Entry([&] { return pg::NewInContext<ScanExecution>(state->es_query_cxt, node, flags); });
   PlanState& plan_state = node->ss.ps;

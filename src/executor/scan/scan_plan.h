@@ -28,6 +28,10 @@ struct ScanPlan {
   List* group_keys = NIL;    // kLatest
   int expected_rows = 0;     // how many the parent will probably fetch; 0 for all
   bool never_more = false;   // it will certainly fetch no more than that
+
+  // The executor sets these for a cursor, between whose fetches settings can change.
+  List* unjudged_qual_places = NIL;  // which statistics must not answer
+  bool sorts_at_once = false;        // kOrdered: in the first fetch, as PostgreSQL's sort does
 };
 
 // Whether the first sort key is in a physical order, so that zone maps and kernels can rank rows.

@@ -1,5 +1,6 @@
 // ScanMode::kRows.
 
+#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -32,6 +33,21 @@ class StoredRows final : public RowSource {
     return true;
   }
 
+  void Reconsider(ScanDirection next) override {
+    const uint16_t row = ready_ > 0 ? selection_[place_] : 0;
+    held_back_.clear();
+    scan_.Recompile();
+    output_.Compile(scan_.compiler());
+    if (!lists_all_blocks_) ListAllBlocks();
+    if (ready_ == 0) return;
+    ready_ = Revisit(visit_) ? static_cast<int>(selection_.size()) : 0;
+    if (ready_ > 0) output_.Prepare(scan_.batch());
+    const Rows rows = Rows(selection_).first(ready_);
+    place_ = static_cast<int>(ScanDirectionIsBackward(next)
+                                  ? std::ranges::lower_bound(rows, row) - rows.begin()
+                                  : std::ranges::upper_bound(rows, row) - rows.begin() - 1);
+  }
+
  private:
   bool Advance() {
     if (!held_back_.empty()) {
@@ -40,9 +56,14 @@ class StoredRows final : public RowSource {
       scan_.batch().ForgetInputs();
       return true;
     }
-    if (visit_ + 1 < std::ssize(visited_)) return Revisit(++visit_);
+    while (visit_ + 1 < std::ssize(visited_)) {
+      if (Revisit(++visit_)) return true;
+    }
     visit_ = std::ssize(visited_);
+    if (lists_all_blocks_) return false;
     while (const std::optional<BlockPlace> block = scan_.ClaimNext()) {
+      last_claimed_ = *block;
+      if (block->segment == BlockPlace::kTail) tail_.push_back(*block);
       scan_.MoveTo(*block);
       if (!scan_.Filter()) continue;
       if (may_go_back_) visited_.push_back(*block);
@@ -53,8 +74,30 @@ class StoredRows final : public RowSource {
   }
 
   bool Retreat() {
-    visit_ = std::max<ptrdiff_t>(visit_ - 1, -1);
-    return visit_ >= 0 && Revisit(visit_);
+    while (visit_ > 0) {
+      if (Revisit(--visit_)) return true;
+    }
+    visit_ = -1;
+    return false;
+  }
+
+  // Blocks that were skipped may have rows from now on.
+  void ListAllBlocks() {
+    lists_all_blocks_ = true;
+    const BlockPlace current = may_go_back_ && ready_ > 0 ? visited_[visit_] : last_claimed_;
+    visited_.clear();
+    for (uint32_t segment = 0; segment < scan_.segments().size(); ++segment) {
+      for (uint32_t block = 0; block < scan_.segments()[segment].blocks; ++block) {
+        visited_.push_back({segment, block, {}});
+      }
+    }
+    visited_.insert(visited_.end(), tail_.begin(), tail_.end());
+    while (const std::optional<BlockPlace> rest = scan_.ClaimTail()) visited_.push_back(*rest);
+    const auto is_current = [&](const BlockPlace& place) {
+      return ready_ > 0 && place.segment == current.segment && place.block == current.block &&
+             place.tail_ids.begin == current.tail_ids.begin;
+    };
+    if (visit_ >= 0) visit_ = std::ranges::find_if(visited_, is_current) - visited_.begin();
   }
 
   bool Revisit(ptrdiff_t visit) {
@@ -80,6 +123,9 @@ class StoredRows final : public RowSource {
   int place_ = 0;
   std::vector<BlockPlace> visited_;  // the blocks that had rows, if the scan may go back
   ptrdiff_t visit_ = -1;
+  bool lists_all_blocks_ = false;  // in visited_, whether they have rows or not
+  BlockPlace last_claimed_;
+  std::vector<BlockPlace> tail_;  // as it has been claimed
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "planner/engine/conversion.h"
 
+#include "executor/cursor_watch.h"
 #include "executor/engine/columns.h"
 #include "executor/engine/engine_node.h"
 #include "executor/expression_shapes.h"
@@ -145,12 +146,12 @@ PlanPlace PlaceOfInput(Plan* plan, const Plan* input, const PlanPlace& place) {
       below.may_stop_early = true;
       break;
     case T_Agg:
-      below.may_stop_early = false;
+      below.may_stop_early = below.is_fetched_in_parts = false;
       break;
     case T_Hash:
     case T_Sort:
       below.need.kind = OrderNeed::kNone;
-      below.may_stop_early = false;
+      below.may_stop_early = below.is_fetched_in_parts = false;
       [[fallthrough]];
     case T_Material:
       below.is_rescanned = place.is_rescanned && !place.Repeats(plan);
@@ -240,6 +241,7 @@ PlanPlace PlanPlace::Below(OrderNeed below, bool keeps_result) const {
   PlanPlace place = *this;
   place.need = below;
   place.is_in_engine = true;
+  place.is_fetched_in_parts = false;
   place.is_rescanned = is_rescanned && !keeps_result;
   return place;
 }
@@ -265,6 +267,8 @@ Plan* ConvertPlan(Plan* plan, const PlanPlace& given) {
     if (converter.tag != nodeTag(plan)) continue;
     const Conversion conversion =
         !is_allowed ? Conversion{.obstacle = "its rows may be locked or changed"}
+        : place.is_fetched_in_parts && StreamsChangeableWork(plan)
+            ? Conversion{.obstacle = "settings can change between a cursor's fetches"}
         : !IsWorthConverting(plan)
             ? Conversion{.obstacle = "it has few rows, or they come one by one"}
             : converter.convert(plan, place);
@@ -282,6 +286,8 @@ void UseEngineIn(PlannedStmt* statement, const Query* query, int cursor_options)
   bool uses_engine = false;
   PlanPlace place;
   place.uses_engine = &uses_engine;
+  place.is_fetched_in_parts =
+      (cursor_options & (CURSOR_OPT_FAST_PLAN | CURSOR_OPT_SCROLL | CURSOR_OPT_NO_SCROLL)) != 0;
   ListCell* cell = nullptr;
   foreach (cell, statement->subplans) {
     auto* plan = static_cast<Plan*>(lfirst(cell));

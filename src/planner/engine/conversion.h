@@ -33,7 +33,8 @@ struct PlanPlace {
   bool is_rechecked = false;     // its rows may be locked or changed
   bool may_stop_early = false;
   bool may_read_ahead = false;
-  bool* uses_engine = nullptr;  // of the statement
+  bool is_fetched_in_parts = false;  // by a cursor, with no node above that reads it to the end
+  bool* uses_engine = nullptr;       // of the statement
 
   // For an input of an engine node.
   PlanPlace Below(OrderNeed below, bool keeps_result = false) const;

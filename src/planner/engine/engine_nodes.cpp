@@ -1,5 +1,6 @@
 #include "planner/engine/engine_nodes.h"
 
+#include "executor/cursor_watch.h"
 #include "executor/engine/columns.h"
 #include "executor/engine/engine_node.h"
 #include "executor/engine/key_types.h"
@@ -111,7 +112,8 @@ Plan* MakeOrderedEngineNode(Replacement node, const List* order, const PlanPlace
       need.columns = bms_add_member(need.columns, leaf);
   }
   List* row_quals =
-      CanRunOnBatches(AsExpr(OverLeaves(node.quals, LeavesIn(node.quals, false), OUTER_VAR)))
+      CanRunOnBatches(AsExpr(OverLeaves(node.quals, LeavesIn(node.quals, false), OUTER_VAR))) &&
+              !(place.is_fetched_in_parts && MayChangeBetweenFetches(node.quals))
           ? NIL
           : node.quals;
   if (row_quals != NIL || need.limited_columns != nullptr) need = {need.kind, need.columns};
