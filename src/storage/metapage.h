@@ -55,8 +55,8 @@ struct Metapage {
   uint64_t evictions = 0;
   // About when the oldest row that awaits group commit was written; 0 if that is not known.
   TimestampTz tail_since = 0;
-  // The most rows that retention has found, and the bytes of the indexes that hold TIDs when it
-  // last looked.
+  // The most rows, living or not, that retention or VACUUM has found, and the bytes that the
+  // indexes which hold TIDs last had.
   uint64_t most_rows = 0;
   uint64_t tid_index_bytes = 0;
   // Routes (storage/routes.h) have been made by this column, for the ids below `routed_end`.

@@ -52,6 +52,8 @@ struct TableSummary {
   TimestampTz tail_since = 0;
   // Whether replaced, expired or aborted data is waiting for Reclaim.
   bool has_garbage = false;
+
+  uint64_t LiveRows() const;
 };
 
 // What `snapshot` sees. Reads the whole tail. Needs only AccessShareLock.

@@ -5,6 +5,7 @@
 #include "pg/guard.h"
 #include "storage/metapage.h"
 #include "storage/visibility.h"
+#include "table/upkeep/tid_index_use.h"
 #include "worker/job_history.h"
 #include "worker/relation_state.h"
 #include "worker/retention.h"
@@ -99,8 +100,9 @@ Expiry MaintainedTable::ApplyRetention(std::optional<int64_t> cutoff) const {
     // retention was lifted is never dropped by it.
     const FreshSnapshot snapshot;
     pg::Call(AcceptInvalidationMessages);
-    if (OptionsOf(table_).retention_bytes)
-      RecordIndexSizes(table_, Summarize(table_, snapshot.get()));
+    if (OptionsOf(table_).retention_bytes) {
+      TidIndexUse(table_, snapshot.get(), Summarize(table_, snapshot.get()).LiveRows()).Record();
+    }
     if (!cutoff) cutoff = RetentionCutoff(table_, snapshot.get());
     if (!cutoff) return;
     expiry = ExpireWindows(table_, snapshot.get(), *cutoff, false);

@@ -14,11 +14,6 @@ bool HasLocalTimes(Relation table);
 int64_t AsColumnTime(Relation table, TimestampTz moment);
 int64_t CutoffOfAge(Relation table, const Interval& age);
 
-// Whether the table's segments and indexes take more than its retention_size.
-bool ExceedsRetentionSize(Relation table, const TableSummary& summary);
-// Before rows are dropped by size: keeps what a row costs in the indexes that do not shrink.
-void RecordIndexSizes(Relation table, const TableSummary& summary);
-
 // By retention and retention_size. Nothing if the table has neither, or only fits its size.
 std::optional<int64_t> RetentionCutoff(Relation table, Snapshot snapshot);
 

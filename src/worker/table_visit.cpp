@@ -9,6 +9,7 @@
 #include "worker/attempt.h"
 #include "worker/retention.h"
 #include "worker/settings.h"
+#include "worker/size_cap.h"
 
 namespace columnar {
 namespace {
@@ -38,7 +39,6 @@ TimestampTz GroupCommitDue(const TableSummary& summary, const TableOptions& opti
 // Now if some row may have expired; otherwise about when the first will.
 TimestampTz RetentionDue(Relation table, const TableSummary& summary, const TableOptions& options,
                          const TimeWindows& windows) {
-  if (ExceedsRetentionSize(table, summary)) return DT_NOBEGIN;
   if (!options.retention) return DT_NOEND;
   // Finding old rows in the tail means reading it, which is not worth it if they leave it soon.
   if (summary.tail_rows > 0 && options.group_commit_interval_us > Naps(kMostNapsBetweenRepeats)) {
@@ -114,7 +114,9 @@ void TableVisit::Assess(Relation table) {
   summary_ = Summarize(table, snapshot.get());
 
   needed_from_[Task::kGroupCommit] = GroupCommitDue(summary_, options);
-  needed_from_[Task::kRetention] = RetentionDue(table, summary_, options, windows);
+  needed_from_[Task::kRetention] = ExceedsRetentionSize(table, snapshot.get(), summary_)
+                                       ? DT_NOBEGIN
+                                       : RetentionDue(table, summary_, options, windows);
   if (summary_.has_garbage) needed_from_[Task::kReclaim] = DT_NOBEGIN;
   if (HasMissingIndexParts(table, snapshot.get()) || NeedsRoutes(table, snapshot.get())) {
     needed_from_[Task::kIndex] = DT_NOBEGIN;

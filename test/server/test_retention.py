@@ -93,6 +93,59 @@ def test_size_weighs_the_windows_of_a_shared_segment(db):
     assert days_left(db) == list(range(52))
 
 
+def test_size_weighs_rows_as_they_are_compressed(db):
+    db.execute("CREATE TABLE t (at timestamptz, body text) USING columnar;"
+               "INSERT INTO t SELECT now() - g / 100 * interval '24 h', CASE WHEN g < 300 THEN "
+               "g || repeat('x', 10000) ELSE md5(g::text) || md5(g || ' ') END "
+               "FROM generate_series(0, 5999) g")
+    compact(db, "t")
+    limit = figure(db, "stored_bytes") * 2 // 3
+    expire_under(db, f"retention_size = '{limit} bytes'")
+    assert limit * 0.7 < figure(db, "stored_bytes") <= limit
+
+
+@pytest.mark.parametrize("ending", [[], ["ROLLBACK"], ["ROLLBACK", "VACUUM t"]], ids=len)
+def test_size_charges_no_row_for_the_index_entries_of_a_failed_load(ending, db, connect):
+    fill_days(db, rows_a_day=100)
+    db.execute("CREATE INDEX ON t (body); ALTER TABLE t SET (retention_size = '500kB')")
+    loader = connect()
+    loader.execute("BEGIN; INSERT INTO t SELECT now(), md5(g::text) "
+                   "FROM generate_series(1, 20000) g")
+    for statement in ending:
+        loader.execute(statement)
+    db.execute("SELECT columnar.expire('t')")
+    assert figure(db, "rows") == 1000
+
+
+def test_size_keeps_as_many_days_while_an_old_snapshot_swells_a_btree(db, connect):
+    db.execute("CREATE TABLE t (at timestamptz, id text PRIMARY KEY) USING columnar "
+               "WITH (retention_size = '300kB')")
+    connect().execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    kept = []
+    for day in range(20, 0, -1):
+        db.execute(f"INSERT INTO t SELECT now() - {day} * interval '24 h', md5(g || ' {day}') "
+                   "FROM generate_series(1, 500) g")
+        db.execute("SELECT columnar.expire('t')")
+        kept.append(len(days_left(db)))
+    assert 3 <= min(kept[5:]) and max(kept) <= 7, kept
+
+
+def test_size_reads_only_the_segments_that_it_cuts(db):
+    db.execute("CREATE TABLE t (at timestamptz, body text) USING columnar WITH (compression = none,"
+               "partition_interval = '2 days', compaction_time_threshold = '1 day');"
+               "INSERT INTO t SELECT date_bin('2 days', now(), '2000-01-01Z') - g / 100 * "
+               "interval '1 h', md5(g::text) || md5(g || ' ') FROM generate_series(100, 48099) g")
+    compact(db, "t")
+    size = figure(db, "stored_bytes")
+    with db.transaction(force_rollback=True):
+        db.execute("ALTER TABLE t SET (partition_interval = '1 hour', "
+                   f"retention_size = '{size * 3 // 4} bytes')")
+        plan = value(db, "EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) "
+                         "SELECT * FROM columnar.expire('t', dry_run => true)")[0]["Plan"]
+    assert 110 < plan["Actual Rows"] < 135
+    assert plan["Shared Hit Blocks"] + plan["Shared Read Blocks"] < size / 8192
+
+
 @pytest.mark.parametrize("junk_time", ["NULL", "now() + '10 years'"])
 def test_size_lets_no_unremovable_rows_push_out_the_rest(junk_time, db):
     fill_days(db, rows_a_day=5)
@@ -109,6 +162,19 @@ def test_size_does_not_count_what_a_merge_will_free(db):
     db.execute("UPDATE t SET body = upper(body) WHERE body < 'id e'")
     expire_under(db, f"retention_size = '{limit} bytes'")
     assert figure(db, "rows") == 20000
+
+
+def test_size_does_not_count_long_rows_that_a_merge_will_free(db):
+    db.execute("CREATE TABLE t (at timestamptz, k int, body text) USING columnar;"
+               "INSERT INTO t SELECT now() - g % 5 * interval '24 h', g, (SELECT string_agg("
+               "md5(g || ' ' || j), '') FROM generate_series(1, (g % 4 = 0)::int * 100) j) "
+               "FROM generate_series(1, 1000) g")
+    compact(db, "t")
+    limit = figure(db, "stored_bytes") * 3 // 2
+    with db.transaction():
+        db.execute("UPDATE t SET k = -k WHERE body IS NOT NULL")
+        expire_under(db, f"retention_size = '{limit} bytes'")
+    assert figure(db, "rows") == 1000
 
 
 @pytest.mark.parametrize("zone", ["Asia/Tokyo", "America/Lima"])

@@ -3,17 +3,11 @@
 #include "table/callbacks/install.h"
 #include "table/maintenance.h"
 #include "table/upkeep/reclaim.h"
+#include "table/upkeep/tid_index_use.h"
 #include "table/upkeep/vacuum_indexes.h"
 
 namespace columnar {
 namespace {
-
-double CountLiveRows(Relation table, Snapshot snapshot) {
-  const TableSummary summary = Summarize(table, snapshot);
-  uint64_t rows = summary.tail_rows;
-  for (const auto& segment : summary.segments) rows += segment.entry.rows - segment.deleted_rows;
-  return static_cast<double>(rows);
-}
 
 struct ReclaimedTable {
   TransactionId horizon;
@@ -29,9 +23,10 @@ ReclaimedTable ReclaimForVacuum(Relation table, TransactionId freeze_limit) {
   const TransactionId horizon = ReclaimHorizon(table, snapshot->xmin);
   const TransactionId frozen =
       ReclaimAndFreeze(table, horizon, TransactionIdOlder(freeze_limit, horizon));
-  const double live_rows = CountLiveRows(table, snapshot);
+  const uint64_t live_rows = Summarize(table, snapshot).LiveRows();
+  TidIndexUse(table, snapshot, live_rows).Record();
   pg::Call([&] { UnregisterSnapshot(snapshot); });
-  return {horizon, frozen, LowestIdInUse(table, horizon), live_rows};
+  return {horizon, frozen, LowestIdInUse(table, horizon), static_cast<double>(live_rows)};
 }
 
 // Returns whether the table has indexes. Has no object with a destructor.

@@ -39,19 +39,12 @@ void ExpiryCensus::CountSegment(SegmentEntry segment) {
 }
 
 void ExpiryCensus::CountTail() {
-  std::vector<bool> wanted(reader_.types().size());
-  wanted[windows_.column() - 1] = true;
-  RowBatch batch;
-  for (auto range = reader_.TailRangeFrom(0); range; range = reader_.TailRangeFrom(range->end)) {
-    reader_.ReadTail(*range, wanted, batch);
-    ForEachWindowStretch(windows_, batch.columns[windows_.column() - 1],
-                         [&](int64_t number, uint32_t first, uint32_t end) {
-                           if (number >= first_kept_) return;
-                           expired_[number].rows += end - first;
-                           with_rows_elsewhere_.insert(number);
-                           has_rows_in_tail_ = true;
-                         });
-  }
+  CountTailRowsByWindow(reader_, windows_, [&](int64_t number, uint32_t rows) {
+    if (number >= first_kept_) return;
+    expired_[number].rows += rows;
+    with_rows_elsewhere_.insert(number);
+    has_rows_in_tail_ = true;
+  });
 }
 
 void ExpiryCensus::JoinStretches() {

@@ -49,8 +49,6 @@ class Reclaimer {
     ReclaimBlobs();
     ReclaimNotesOnRows();
     ReclaimMarks();
-    if (dead_rows_ > 0)
-      UpdateMetapage(table_, [&](Metapage& meta) { meta.dead_rows += dead_rows_; });
   }
 
  private:
@@ -79,6 +77,11 @@ class Reclaimer {
     if (HasTidIndex(table_)) pg::Call([] { XLogFlush(XactLastRecEnd); });
   }
 
+  // Before they go where that is possible, so that no interruption and no reader misses them.
+  void CountAsDead(uint64_t rows) {
+    if (rows > 0) UpdateMetapage(table_, [&](Metapage& meta) { meta.dead_rows += rows; });
+  }
+
   void NoteRemoved(IdRange ids) {
     removed_.begin = std::min(removed_.begin, ids.begin);
     removed_.end = std::max(removed_.end, ids.end);
@@ -90,13 +93,13 @@ class Reclaimer {
       pg::CheckForInterrupts();
       if (!IsOld(segment.removed) && !IsOldAndAborted(segment.created)) continue;
       if (Stands(segment.created)) Announce(horizon_);
-      RemoveSegmentEntry(table_, segment.id);
-      NoteRemoved(segment.ids());
       // An aborted load's rows may have index entries too.
       if (Stands(segment.expired()) ||
           (!Stands(segment.created) && !segment.Has(SegmentEntry::kCompacted))) {
-        dead_rows_ += segment.rows;
+        CountAsDead(segment.rows);
       }
+      RemoveSegmentEntry(table_, segment.id);
+      NoteRemoved(segment.ids());
     }
   }
 
@@ -167,6 +170,7 @@ class Reclaimer {
   // what it should be given.
   std::optional<TransactionId> ReclaimTailRange(IdRange range, const TailDeleters& deleters) {
     std::optional<TransactionId> unannounced;
+    uint64_t aborted_rows = 0;
     const auto may_change = [&](TransactionId limit) {
       if (!IsAnnounced(limit)) unannounced = limit;
       return IsAnnounced(limit);
@@ -177,7 +181,7 @@ class Reclaimer {
         return false;
       }
       if (IsOldAndAborted(stamps.inserted)) {
-        ++dead_rows_;
+        ++aborted_rows;
         return false;
       }
       if (IsAborted(stamps.moved)) stamps.moved = {};
@@ -186,6 +190,7 @@ class Reclaimer {
       }
       return true;
     });
+    CountAsDead(aborted_rows);
     return unannounced;
   }
 
@@ -208,12 +213,13 @@ class Reclaimer {
   // The dead rows that may have lost their last copy. Shortens `range` if they are many.
   std::vector<RowId> ListDeadRows(IdRange& range) {
     std::vector<RowId> ids;
+    uint64_t newly_dead = 0;
     MarkCursor marks(table_, range);
     while (const auto mark = marks.Next()) {
       if (!IsOld(mark->deleted())) continue;
       if (mark->deleted().xid != FrozenTransactionId) {
         Announce(horizon_);
-        ++dead_rows_;
+        ++newly_dead;
       } else if (!TransactionIdIsValid(freeze_before_) &&
                  (mark->id < removed_.begin || mark->id >= removed_.end)) {
         continue;
@@ -224,6 +230,7 @@ class Reclaimer {
         break;
       }
     }
+    CountAsDead(newly_dead);
     return ids;
   }
 
@@ -251,7 +258,6 @@ class Reclaimer {
   TransactionId freeze_before_;
   TransactionId announced_ = InvalidTransactionId;
   IdRange removed_ = {kNoRowId, 0};
-  uint64_t dead_rows_ = 0;
 };
 
 // Truncating locks the table on standbys too, so only VACUUM does it for a few pages.

@@ -26,6 +26,12 @@ bool HasGarbage(Relation table) {
 
 }  // namespace
 
+uint64_t TableSummary::LiveRows() const {
+  uint64_t rows = tail_rows;
+  for (const Segment& segment : segments) rows += segment.entry.rows - segment.deleted_rows;
+  return rows;
+}
+
 TimestampTz TailSince(Relation table) {
   const TimestampTz since = ReadMetapage(table).tail_since;
   // Version 1 did not date the tail, and a group commit that is rolled back leaves it undated.

@@ -8,13 +8,18 @@
 
 namespace columnar {
 
-// Tells how many rows of a segment, less the deleted ones, lie in which window. A window may come
-// more than once. It reads the time column, unless the segment's entry tells.
-void CountRowsByWindow(const TableReader& reader, const SegmentEntry& segment,
-                       const TimeWindows& windows,
-                       const std::function<void(int64_t window, uint32_t rows)>& count);
+// A window may come more than once.
+using WindowCounter = std::function<void(int64_t window, uint32_t rows)>;
 
-// The share of a segment's size that each of its windows has, by the lengths of their rows.
+// Tells how many rows of a segment, less the deleted ones, lie in which window. It reads the time
+// column, unless the segment's entry tells.
+void CountRowsByWindow(const TableReader& reader, const SegmentEntry& segment,
+                       const TimeWindows& windows, const WindowCounter& count);
+// The same for the tail. The table must have a time column.
+void CountTailRowsByWindow(const TableReader& reader, const TimeWindows& windows,
+                           const WindowCounter& count);
+
+// About the share of a segment's size that each of its windows has. It reads every column.
 std::map<int64_t, double> SharesOfWindows(const TableReader& reader, const SegmentEntry& segment,
                                           const TimeWindows& windows);
 
