@@ -1,30 +1,23 @@
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
+#include <array>
+#include <vector>
 
-#include "ingest/formats/container_log.h"
-#include "ingest/formats/entry_reader.h"
+#include "ingest/formats/stream_assembler.h"
 
 namespace columnar::ingest {
 
-// Where a line starts.
-struct Place {
-  uint64_t offset = 0;
-  int64_t line_number = 1;
-};
-
-// Joins the lines of a log into entries, so that a stack trace stays with its line.
+// Joins the lines of a log into entries. In a container's, those of stdout and stderr are mixed.
 class EntryAssembler {
  public:
-  // `has_time` is false if the entry had none, and the record's is not set.
-  using Sink = std::function<void(LogRecord& record, bool has_time)>;
+  EntryAssembler(EntryReader& reader, Calendar& calendar, const StreamAssembler::Sink& sink);
 
-  EntryAssembler(EntryReader& reader, Calendar& calendar, Sink sink)
-      : reader_(reader), calendar_(calendar), sink_(std::move(sink)) {}
+  // For lines that start at an earlier open_place(). Up to `last_line`, they were added then too,
+  // and only the entries that begin at `open_lines` were not finished.
+  void Resume(int64_t last_line, std::vector<int64_t> open_lines);
 
-  // An entry reaches the sink once the next begins. Throws a Refusal that names the line.
+  // An entry reaches the sink once the next of its stream begins. Throws a Refusal that names the
+  // line.
   void Add(std::string_view line, Place place);
   void Finish();
 
@@ -32,26 +25,16 @@ class EntryAssembler {
   std::optional<Place> open_place() const;
 
  private:
-  void AddPiece(ContainerLine piece, Place place);
-  void FinishPieces();
-  void AddUnwrapped(std::string_view line, Place place, const ContainerLine* wrapper);
-  bool BelongsToOpenEntry(std::string_view line, const LineShape& shape) const;
-  void FinishEntry();
+  struct Stream {
+    StreamAssembler entries;
+    size_t bytes_of_others = 0;  // Since its open place.
+    bool has_resumed = false;
+  };
 
   EntryReader& reader_;
-  Calendar& calendar_;
-  Sink sink_;
-
-  std::optional<ContainerLine> pieces_;
-  Place pieces_place_;
-
-  std::optional<Place> place_;  // Of the open entry, to which the rest refers.
-  LogRecord record_;
-  LineShape::Kind kind_ = LineShape::Kind::kText;
-  bool has_time_ = false;
-  bool starts_with_time_ = false;
-  std::string stream_;
-  std::string blank_lines_;  // Part of the entry only if more of it follows.
+  std::array<Stream, 3> streams_;  // stdout, stderr, and all other lines.
+  int64_t last_known_line_ = 0;
+  std::vector<int64_t> open_lines_;
 };
 
 }  // namespace columnar::ingest

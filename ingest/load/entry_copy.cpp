@@ -22,6 +22,9 @@ EntryCopy::EntryCopy(Connection& connection, const Table& table, const Reading& 
       old_rows_(from.open_rows) {
   reader_.set_time_format(reading.time.format);
   calendar_.set_previous(from.last_time);
+  std::vector<int64_t> open_lines(old_rows_.size());
+  std::ranges::transform(old_rows_, open_lines.begin(), &OpenRow::line_number);
+  assembler_.Resume(from.lines, std::move(open_lines));
 }
 
 void EntryCopy::AddLines(LineCutter& cutter) {

@@ -119,6 +119,29 @@ def test_a_file_cut_anywhere_and_loaded_as_it_grows_equals_the_whole(load_files,
     assert bodies(db) == [*ENTRIES, "json"]
 
 
+def test_the_streams_of_a_container_do_not_split_each_other(load_files, db, tmp_path):
+    generator, waiting, entries = random.Random(1), {}, []
+    for stream in ["stdout", "stderr"]:
+        for n in range(8):
+            lines = [f"ERROR {stream} {n}"] + [f"\tat frame{k}" for k in range(n % 3)]
+            entries.append("\n".join(lines))
+            for line in lines:
+                waiting.setdefault(stream, []).extend([f"P {line[:4]}", f"F {line[4:]}"])
+    order = generator.sample([stream for stream in waiting for _ in waiting[stream]], 60)
+    data = "".join(f"2026-03-01T12:00:00Z {stream} {waiting[stream].pop(0)}\n" for stream in order)
+    path = tmp_path / "0.log"
+    for cut in [*sorted(generator.sample(range(len(data)), 14)), len(data)]:
+        path.write_text(data[:cut])
+        load_files(path)
+    assert sorted(bodies(db)) == sorted(entries)
+
+    for _ in range(2):  # By then stderr's last entry is too far back to be read again.
+        append(path, [f"2026-03-01T12:00:01Z stdout F INFO {'x' * 400_000}"] * 3)
+        load_files(path)
+    assert sorted(body for body in bodies(db) if len(body) < 100) == sorted(entries)
+    assert len(bodies(db)) == len(entries) + 6
+
+
 def test_rotated_files_are_continued(load_files, db, tmp_path):
     path, banner = tmp_path / "app.log", f"{NOON} the same first line {'=' * 80}"
     append(path, [banner, *numbered(1, 5)])
