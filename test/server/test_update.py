@@ -116,3 +116,17 @@ def test_a_dump_from_before_the_update_restores(old, new_cluster):
     with restored.connect() as connection:
         assert_whole(connection)
         work(connection, 6000)
+
+
+def test_an_old_target_does_not_sum_averages(db):
+    """As a dump of version 1 has it, which took any aggregate."""
+    db.execute("""
+        CREATE TABLE t (k int, v int); CREATE TABLE means (k int, mean numeric);
+        CREATE VIEW v WITH (CONTINUOUS, target = means) AS SELECT k, avg(v) FROM t GROUP BY 1;
+        UPDATE pg_trigger SET tgargs = overlay(tgargs PLACING 'format=1' FROM 1)
+        WHERE tgname = 'continuous_view';
+        ALTER TABLE means ADD PRIMARY KEY (k);
+        INSERT INTO t VALUES (1, 10), (1, 20); INSERT INTO t VALUES (2, 5)""")
+    with pytest.raises(errors.FeatureNotSupported, match='cannot combine column "mean"'):
+        db.execute("INSERT INTO t VALUES (3, 1), (1, 30)")
+    assert rows(db, "TABLE means ORDER BY k") == [(1, 15), (2, 5)]

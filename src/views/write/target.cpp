@@ -94,8 +94,8 @@ bool AggregatesAnywhere(Query* query) {
       ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
       errmsg("continuous view \"%s\" cannot combine %s across the loads that share a key of \"%s\"",
              get_rel_name(view.view), what, get_rel_name(view.target)),
-      errhint("Store sums, counts, minimums and maximums, and compute the rest when you read "
-              "them. Or use a view without a target."));
+      errhint("Create the view with sums, counts, minimums and maximums, and compute the rest "
+              "when you read them. Or create it without a target."));
 }
 
 // How the `index`th column of a load meets the value that the target has for the same key.
@@ -109,9 +109,22 @@ Combining CombiningOfColumn(const ContinuousView& view, int index) {
   if (how != Combining::kImpossible &&
       TypeCategory(getBaseType(type)) == TypeCategory(TypeOf(result)))
     return how;
-  // Refusing would stop the writers of a view that exists already.
-  if (view.options.format == 1) return by_type;
-  RefuseToCombine(view, psprintf("column \"%s\"", get_attname(view.target, column, false)));
+  // Version 1 promised the newer value for anything but a number.
+  return view.options.format == 1 && by_type == Combining::kSame ? by_type : Combining::kImpossible;
+}
+
+// As an error names it. Null if loads that share the key can be put together.
+const char* FindUncombinedColumn(const ContinuousView& view) {
+  const Bitmapset* primary_key = FilledPrimaryKey(view);
+  const List* columns = primary_key == nullptr ? NIL : view.program->target_columns;
+  for (int index = 0; index < list_length(columns); ++index) {
+    const int column = list_nth_int(columns, index);
+    if (!bms_is_member(column - FirstLowInvalidHeapAttributeNumber, primary_key) &&
+        CombiningOfColumn(view, index) == Combining::kImpossible) {
+      return psprintf("column \"%s\"", get_attname(view.target, column, false));
+    }
+  }
+  return nullptr;
 }
 
 struct CombiningSql {
@@ -143,7 +156,8 @@ CombiningSql SqlOf(Combining how) {
   }
 }
 
-char* TargetStatement(const ContinuousView& view) {
+// Without `combines`, it leaves out each row whose key is taken.
+char* TargetStatement(const ContinuousView& view, bool combines) {
   const Bitmapset* primary_key = FilledPrimaryKey(view);
   SqlList names, values, key_names, key_values, updates;
   int index = 0;
@@ -154,8 +168,9 @@ char* TargetStatement(const ContinuousView& view) {
       value = CastToColumn(value, view.target, column);
       key_names.Add(name);
       key_values.Add(value);
-    } else if (const Combining how =
-                   primary_key == nullptr ? Combining::kSame : CombiningOfColumn(view, index - 1);
+    } else if (const Combining how = primary_key == nullptr || !combines
+                                         ? Combining::kSame
+                                         : CombiningOfColumn(view, index - 1);
                how != Combining::kSame) {
       const CombiningSql sql = SqlOf(how);
       // A NULL is the result for no values, and must not decide an AND or an OR.
@@ -179,7 +194,7 @@ char* TargetStatement(const ContinuousView& view) {
       "ON CONFLICT (%s) DO %s",
       insert, key_values.text, values.text, kLoadName, key_values.text, key_values.text,
       key_names.text,
-      updates.text == nullptr ? "NOTHING" : psprintf("UPDATE SET %s", updates.text));
+      updates.text == nullptr || !combines ? "NOTHING" : psprintf("UPDATE SET %s", updates.text));
 }
 
 }  // namespace
@@ -200,6 +215,7 @@ Query* SelectFromTarget(const Query* definition, Oid target) {
 
 void CheckTarget(const ContinuousView& view) {
   if (FilledPrimaryKey(view) == nullptr) return;
+  if (const char* column = FindUncombinedColumn(view)) RefuseToCombine(view, column);
   bool tests_aggregate = HasAggregate(view.query->havingQual);
   if (!view.sources.is_linear) {
     ForEachQuery(view.query, [&](const Query* level) {
@@ -222,12 +238,18 @@ void WriteToTarget(const ContinuousView& view, Tuplestorestate* rows) {
 
   ViewProgram* program = view.program;
   SPIPlanPtr plan = program->is_outdated ? nullptr : program->target_plan;
+  const char* uncombined = nullptr;
   if (plan == nullptr) {
-    plan = SPI_prepare(TargetStatement(view), 0, nullptr);
-    if (!program->is_outdated && SPI_keepplan(plan) == 0) program->target_plan = plan;
+    // Version 1 made such views, and a key may have been added to the target since.
+    uncombined = FindUncombinedColumn(view);
+    plan = SPI_prepare(TargetStatement(view, uncombined == nullptr), 0, nullptr);
+    if (!program->is_outdated && uncombined == nullptr && SPI_keepplan(plan) == 0)
+      program->target_plan = plan;
   }
   const int result = SPI_execute_plan(plan, nullptr, nullptr, false, 0);
   if (result < 0) elog(ERROR, "could not write to the target: %s", SPI_result_code_string(result));
+  if (uncombined != nullptr && static_cast<int64>(SPI_processed) < tuplestore_tuple_count(rows))
+    RefuseToCombine(view, uncombined);
   SPI_finish();
   RestoreIdentity(saved);
 }
