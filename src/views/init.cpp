@@ -16,6 +16,8 @@
 #include "views/read/state_scan.h"
 #include "views/upkeep/activity.h"
 #include "views/upkeep/restore.h"
+#include "views/write/arrivals.h"
+#include "views/write/departures.h"
 #include "views/write/direct_capture.h"
 #include "views/write/pending.h"
 #include "views/write/row_moves.h"
@@ -112,7 +114,7 @@ void ProcessViewUtility(const pg::UtilityCall& call) {
   } else {
     call.Run();
   }
-  if (is_load) ApplyPending(first_command);
+  if (is_load) FinishCommands(first_command);
   if (!is_transaction_control) FinishSourceChanges();
 }
 
@@ -124,6 +126,8 @@ void InitViews() {
   InitActivity();
   InitMarks();
   InitPending();
+  InitArrivals();
+  InitDepartures();
   InitStatePath();
   InitSourceDdl();
   InitRowMoves();

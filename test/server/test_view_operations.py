@@ -258,7 +258,7 @@ def test_crashes_and_a_standby(new_cluster, new_standby):
             INSERT INTO mixed SELECT 1 FROM generate_series(1, 5000);
             INSERT INTO mixed VALUES (2), (3);
             CREATE VIEW emptied WITH (CONTINUOUS) AS SELECT count(*) FROM mixed;
-            DROP TABLE dropped""")
+            CREATE TABLE saved AS TABLE dropped; DROP TABLE dropped""")
         own.create(COUNTS)
         own.create(HIGHEST)
         db.execute("CREATE VIEW lost WITH (CONTINUOUS) AS SELECT count(*) FROM fleeting")
@@ -270,6 +270,16 @@ def test_crashes_and_a_standby(new_cluster, new_standby):
     with database.connect() as db:
         own.check(db)
         assert value(db, "TABLE lost") == 0
+        # The marks that told of the dropped partition are gone, before a repair and after it.
+        for first in ["SELECT", "SELECT columnar.vacuum_continuous_view('emptied')"]:
+            with db.transaction(force_rollback=True):
+                db.execute(f"{first}; ALTER TABLE mixed ATTACH PARTITION saved FOR VALUES IN (3)")
+                assert value(db, "TABLE emptied") == 5001
+            for rest in ["INSERT INTO saved VALUES (3); ALTER TABLE mixed ATTACH PARTITION saved "
+                         "FOR VALUES IN (3)", "CREATE TABLE again PARTITION OF mixed DEFAULT;"
+                         "INSERT INTO mixed TABLE saved"]:
+                with pytest.raises(psycopg.Error, match="twice"):
+                    db.execute(f"{first}; {rest}")
         db.execute("ALTER TABLE mixed DETACH PARTITION passing; ANALYZE mixed")
         assert value(db, "TABLE emptied") == 5001
     with database.on(new_standby(cluster)).connect() as standby:

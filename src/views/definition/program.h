@@ -23,6 +23,7 @@ struct ViewProgram {
   SingleRowProgram* single_row;
   PlannedStmt* few_rows_plan;
   SPIPlanPtr target_plan;
+  List* partition_places;  // for departures.cpp
 };
 
 namespace views {

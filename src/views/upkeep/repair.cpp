@@ -10,6 +10,7 @@
 #include "views/compute/row_rights.h"
 #include "views/definition/program.h"
 #include "views/read/state_cursor.h"
+#include "views/write/departures.h"
 #include "views/write/state_writer.h"
 #include "views/write/target.h"
 
@@ -135,7 +136,10 @@ bool ReplaceRegion(const ContinuousView& view, const Marks& marks, RepairRequest
       if (!frozen.Contains(states.time)) writer.Append(StateKind::kLive, values, nulls);
     });
   }
-  if (!view.inserts_only && marks.barrier_count == 0) writer.Mark(MarkKind::kBarrier, {});
+  if (!view.inserts_only && marks.barrier_count == 0) {
+    writer.Mark(MarkKind::kBarrier, {});
+    NoteLostDepartures(&writer);
+  }
   if (marks.has_old_buckets) writer.Mark(MarkKind::kRebucketed, {});
   writer.Close();
   return true;

@@ -10,6 +10,7 @@
 #include "views/definition/joined_keys.h"
 #include "views/definition/program.h"
 #include "views/upkeep/restore.h"
+#include "views/write/arrivals.h"
 #include "views/write/pending.h"
 #include "views/write/row_moves.h"
 
@@ -235,6 +236,8 @@ COLUMNAR_SQL_FUNCTION(columnar_capture_row) {
     event = RowEvent::kUpdate;
   if (site.view->inserts_only && (site.has_old || event == RowEvent::kUpdate))
     PG_RETURN_BOOL(false);
+  if (!site.has_old && event != RowEvent::kUpdate)
+    NoteArrivingRows(*site.view, PG_GETARG_OID(CaptureArgument::kNewTable), 1);
   if (site.has_old) CaptureRow(site, event, true, old_row);
   if (site.has_new) CaptureRow(site, event, false, new_row);
   PG_RETURN_BOOL(false);

@@ -11,6 +11,7 @@
 #include "views/definition/program.h"
 #include "views/upkeep/restore.h"
 #include "views/upkeep/retention.h"
+#include "views/write/arrivals.h"
 #include "views/write/departures.h"
 #include "views/write/state_writer.h"
 #include "views/write/target.h"
@@ -157,7 +158,7 @@ Footprint RemoveRows(StateWriter* writer, const LeavingRows& rows) {
 void AttachRows(StateWriter* writer, Oid source, Oid partition) {
   const ContinuousView& view = *writer->view;
   if (!FollowsRowsOf(view, source)) return writer->Mark(MarkKind::kWhole);
-  const bool has_departures = ReadMarks(view, GetActiveSnapshot()).departure_count > 0;
+  const bool has_departures = HasDepartures(view);
   if ((view.inserts_only && !has_departures) || !MayComputeStates(writer)) return;
   ComputedStates states = ComputeFromTable(view, partition);
   const TimeSpan counted =
@@ -196,6 +197,7 @@ void ApplyRowChanges(const ContinuousView& view, const RowChanges& changes) {
       ApplyInserts(&writer, changes, ComputeFromColumns(view, *changes.inserted_columns));
     if (changes.inserted != nullptr)
       ApplyInserts(&writer, changes, ComputeFromRows(view, changes.inserted));
+    NoteArrivingTimes(view, changes.command, writer.touched);
     if (changes.deleted != nullptr) ApplyDeletes(&writer, changes);
     PopActiveSnapshot();
   } else {

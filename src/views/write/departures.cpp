@@ -1,5 +1,7 @@
 #include "views/write/departures.h"
 
+#include <bit>
+
 #include "base/assertion.h"
 #include "pg/nodes.h"
 #include "views/aggregates/aggregate_parts.h"
@@ -10,29 +12,51 @@
 #include "views/definition/program.h"
 #include "views/read/state_cursor.h"
 #include "views/upkeep/repair.h"
+#include "views/write/row_sample.h"
 
 namespace columnar::views {
 namespace {
 
-// A mark's note is the footprint's sum in hexadecimal, then a space and the bounds if they are
-// known.
+bool copied_rows_are_new = false;
+
+// One row that is the same as a departed one may be so by chance.
+constexpr int kLeastRowsOfCopy = 2;
+
+// A mark's note is the footprint's sum in hexadecimal, the sample, and then a space and the bounds
+// if they are known. A mark without a note stands for partitions of which only the span is known.
 struct Departure {
-  uint64_t sum;
-  const char* bounds;
+  uint64_t sum = 0;
+  RowSample sample;
+  const char* bounds = nullptr;
 };
 
+bool IsVague(const StoredMark& mark) { return mark.note == nullptr; }
+
 Departure DecodeDeparture(const StoredMark& mark) {
-  if (mark.note == nullptr) return {0, nullptr};
+  if (IsVague(mark)) return {};
   char* end = nullptr;
   const uint64_t sum = strtoull(mark.note, &end, 16);
-  return {sum, *end == ' ' ? end + 1 : nullptr};
+  const RowSample sample = RowSample::Decode(&end);
+  return {sum, sample, *end == ' ' ? end + 1 : nullptr};
 }
 
-void MarkDeparture(StateWriter* writer, TimeSpan span, Departure departure) {
-  if (span.IsEmpty()) return;
-  char* note = psprintf("%llx", static_cast<unsigned long long>(departure.sum));
+void MarkDeparture(StateWriter* writer, TimeSpan span, const Departure& departure) {
+  char* note =
+      psprintf("%llx%s", static_cast<unsigned long long>(departure.sum), departure.sample.Encode());
   if (departure.bounds != nullptr) note = psprintf("%s %s", note, departure.bounds);
   writer->Mark(MarkKind::kDeparted, span, note);
+}
+
+void NoteDeparture(StateWriter* writer, Oid partition, const Footprint& rows, const char* bounds) {
+  const ContinuousView& view = *writer->view;
+  MarkDeparture(writer, rows.span, {rows.sum, RowSample::Of(view, partition), bounds});
+  // Every session has to forget what MayMeetDepartures has found.
+  CacheInvalidateRelcacheByRelid(view.marks);
+}
+
+bool CanLoseDepartures(const ContinuousView& view) {
+  return get_rel_persistence(view.marks) == RELPERSISTENCE_UNLOGGED &&
+         get_rel_relkind(view.sources.driver) == RELKIND_PARTITIONED_TABLE;
 }
 
 template <typename Test>
@@ -89,18 +113,69 @@ bool RemoveFromHistory(StateWriter* writer, ComputedStates* states, TimeSpan spa
   return true;
 }
 
+bool IsHandedOn(const ContinuousView& view, TimeSpan span, TimeSpan frozen) {
+  return !span.Intersection(frozen).IsEmpty() && KeepersOf(view) != NIL;
+}
+
+bool IsStillCounted(const ContinuousView& view, TimeSpan span, TimeSpan frozen) {
+  return IsHandedOn(view, span, frozen) || !FootprintOfHistory(view, span, frozen).span.IsEmpty();
+}
+
+// StoredMarks. Until NoteLostDepartures has been called, one that is not stored stands in.
+List* DeparturesOf(const ContinuousView& view) {
+  List* marks = MarksOfKind(view, MarkKind::kDeparted);
+  if (!CanLoseDepartures(view) || ReadMarks(view, SnapshotSelf).barrier_count > 0) return marks;
+  return lappend(marks, PallocCopy(StoredMark{{}, TimeSpan::All(), nullptr}));
+}
+
+bool MayTakePlaceOf(const ContinuousView& view, Oid partition, const StoredMark& mark) {
+  const SavedIdentity saved = Become(view.owner);
+  const bool overlaps =
+      BoundsMayOverlap(DecodeDeparture(mark).bounds, view.sources.driver, partition);
+  RestoreIdentity(saved);
+  return overlaps;
+}
+
 // The marks of the partitions that may have been where `partition` is, and had rows in `span`.
 List* DeparturesFrom(const ContinuousView& view, Oid partition, TimeSpan span) {
   List* found = NIL;
-  const SavedIdentity saved = Become(view.owner);
-  for (auto* mark : Each<StoredMark*>(MarksOfKind(view, MarkKind::kDeparted))) {
-    if (!mark->span.Intersection(span).IsEmpty() &&
-        BoundsMayOverlap(DecodeDeparture(*mark).bounds, view.sources.driver, partition)) {
+  for (auto* mark : Each<StoredMark*>(DeparturesOf(view))) {
+    if (!mark->span.Intersection(span).IsEmpty() && MayTakePlaceOf(view, partition, *mark))
       found = lappend(found, mark);
-    }
   }
-  RestoreIdentity(saved);
   return found;
+}
+
+struct PlaceOfPartition {
+  Oid partition;
+  TimeSpan examined;
+  TimeSpan departed;
+};
+
+// Whether DeparturesFrom may find any. Every insert asks, so the answers are kept.
+bool MayMeetDepartures(const ContinuousView& view, Oid partition, TimeSpan span) {
+  ViewProgram* program = view.program;
+  if (program->is_outdated) return true;
+  PlaceOfPartition* place = nullptr;
+  for (auto* known : Each<PlaceOfPartition*>(program->partition_places)) {
+    if (known->partition == partition) place = known;
+  }
+  if (place == nullptr) {
+    MemoryContext outer = MemoryContextSwitchTo(view.context);
+    place = PallocCopy(PlaceOfPartition{partition, {}, {}});
+    program->partition_places = lappend(program->partition_places, place);
+    MemoryContextSwitchTo(outer);
+  }
+  if (place->examined.Intersection(span) != span) {
+    // Later rows mostly have later times.
+    const TimeSpan examined = {span.from, kTimeAfterAll};
+    PushActiveSnapshot(GetLatestSnapshot());
+    for (auto* mark : Each<StoredMark*>(DeparturesFrom(view, partition, examined)))
+      place->departed.Cover(mark->span);
+    PopActiveSnapshot();
+    place->examined = examined;
+  }
+  return !place->departed.Intersection(span).IsEmpty();
 }
 
 [[noreturn]] void RefuseReturningRows(const ContinuousView& view, Oid partition) {
@@ -108,9 +183,80 @@ List* DeparturesFrom(const ContinuousView& view, Oid partition, TimeSpan span) {
           errmsg("continuous view \"%s\" might count the rows of \"%s\" twice",
                  get_rel_name(view.view), get_rel_name(partition)),
           errdetail("Its history has the rows of a partition that was in the same place."),
-          errhint("If these rows replace those, delete that history with columnar.delete_history. "
-                  "If they are "
-                  "new, attach an empty partition and insert them."));
+          errhint("If these rows replace those, first delete that history with "
+                  "columnar.delete_history. If they are new, set columnar.copied_rows_are_new."));
+}
+
+// So that no later insert comes across the same rows and is refused.
+void ForgetSample(StateWriter* writer, StoredMark* mark) {
+  Departure departure = DecodeDeparture(*mark);
+  if (departure.sample.count == 0) return;
+  departure.sample = {};
+  DeleteMark(*writer->view, mark);
+  MarkDeparture(writer, mark->span, departure);
+}
+
+ComputedStates ComputeFromPartitions(const ContinuousView& view, const List* partitions) {
+  Tuplestorestate* rows = tuplestore_begin_heap(false, false, work_mem);
+  for (const Oid partition : Each<Oid>(partitions)) {
+    ComputeFromTable(view, partition).Drain([&](Datum* values, bool* nulls) {
+      PutFlatRow(rows, view.program->result_type, values, nulls);
+    });
+  }
+  return ComputedStates::Over(view, rows, view.program->result_type);
+}
+
+// `partitions` are in the place of `mark`, and some of its sample or all their rows were seen.
+void JudgeInsertedRows(StateWriter* writer, StoredMark* mark, const List* partitions, int found) {
+  const ContinuousView& view = *writer->view;
+  const Departure departure = DecodeDeparture(*mark);
+  const TimeSpan frozen = TimeSpan::Before(ReadMarks(view, GetActiveSnapshot()).frozen);
+  ComputedStates states = ComputeFromPartitions(view, partitions);
+  const Footprint inside =
+      FootprintOf(&states, [&](int64_t time) { return mark->span.Contains(time); });
+  const bool is_whole = IsVague(*mark)
+                            ? inside.sum == FootprintOfHistory(view, inside.span, frozen).sum
+                            : inside.sum == departure.sum && found == departure.sample.count;
+  if ((is_whole || found >= kLeastRowsOfCopy) && IsStillCounted(view, inside.span, frozen)) {
+    // In frozen buckets they have already been taken for late rows.
+    if (!is_whole || IsVague(*mark) || IsHandedOn(view, inside.span, frozen))
+      RefuseReturningRows(view, linitial_oid(partitions));
+    LockForUpkeep(view, true);
+    PushLatestSnapshot(view);
+    if (!RemoveFromHistory(writer, &states, mark->span, frozen))
+      RefuseReturningRows(view, linitial_oid(partitions));
+    DeleteMark(view, mark);
+    writer->touched.Cover(mark->span);
+    PopActiveSnapshot();
+  }
+  states.Free();
+}
+
+void LookForCopy(const ContinuousView& view, StoredMark* mark, const List* filled) {
+  const RowSample sample = DecodeDeparture(*mark).sample;
+  if (sample.count == 0 && !IsVague(*mark)) return;
+  List* partitions = NIL;
+  RowSample::Sighting sighting;
+  for (auto* partition : Each<FilledPartition*>(filled)) {
+    if (!MayTakePlaceOf(view, partition->table, *mark)) continue;
+    partitions = lappend_oid(partitions, partition->table);
+    // The new rows are at an end, and looking at no more keeps the cost in step with the statement.
+    sample.LookIn(view, partition->table, partition->rows + RowSample::kMostRows, &sighting);
+  }
+  const int found = std::popcount(sighting.found);
+  const bool may_be_whole = sighting.is_complete && found == sample.count;
+  if (partitions == NIL || (found < kLeastRowsOfCopy && !may_be_whole)) return;
+  StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange);
+  if (copied_rows_are_new) {
+    LockForUpkeep(view, true);
+    ForgetSample(&writer, mark);
+  } else {
+    LockJoinedTables(view);
+    JudgeInsertedRows(&writer, mark, partitions, found);
+  }
+  writer.Close();
+  CommandCounterIncrement();
+  UpdateActiveSnapshotCommandId();
 }
 
 }  // namespace
@@ -131,8 +277,7 @@ void Footprint::Add(const ContinuousView& view, const Datum* values, const bool*
 
 void NoteDroppedPartition(StateWriter* writer, Oid partition, const Footprint& kept) {
   if (kept.span.IsEmpty()) return;
-  MarkDeparture(writer, kept.span,
-                {kept.sum, DescribeBounds(writer->view->sources.driver, partition)});
+  NoteDeparture(writer, partition, kept, DescribeBounds(writer->view->sources.driver, partition));
 }
 
 void NoteDetachedPartition(StateWriter* writer, Oid partition) {
@@ -143,7 +288,7 @@ void NoteDetachedPartition(StateWriter* writer, Oid partition) {
   const Footprint counted =
       FootprintOf(&states, [&](int64_t time) { return frozen.Contains(time); });
   states.Free();
-  MarkDeparture(writer, counted.span, {counted.sum, nullptr});
+  if (!counted.span.IsEmpty()) NoteDeparture(writer, partition, counted, nullptr);
 }
 
 TimeSpan TakeBackReturningRows(StateWriter* writer, Oid partition, ComputedStates* states) {
@@ -158,18 +303,24 @@ TimeSpan TakeBackReturningRows(StateWriter* writer, Oid partition, ComputedState
   TimeSpan counted;
   bool is_doubtful = false;
   for (auto* mark : Each<StoredMark*>(suspects)) {
+    if (copied_rows_are_new) {
+      ForgetSample(writer, mark);
+      continue;
+    }
     const Footprint inside =
         FootprintOf(states, [&](int64_t time) { return mark->span.Contains(time); });
-    if (inside.span.IsEmpty()) continue;
-    const bool is_handed_on = KeepersOf(view) != NIL && !inside.span.Intersection(frozen).IsEmpty();
-    if (!is_handed_on && FootprintOfHistory(view, inside.span, frozen).span.IsEmpty()) continue;
-    if (inside.sum != DecodeDeparture(*mark).sum) {
+    if (!IsStillCounted(view, inside.span, frozen)) continue;
+    const bool is_vague = IsVague(*mark);
+    if (is_vague ? IsHandedOn(view, inside.span, frozen) ||
+                       inside.sum != FootprintOfHistory(view, inside.span, frozen).sum
+                 : inside.sum != DecodeDeparture(*mark).sum) {
       is_doubtful = true;
       continue;
     }
-    is_doubtful = !RemoveFromHistory(writer, states, mark->span, frozen);
-    counted = mark->span.Intersection(frozen);
-    DeleteMark(view, mark);
+    const TimeSpan span = is_vague ? inside.span : mark->span;
+    is_doubtful = !RemoveFromHistory(writer, states, span, frozen);
+    counted = span.Intersection(frozen);
+    if (!is_vague) DeleteMark(view, mark);
     break;
   }
   if (is_doubtful) RefuseReturningRows(view, partition);
@@ -178,9 +329,41 @@ TimeSpan TakeBackReturningRows(StateWriter* writer, Oid partition, ComputedState
   return counted;
 }
 
+void TakeBackInsertedRows(const ContinuousView& view, const List* filled, TimeSpan span) {
+  List* suspects = NIL;
+  for (auto* partition : Each<FilledPartition*>(span.IsEmpty() ? NIL : filled)) {
+    if (IsFollowedBy(partition->table, {view.state, view.sources.driver}) &&
+        MayMeetDepartures(view, partition->table, span)) {
+      suspects = lappend(suspects, partition);
+    }
+  }
+  if (suspects == NIL || !OwnerSeesAllRows(view)) return;
+  CommandCounterIncrement();
+  PushCopiedSnapshot(GetLatestSnapshot());
+  for (auto* mark : Each<StoredMark*>(DeparturesOf(view))) {
+    if (!mark->span.Intersection(span).IsEmpty()) LookForCopy(view, mark, suspects);
+  }
+  PopActiveSnapshot();
+}
+
+bool HasDepartures(const ContinuousView& view) { return DeparturesOf(view) != NIL; }
+
+void NoteLostDepartures(StateWriter* writer) {
+  const ContinuousView& view = *writer->view;
+  if (!CanLoseDepartures(view)) return;
+  PushActiveSnapshot(GetLatestSnapshot());
+  const TimeSpan span = FootprintOfHistory(view, TimeSpan::All(), {}).span;
+  PopActiveSnapshot();
+  if (!span.IsEmpty()) writer->Mark(MarkKind::kDeparted, span);
+}
+
 void FoldDepartures(const ContinuousView& view, bool forget_rows) {
   COLUMNAR_ASSERT(HoldsUpkeepLock(view));
   constexpr int kMostDepartures = 256;
+  // It must see the history as the caller has left it.
+  CommandCounterIncrement();
+  PushCopiedSnapshot(GetActiveSnapshot());
+  UpdateActiveSnapshotCommandId();
   List* marks = MarksOfKind(view, MarkKind::kDeparted);
   const int surplus =
       list_length(marks) > kMostDepartures ? list_length(marks) - kMostDepartures / 2 : 0;
@@ -191,18 +374,29 @@ void FoldDepartures(const ContinuousView& view, bool forget_rows) {
     return static_cast<int>(end(a) > end(b)) - static_cast<int>(end(a) < end(b));
   });
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kUpkeep);
+  const TimeSpan frozen = TimeSpan::Before(ReadMarks(view, GetActiveSnapshot()).frozen);
   TimeSpan oldest;
   for (int i = 0; i < (forget_rows ? list_length(marks) : surplus); ++i) {
     auto* mark = static_cast<StoredMark*>(list_nth(marks, i));
     DeleteMark(view, mark);
     if (i >= surplus) {
-      MarkDeparture(&writer, mark->span, {0, DecodeDeparture(*mark).bounds});
+      if (!IsStillCounted(view, mark->span, frozen)) continue;
+      const Departure departure = DecodeDeparture(*mark);
+      MarkDeparture(&writer, mark->span, {0, departure.sample, departure.bounds});
     } else if (mark->span.to != kNoTime) {
       oldest.Cover({std::max(mark->span.from, kTimeBeforeAll), mark->span.to});
     }
   }
-  MarkDeparture(&writer, oldest, {0, nullptr});
+  if (!oldest.IsEmpty()) writer.Mark(MarkKind::kDeparted, oldest);
   writer.Close();
+  PopActiveSnapshot();
+}
+
+void InitDepartures() {
+  DefineCustomBoolVariable(
+      "columnar.copied_rows_are_new",
+      "Lets continuous views count rows that look like a copy of a dropped partition's.", nullptr,
+      &copied_rows_are_new, false, PGC_USERSET, 0, nullptr, nullptr, nullptr);
 }
 
 }  // namespace columnar::views

@@ -9,6 +9,7 @@
 #include "views/catalog/view_catalog.h"
 #include "views/definition/program.h"
 #include "views/upkeep/restore.h"
+#include "views/write/arrivals.h"
 #include "views/write/pending.h"
 
 namespace columnar::views {
@@ -31,6 +32,7 @@ const ContinuousView* ViewTakingInserts(Relation table, const Trigger& trigger) 
 struct CaptureClause {
   ExprState base;
   const ContinuousView* view;
+  Oid table;
   AttrNumber* columns;  // in the table, of each of the driver's that the view uses
   Datum* values;        // a row of the program's row_type
   bool* nulls;
@@ -42,8 +44,10 @@ Datum CaptureInsertedRow(ExprState* state, ExprContext* context, bool* is_null) 
   for (const int to : Each<int>(clause.view->sources.driver_columns)) {
     clause.values[to - 1] = slot_getattr(context->ecxt_outertuple, *from++, &clause.nulls[to - 1]);
   }
-  pg::Entry(
-      [&] { AddPendingRow(*clause.view, RowEvent::kPlain, false, clause.values, clause.nulls); });
+  pg::Entry([&] {
+    NoteArrivingRows(*clause.view, clause.table, 1);
+    AddPendingRow(*clause.view, RowEvent::kPlain, false, clause.values, clause.nulls);
+  });
   *is_null = false;
   return BoolGetDatum(false);
 }
@@ -56,6 +60,7 @@ ExprState* MakeCaptureClause(const ContinuousView& view, Oid table) {
   clause->base.flags = EEO_FLAG_IS_QUAL;
   clause->base.evalfunc = CaptureInsertedRow;
   clause->view = &view;
+  clause->table = table;
   clause->columns = Allocate<AttrNumber>(list_length(used));
   for (int i = 0; i < list_length(used); ++i)
     clause->columns[i] = DriverColumnIn(view, table, list_nth_int(used, i));

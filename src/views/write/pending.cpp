@@ -7,6 +7,7 @@
 #include "views/compute/captured_columns.h"
 #include "views/compute/single_row.h"
 #include "views/definition/program.h"
+#include "views/write/arrivals.h"
 #include "views/write/changes.h"
 
 namespace columnar::views {
@@ -33,9 +34,7 @@ List* truncated_partitions = NIL;
 
 PendingBatch* BatchFor(const ContinuousView& view) {
   const SubTransactionId subtransaction = GetCurrentSubTransactionId();
-  // The command that writes the row. Its triggers may have moved the counter on since.
-  const CommandId command =
-      ActiveSnapshotSet() ? GetActiveSnapshot()->curcid : GetCurrentCommandId(true);
+  const CommandId command = WritingCommand();
   for (auto* batch : Each<PendingBatch*>(pending_batches)) {
     // Logical replication makes a command of each row.
     if (batch->state == view.state && batch->subtransaction == subtransaction &&
@@ -128,15 +127,13 @@ bool NeedsWholeLoads(const ContinuousView& view) {
 [[gnu::hot]] void ApplyAtStatementEnd(const pg::QueryCall& call) {
   call.Run();
   const QueryDesc* query = call.query;
-  if (pending_batches != NIL &&
-      (query->operation != CMD_SELECT || query->plannedstmt->hasModifyingCTE)) {
-    ApplyPending(query->estate->es_output_cid);
-  }
+  if (query->operation != CMD_SELECT || query->plannedstmt->hasModifyingCTE)
+    FinishCommands(query->estate->es_output_cid);
 }
 
 [[gnu::hot]] void OnTransactionEnd(XactEvent event) {
   if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE) {
-    ApplyPending();
+    FinishCommands(FirstCommandId);
   } else {
     pending_batches = NIL;
     truncated_partitions = NIL;
@@ -197,6 +194,7 @@ void AddPendingColumns(const ContinuousView& view, RowEvent event, Oid table,
     changes.inserted_columns = pg::NewInContext<OfferedRows>(batch->memory);
   AppendCapturedColumns(view, table, rows, changes.inserted_columns);
   batch->row_count += rows.rows();
+  NoteArrivingRows(view, table, static_cast<int64_t>(rows.rows()));
   if (NeedsWholeLoads(view)) {
     // The rest of the load may come as rows, and those can spill.
     if (changes.inserted == nullptr) changes.inserted = BeginRows(*batch);
@@ -249,6 +247,11 @@ bool MayBeInTruncation(Oid table) {
 [[gnu::hot]] void ApplyPending(CommandId first, CommandId end) {
   // Applying a batch can run statements that add and remove others.
   while (PendingBatch* batch = FindUnapplied(first, end)) ApplyBatch(batch);
+}
+
+[[gnu::hot]] void FinishCommands(CommandId first) {
+  ApplyPending(first);
+  CheckArrivals(first);
 }
 
 bool HasPending(Snapshot snapshot) {

@@ -10,6 +10,11 @@ namespace columnar::views {
 
 enum class RowEvent : uint8_t { kPlain, kUpdate, kRestore };
 
+// The command that writes a row now. Its triggers may have moved the counter on since it began.
+inline CommandId WritingCommand() {
+  return ActiveSnapshotSet() ? GetActiveSnapshot()->curcid : GetCurrentCommandId(true);
+}
+
 // `values` and `nulls` are a row of the program's row_type.
 void AddPendingRow(const ContinuousView& view, RowEvent event, bool is_deleted, Datum* values,
                    bool* nulls);
@@ -29,6 +34,9 @@ bool MayBeInTruncation(Oid table);
 
 // Applies the rows of the commands from `first` up to, but not including, `end`.
 void ApplyPending(CommandId first = FirstCommandId, CommandId end = InvalidCommandId);
+
+// Likewise when the commands from `first` on have ended.
+void FinishCommands(CommandId first);
 
 // Whether rows that `snapshot` sees in some table have yet to be applied.
 bool HasPending(Snapshot snapshot);

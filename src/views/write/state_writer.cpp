@@ -6,6 +6,7 @@
 #include "views/catalog/view_catalog.h"
 #include "views/definition/program.h"
 #include "views/upkeep/activity.h"
+#include "views/write/departures.h"
 
 namespace columnar::views {
 namespace {
@@ -168,6 +169,7 @@ void StateWriter::MarkBarrier(Barrier kind) {
   // them.
   if (ReadMarks(*view, SnapshotSelf).barrier_count == 0) {
     Mark(MarkKind::kUnbuilt);
+    NoteLostDepartures(this);
   }
   Mark(MarkKind::kBarrier, kind == Barrier::kRemoval ? TimeSpan::All() : TimeSpan{});
   barrier = std::max(barrier, kind);
