@@ -6,9 +6,13 @@
 
 #include "base/assertion.h"
 #include "pg/guard.h"
+#include "pg/plain_reads.h"
 
 namespace columnar::pg {
 namespace {
+
+// Later than any phase.
+constexpr uint8_t kPostgresItself = UINT8_MAX;
 
 // In the order of their phases. Small and inline, so that all of them share a page.
 template <typename Handler>
@@ -38,13 +42,16 @@ class Handlers {
   std::array<Handler, kCapacity> handlers_{};
 };
 
-// Later than any phase.
-constexpr uint8_t kPostgresItself = UINT8_MAX;
-
 template <typename Handler, typename Hook>
 struct Chain {
+  void Add(Phase phase, Handler handler) {
+    ours.Add(phase, handler);
+    if (phase == Phase::kPolicies) plain.Add(phase, handler);
+  }
+
   Handlers<Handler> ours;
-  Hook earlier = nullptr;  // another extension's hook, or PostgreSQL's standard function
+  Handlers<Handler> plain;  // of a plain read
+  Hook earlier = nullptr;   // another extension's hook, or PostgreSQL's standard function
 };
 
 struct {
@@ -59,8 +66,34 @@ struct {
   Chain<set_rel_pathlist_hook_type, set_rel_pathlist_hook_type> table_paths;
   Chain<create_upper_paths_hook_type, create_upper_paths_hook_type> upper_paths;
   Handlers<TransactionHandler> transaction;
+  Handlers<TransactionHandler> plain_transaction;
   Handlers<SubtransactionHandler> subtransaction;
 } chains;
+
+enum class TransactionWork : uint8_t { kUnknown, kPlainReads, kOther };
+
+TransactionWork transaction_work = TransactionWork::kUnknown;
+const Query* plain_read_in_planning = nullptr;
+
+// Which of a chain's handlers a statement is given to; null for none.
+template <typename Handler, typename Hook>
+[[gnu::always_inline]] inline const Handler* HandlersFor(const Chain<Handler, Hook>& chain,
+                                                         bool is_plain) {
+  if (!is_plain) {
+    transaction_work = TransactionWork::kOther;
+    return chain.ours.begin();
+  }
+  // Inside a block, policies must look for news themselves.
+  return policies_are_idle && !IsTransactionBlock() ? nullptr : chain.plain.begin();
+}
+
+template <typename Handler, typename Hook>
+[[gnu::always_inline]] inline const Handler* HandlersFor(const Chain<Handler, Hook>& chain,
+                                                         const QueryDesc* query) {
+  // Workers could be asked to read what this session has buffered.
+  return HandlersFor(chain,
+                     IsPlainRead(query->plannedstmt) && !query->plannedstmt->parallelModeNeeded);
+}
 
 std::vector<SharedMemory> shared_memories;
 shmem_request_hook_type earlier_memory_request = nullptr;
@@ -72,6 +105,7 @@ shmem_startup_hook_type earlier_memory_startup = nullptr;
                                ProcessUtilityContext context, ParamListInfo parameters,
                                QueryEnvironment* environment, DestReceiver* destination,
                                QueryCompletion* completion) {
+  transaction_work = TransactionWork::kOther;
   UtilityCall{
       {planned, text, is_read_only, context, parameters, environment, destination, completion},
       chains.utility.ours.begin()}
@@ -85,7 +119,15 @@ shmem_startup_hook_type earlier_memory_startup = nullptr;
 
 [[gnu::hot]] PlannedStmt* EnterPlanner(Query* query, const char* text, int options,
                                        ParamListInfo parameters) {
-  return PlannerCall{{query, text, options, parameters}, chains.planner.ours.begin()}.Run();
+  const bool is_plain = IsPlainRead(query);
+  const auto* handlers = HandlersFor(chains.planner, is_plain);
+  plain_read_in_planning = is_plain ? query : nullptr;
+  PlannedStmt* plan = handlers == nullptr
+                          ? chains.planner.earlier(query, text, options, parameters)
+                          : PlannerCall{{query, text, options, parameters}, handlers}.Run();
+  if (is_plain) MarkAsPlainRead(plan);
+  plain_read_in_planning = nullptr;
+  return plan;
 }
 
 [[gnu::hot]] PlannedStmt* LeavePlanner(const PlannerCall& call) {
@@ -93,7 +135,11 @@ shmem_startup_hook_type earlier_memory_startup = nullptr;
 }
 
 [[gnu::hot]] void EnterStart(QueryDesc* query, int flags) {
-  StartCall{{query, flags}, chains.start.ours.begin()}.Run();
+  const auto* handlers = HandlersFor(chains.start, query);
+  if (transaction_work == TransactionWork::kUnknown)
+    transaction_work = TransactionWork::kPlainReads;
+  if (handlers == nullptr) return chains.start.earlier(query, flags);
+  StartCall{{query, flags}, handlers}.Run();
 }
 
 [[gnu::hot]] void LeaveStart(const StartCall& call) {
@@ -102,7 +148,9 @@ shmem_startup_hook_type earlier_memory_startup = nullptr;
 
 #if PG_VERSION_NUM >= 180000
 [[gnu::hot]] void EnterRun(QueryDesc* query, ScanDirection direction, uint64 count) {
-  RunCall{{query, direction, count, false}, chains.run.ours.begin()}.Run();
+  const auto* handlers = HandlersFor(chains.run, query);
+  if (handlers == nullptr) return chains.run.earlier(query, direction, count);
+  RunCall{{query, direction, count, false}, handlers}.Run();
 }
 
 [[gnu::hot]] void LeaveRun(const RunCall& call) {
@@ -110,7 +158,9 @@ shmem_startup_hook_type earlier_memory_startup = nullptr;
 }
 #else
 [[gnu::hot]] void EnterRun(QueryDesc* query, ScanDirection direction, uint64 count, bool once) {
-  RunCall{{query, direction, count, once}, chains.run.ours.begin()}.Run();
+  const auto* handlers = HandlersFor(chains.run, query);
+  if (handlers == nullptr) return chains.run.earlier(query, direction, count, once);
+  RunCall{{query, direction, count, once}, handlers}.Run();
 }
 
 [[gnu::hot]] void LeaveRun(const RunCall& call) {
@@ -119,12 +169,18 @@ shmem_startup_hook_type earlier_memory_startup = nullptr;
 #endif
 
 [[gnu::hot]] void EnterFinish(QueryDesc* query) {
-  QueryCall{{query}, chains.finish.ours.begin()}.Run();
+  const auto* handlers = HandlersFor(chains.finish, query);
+  if (handlers == nullptr) return chains.finish.earlier(query);
+  QueryCall{{query}, handlers}.Run();
 }
 
 [[gnu::hot]] void LeaveFinish(const QueryCall& call) { chains.finish.earlier(call.query); }
 
-[[gnu::hot]] void EnterEnd(QueryDesc* query) { QueryCall{{query}, chains.end.ours.begin()}.Run(); }
+[[gnu::hot]] void EnterEnd(QueryDesc* query) {
+  const auto* handlers = HandlersFor(chains.end, query);
+  if (handlers == nullptr) return chains.end.earlier(query);
+  QueryCall{{query}, handlers}.Run();
+}
 
 [[gnu::hot]] void LeaveEnd(const QueryCall& call) { chains.end.earlier(call.query); }
 
@@ -132,6 +188,7 @@ template <typename Handler, typename Hook>
 void Surround(Chain<Handler, Hook>& chain, Hook& hook, Hook standard, Hook enter, Handler leave) {
   chain.earlier = hook != nullptr ? hook : standard;
   chain.ours.Add(kPostgresItself, leave);
+  chain.plain.Add(kPostgresItself, leave);
   hook = enter;
 }
 
@@ -146,37 +203,59 @@ template <typename Handler, typename... Arguments>
 }
 
 template <typename Hook, typename... Arguments>
-[[gnu::always_inline]] inline void Announce(const Chain<Hook, Hook>& chain,
-                                            Arguments... arguments) {
-  if (chain.earlier != nullptr) chain.earlier(arguments...);
-  Announce(chain.ours, arguments...);
+[[gnu::always_inline]] inline void AnnouncePlanning(const Chain<Hook, Hook>& chain,
+                                                    PlannerInfo* root, Arguments... arguments) {
+  if (chain.earlier != nullptr) chain.earlier(root, arguments...);
+  if (root->parse != plain_read_in_planning) Announce(chain.ours, root, arguments...);
 }
 
 [[gnu::hot]] void AnnounceObjectAccess(ObjectAccessType access, Oid catalog, Oid object, int column,
                                        void* details) {
-  Announce(chains.object_access, access, catalog, object, column, details);
+  const auto& chain = chains.object_access;
+  if (chain.earlier != nullptr) chain.earlier(access, catalog, object, column, details);
+  const bool is_call = access == OAT_FUNCTION_EXECUTE;
+  // A client can call a function without a statement.
+  if (is_call && object >= FirstNormalObjectId) transaction_work = TransactionWork::kOther;
+  const bool is_use = is_call || access == OAT_NAMESPACE_SEARCH;
+  if (is_use && policies_are_idle) return;
+  Announce(is_use ? chain.plain : chain.ours, access, catalog, object, column, details);
 }
 
 [[gnu::hot]] void AnnounceRelationInfo(PlannerInfo* root, Oid id, bool is_parent, RelOptInfo* rel) {
-  Announce(chains.relation_info, root, id, is_parent, rel);
+  AnnouncePlanning(chains.relation_info, root, id, is_parent, rel);
 }
 
 [[gnu::hot]] void AnnounceTablePaths(PlannerInfo* root, RelOptInfo* rel, Index index,
                                      RangeTblEntry* entry) {
-  Announce(chains.table_paths, root, rel, index, entry);
+  AnnouncePlanning(chains.table_paths, root, rel, index, entry);
 }
 
 [[gnu::hot]] void AnnounceUpperPaths(PlannerInfo* root, UpperRelationKind stage, RelOptInfo* input,
                                      RelOptInfo* output, void* extra) {
-  Announce(chains.upper_paths, root, stage, input, output, extra);
+  AnnouncePlanning(chains.upper_paths, root, stage, input, output, extra);
 }
 
 [[gnu::hot]] void AnnounceTransaction(XactEvent event, void* /*argument*/) {
-  Announce(chains.transaction, event);
+  const bool is_plain = transaction_work == TransactionWork::kPlainReads &&
+                        MyBackendType == B_BACKEND &&
+                        (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_COMMIT);
+  if (!is_plain) {
+    plain_read_in_planning = nullptr;
+    Announce(chains.transaction, event);
+  } else if (!policies_are_idle) {
+    Announce(chains.plain_transaction, event);
+  }
+  // Whoever has heard of the coming commit hears of its end.
+  if (EndsTransaction(event)) {
+    transaction_work = TransactionWork::kUnknown;
+  } else if (!is_plain) {
+    transaction_work = TransactionWork::kOther;
+  }
 }
 
 void AnnounceSubtransaction(SubXactEvent event, SubTransactionId id, SubTransactionId parent,
                             void* /*argument*/) {
+  plain_read_in_planning = nullptr;
   Announce(chains.subtransaction, event, id, parent);
 }
 
@@ -219,24 +298,20 @@ void AroundUtility(Phase phase, UtilityCall::Handler handler) {
 }
 
 void AroundPlanner(Phase phase, PlannerCall::Handler handler) {
-  chains.planner.ours.Add(phase, handler);
+  chains.planner.Add(phase, handler);
 }
 
 void AroundExecutorStart(Phase phase, StartCall::Handler handler) {
-  chains.start.ours.Add(phase, handler);
+  chains.start.Add(phase, handler);
 }
 
-void AroundExecutorRun(Phase phase, RunCall::Handler handler) {
-  chains.run.ours.Add(phase, handler);
-}
+void AroundExecutorRun(Phase phase, RunCall::Handler handler) { chains.run.Add(phase, handler); }
 
 void AroundExecutorFinish(Phase phase, QueryCall::Handler handler) {
-  chains.finish.ours.Add(phase, handler);
+  chains.finish.Add(phase, handler);
 }
 
-void AroundExecutorEnd(Phase phase, QueryCall::Handler handler) {
-  chains.end.ours.Add(phase, handler);
-}
+void AroundExecutorEnd(Phase phase, QueryCall::Handler handler) { chains.end.Add(phase, handler); }
 
 void RunInstead(const UtilityCall& call, void* statement) {
   UtilityCall changed = call;
@@ -249,6 +324,7 @@ void RunInstead(const UtilityCall& call, void* statement) {
 
 void OnTransaction(Phase phase, TransactionHandler handler) {
   chains.transaction.Add(phase, handler);
+  if (phase == Phase::kPolicies) chains.plain_transaction.Add(phase, handler);
 }
 
 void OnSubtransaction(Phase phase, SubtransactionHandler handler) {
@@ -257,6 +333,7 @@ void OnSubtransaction(Phase phase, SubtransactionHandler handler) {
 
 void OnObjectAccess(Phase phase, object_access_hook_type handler) {
   chains.object_access.ours.Add(kPostgresItself - static_cast<uint8_t>(phase), handler);
+  if (phase == Phase::kPolicies) chains.object_access.plain.Add(phase, handler);
 }
 
 void OnRelationInfo(PathPhase phase, get_relation_info_hook_type handler) {

@@ -4,9 +4,10 @@
 // Init function, and names the phase that each belongs to. Handlers of one phase must not depend
 // on each other's order.
 //
-// A handler runs under pg::Entry, so it may throw. Every statement runs the handlers, also on heap
-// tables, and what that costs is the pages that they touch: mark a handler, and what it always
-// calls, [[gnu::hot]], which keeps them together.
+// A handler runs under pg::Entry, so it may throw. Only Phase::kPolicies hears of a plain read
+// (plain_reads.h), and of the commit of a client's transaction that did nothing else. Every other
+// statement runs all handlers, also on heap tables, and what that costs is the pages that they
+// touch: mark a handler, and what it always calls, [[gnu::hot]], which keeps them together.
 
 #include "pg/postgres.h"
 
@@ -25,6 +26,9 @@ enum class Phase : uint8_t {
   kDefinitions,   // keeps table options and checks what DDL did
   kExecution,     // does a statement's work in PostgreSQL's place
 };
+
+// While this is set, not even Phase::kPolicies hears of a plain read outside a transaction block.
+inline bool policies_are_idle = false;
 
 // The order in which a relation is offered paths, after those of PostgreSQL and other extensions.
 enum class PathPhase : uint8_t {
@@ -110,7 +114,8 @@ inline bool EndsTransaction(XactEvent event) {
 
 void OnTransaction(Phase phase, TransactionHandler handler);
 void OnSubtransaction(Phase phase, SubtransactionHandler handler);
-// This is a result of PostgreSQL's work, so the innermost phase hears of it first.
+// This is a result of PostgreSQL's work, so the innermost phase hears of it first. Only
+// Phase::kPolicies hears that a schema is searched or a function executed.
 void OnObjectAccess(Phase phase, object_access_hook_type handler);
 
 void OnRelationInfo(PathPhase phase, get_relation_info_hook_type handler);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "pg/guard.h"
+#include "pg/hooks.h"
 
 namespace columnar::workload {
 namespace {
@@ -12,7 +13,10 @@ std::shared_ptr<const Definitions> last_definitions = std::make_shared<Definitio
 uint64_t changes_heard = 1;
 uint64_t changes_read = 0;
 
-void HearOfChange(Datum, int, uint32) { ++changes_heard; }
+void HearOfChange(Datum, int, uint32) {
+  ++changes_heard;
+  pg::policies_are_idle = false;
+}
 
 std::vector<Policy> ParseEnabledPolicies(const std::vector<PolicyRow>& rows) {
   std::vector<Policy> policies;

@@ -8,6 +8,7 @@
 
 #include "base/assertion.h"
 #include "pg/guard.h"
+#include "pg/hooks.h"
 #include "workload/activity.h"
 
 namespace columnar::workload {
@@ -112,6 +113,11 @@ std::string ChoosePolicies(const Identity& identity, Rules& rules) {
   return group;
 }
 
+void NoteNewSetting() {
+  rules_inputs_changed = true;
+  pg::policies_are_idle = false;
+}
+
 // Only SET is checked against the catalog: other sources may serve several databases.
 bool CheckGroupSetting(char** name, void**, GucSource source) {
   const bool is_known = pg::Entry([&] {
@@ -172,12 +178,12 @@ void ForgetSettingPoliciesMet() {
 void DefineWorkloadSettings() {
   DefineCustomStringVariable(
       kGroupSetting, "Sets the session's workload group.", nullptr, &group_setting, kDefaultGroup,
-      PGC_SUSET, GUC_NO_RESET_ALL, CheckGroupSetting,
-      [](const char*, void*) { rules_inputs_changed = true; }, ShowGroupSetting);
+      PGC_SUSET, GUC_NO_RESET_ALL, CheckGroupSetting, [](const char*, void*) { NoteNewSetting(); },
+      ShowGroupSetting);
   DefineCustomBoolVariable(
       "columnar.enable_workload_policies", "Subjects the session to workload policies and groups.",
       nullptr, &policies_enabled, true, PGC_SUSET, GUC_NO_RESET_ALL, nullptr,
-      [](bool, void*) { rules_inputs_changed = true; }, nullptr);
+      [](bool, void*) { NoteNewSetting(); }, nullptr);
 }
 
 }  // namespace columnar::workload

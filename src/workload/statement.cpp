@@ -5,6 +5,7 @@
 
 #include "base/assertion.h"
 #include "pg/guard.h"
+#include "pg/hooks.h"
 #include "workload/activity.h"
 #include "workload/coverage.h"
 #include "workload/fire_counts.h"
@@ -233,6 +234,13 @@ void ActAtEnd(const Rules& rules, const Usage& usage) {
   }
 }
 
+// Under any role and in any group.
+bool LimitsNobody(const Definitions& definitions) {
+  return definitions.policies.empty() &&
+         std::ranges::none_of(definitions.groups,
+                              [](const GroupRow& group) { return group.max_concurrency > 0; });
+}
+
 void End() {
   const Rules* rules = current.rules;
   if (rules != nullptr && rules->needs_meter) statement_meter.Publish();
@@ -260,6 +268,8 @@ void End() {
   if (current.settings_changed || session->setting != nullptr) {
     ApplySettings(*session, Reimpose::kAllWithNotice);
   }
+  pg::policies_are_idle =
+      LimitsNobody(*session->definitions) && !current.settings_changed && !RulesAreStale();
 }
 
 }  // namespace
@@ -273,6 +283,7 @@ void End() {
   }
   if (current.open && current.message_start != GetCurrentStatementStartTimestamp()) Close();
   current.depth = 1;
+  pg::policies_are_idle = false;
   if (!current.open) Begin(statement);
 }
 

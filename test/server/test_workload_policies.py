@@ -307,6 +307,17 @@ def test_a_demotion_ends_at_the_configuration_of_that_moment(cluster):
         assert value(db, "SHOW work_mem") == "7MB"
 
 
+@pytest.mark.parametrize("in_block", [False, True])
+def test_a_new_policy_reaches_a_session_that_only_repeats_a_plain_read(db, connect, in_block):
+    reader, query = connect(), "SELECT k FROM big WHERE body = 'y'"
+    reader.execute("BEGIN" if in_block else "SELECT")
+    for _ in range(2):
+        reader.execute(query, prepare=True)
+    policy(db, "limit", "scan_rows > 100")
+    with cancelled_by("limit"):
+        reader.execute(query, prepare=True)
+
+
 def test_definitions_are_transactional(db, connect):
     other = connect()
     with db.transaction(force_rollback=True):
