@@ -1,6 +1,8 @@
 """The configuration of every server that the tests start."""
 
 TEST_SETTINGS = {
+    # Its snapshots, locks and statistics would come at a moment that no test chooses.
+    "autovacuum": "off",
     "columnar.debug_assertions": "on",
     # The tests kill processes, never the kernel, so what was written needs no flush.
     "fsync": "off",

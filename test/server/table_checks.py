@@ -4,6 +4,8 @@ import threading
 
 from scripts.cluster import rows, value, wait_until
 
+WORKERS = "FROM pg_stat_activity WHERE backend_type = 'columnar worker'"
+
 
 def fingerprint(connection, table):
     """The same for tables with the same rows, in any order."""
@@ -33,6 +35,18 @@ def figure(db, name, table="t"):
 
 def wait_for(db, condition, table="t"):
     wait_until(lambda: figure(db, condition, table), f"{table} has {condition}")
+
+
+def inject_into_workers(db, fault):
+    """Sessions that are already connected are spared."""
+    db.execute(f"ALTER DATABASE {db.info.dbname} SET columnar.fault_point = '{fault}';"
+               f"ALTER DATABASE {db.info.dbname} SET lock_timeout = '1h'")
+    # A process that has read its settings but shows no activity yet holds the database's lock.
+    starting = "SELECT pid FROM pg_locks WHERE classid = 'pg_database'::regclass"
+    for processes in [starting, f"SELECT pid {WORKERS}"]:
+        earlier = value(db, f"SELECT ARRAY({processes})")
+        wait_until(lambda: not rows(db, f"{processes} AND pid = ANY (%s)", earlier),
+                   "earlier workers have left")
 
 
 def file_size(connection, table):

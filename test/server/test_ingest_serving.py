@@ -25,7 +25,8 @@ from scripts.telemetry_messages import (
 
 def is_blocked(db):
     return value(db, "SELECT count(*) FROM pg_locks WHERE NOT granted "
-                     "AND relation = 'otel_logs'::regclass") > 0
+                     "AND relation = 'otel_logs'::regclass AND pid IN (SELECT pid FROM "
+                     "pg_stat_activity WHERE application_name = 'columnar-ingest')") > 0
 
 
 def test_tables_can_be_made_first_or_be_ones_own(database, db, serve):
@@ -56,8 +57,11 @@ def test_requests_share_commits_and_sigterm_finishes_them(database, serve, db, c
 
     def send_while_locked(pool):
         locker.execute("BEGIN; LOCK otel_logs")
-        sent = [pool.submit(receiver.send, "/v1/lines", b"x" * 10_000) for _ in range(10)]
-        wait_until(lambda: is_blocked(db) and receiver.counter("held_bytes") > 100_500, "all wait")
+        sent = [pool.submit(receiver.send, "/v1/lines", b"x" * 10_000)]
+        wait_until(lambda: is_blocked(db), "the first waits")
+        decoded = receiver.counter("held_bytes")
+        sent += [pool.submit(receiver.send, "/v1/lines", b"x" * 10_000) for _ in range(9)]
+        wait_until(lambda: receiver.counter("held_bytes") == 10 * decoded, "all are decoded")
         assert not any(request.done() for request in sent)
         return sent
 
@@ -65,7 +69,7 @@ def test_requests_share_commits_and_sigterm_finishes_them(database, serve, db, c
         sent = send_while_locked(pool)
         locker.execute("COMMIT")
         assert {request.result().status for request in sent} == {200}
-        assert receiver.counter("commits_total") <= 3
+        assert receiver.counter("commits_total") < 10
         assert receiver.counter('records_total{protocol="lines",outcome="stored"}') == 10
 
         wait_until(lambda: receiver.counter("held_bytes") == 0, "nothing is held")

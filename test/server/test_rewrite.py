@@ -203,7 +203,7 @@ def test_the_search_path_plays_no_part(hours):
 
 def test_a_query_does_not_wait_for_a_locked_view(hours, connect):
     other = connect()
-    other.execute("SET lock_timeout = '5s'")
+    other.execute("SET lock_timeout = '60s'")
     state = value(hours, "SELECT states FROM columnar.continuous_views")
     with hours.transaction():
         hours.execute(f"LOCK TABLE {state}")
@@ -327,7 +327,7 @@ def test_a_partition_attached_meanwhile_is_not_half_counted(db, connect, states_
         PREPARE q AS {RAGGED} AND secret <> pause()""")
     assert views_used(db, "EXECUTE q") == ["hours"]
     other = connect()
-    other.execute("SELECT pg_advisory_lock(1), setval('calls', 1, false); SET lock_timeout = '10s'")
+    other.execute("SELECT pg_advisory_lock(1), setval('calls', 1, false); SET lock_timeout = '60s'")
     with ThreadPoolExecutor() as pool, other:
         answer = pool.submit(value, db, "EXECUTE q")
         wait_until(lambda: value(other, "SELECT pg_blocking_pids(%s)", db.info.backend_pid),

@@ -176,7 +176,7 @@ def test_parts_go_with_their_segments(db):
         db.execute("VACUUM logs")
         return file_size(db, "words") < full / 4
 
-    wait_until(shrunk, "the index to shrink", timeout=20)
+    wait_until(shrunk, "the index to shrink")
     assert_fully_indexed(db, 10)
 
 

@@ -7,14 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from table_checks import (EVENT_COLUMNS, assert_sound, compact, events, figure, file_size,
-                          fingerprint, run_beside, wait_for)
+from table_checks import (EVENT_COLUMNS, WORKERS, assert_sound, compact, events, figure, file_size,
+                          fingerprint, inject_into_workers, run_beside, wait_for)
 
 from scripts.cluster import rows, value, wait_until
 
 BY_INDEX = ("SET enable_seqscan = off; SET enable_bitmapscan = off;"
             "SET columnar.enable_custom_scan = off")
-WORKERS = "FROM pg_stat_activity WHERE backend_type = 'columnar worker'"
 
 
 @pytest.fixture(scope="module")
@@ -64,9 +63,9 @@ def test_scattered_times_share_segments_and_expire_on_time(db):
     loaded = file_size(db, "t")
     wait_until(lambda: value(db, "SELECT min(level) FROM columnar.segments") > 0, "it is merged")
     compact(db, "t")
-    db.execute("VACUUM t")
+    wait_until(lambda: db.execute("VACUUM t") and file_size(db, "t") <= 1.2 * loaded,
+               "no worker's snapshot keeps the old pages")
     assert figure(db, "segments") == 1
-    assert file_size(db, "t") <= 1.2 * loaded
     expired = rows(db, "SELECT count(*), sum(rows), bool_and(dropped) FROM columnar.expire('t', "
                        "older_than => timestamptz '2020-01-01Z' + interval '30000 days 1 hour')")
     assert expired == [(30000, 30000, True)]
@@ -144,17 +143,17 @@ def test_a_writer_that_waits_to_grow_the_file_cancels_no_worker(db, connect):
         pytest.skip("the fault point waits for a lock under the extension lock, which is asserted")
     create(db, "group_commit_interval = '1 hour'")
     db.execute("SELECT pg_advisory_lock(0)")
-    db.execute(f"ALTER DATABASE {db.info.dbname} SET columnar.fault_point = 'tree_prune:wait';"
-               f"ALTER DATABASE {db.info.dbname} SET lock_timeout = '1h'")
-    wait_until(lambda: not rows(db, f"SELECT {WORKERS}"), "earlier workers have left")
+    inject_into_workers(db, "tree_prune:wait")
     writer = connect()
     db.execute("INSERT INTO t VALUES (now()); ALTER TABLE t SET (group_commit_interval = '1ms')")
     wait_until(lambda: rows(db, f"SELECT {WORKERS} AND wait_event = 'advisory'"), "it reclaims")
     with ThreadPoolExecutor() as pool:
         writing = pool.submit(writer.execute, f"INSERT INTO t {events(1, 5000)}")
-        wait_until(lambda: rows(db, "SELECT FROM pg_stat_activity WHERE wait_event = 'extend'"),
-                   "the writer waits")
-        db.execute("SELECT pg_sleep(0.3), pg_advisory_unlock(0)")
+        try:
+            wait_until(lambda: rows(db, "SELECT FROM pg_stat_activity WHERE wait_event = 'extend'"),
+                       "the writer waits")
+        finally:
+            db.execute("SELECT pg_sleep(0.3), pg_advisory_unlock(0)")
         writing.result()
     assert not rows(db, "SELECT FROM columnar.compactions WHERE state = 'canceled'")
 

@@ -51,7 +51,8 @@ def test_frozen_rows_outlive_the_commit_log_and_a_wraparound(new_cluster):
 
 
 def test_autovacuum_visits_the_table(new_cluster):
-    db = new_cluster({"autovacuum_naptime": "1s"}).create_database().connect()
+    db = new_cluster({"autovacuum": "on", "autovacuum_naptime": "1s"}
+                     ).create_database().connect()
     db.execute(f"CREATE TABLE t ({EVENT_COLUMNS}) USING columnar")
     db.execute(f"INSERT INTO t {events(1, 20000)}")
     db.execute("DELETE FROM t WHERE k > 5000")

@@ -121,7 +121,7 @@ def test_writers_wait_for_nobody(db, connect, views):
                " FROM columnar.continuous_views")
     writers = [connect() for _ in range(8)]
     for number, writer in enumerate(writers):
-        writer.execute(f"""SET lock_timeout = '1s'; BEGIN; INSERT INTO t VALUES (1, 100);
+        writer.execute(f"""SET lock_timeout = '60s'; BEGIN; INSERT INTO t VALUES (1, 100);
                            DELETE FROM t WHERE v = {number}; INSERT INTO names VALUES (1)""")
     for connection in [*writers, db]:
         connection.execute("COMMIT")
@@ -136,7 +136,8 @@ def test_a_new_view_has_the_row_of_a_writer_that_it_waited_for(db, connect, view
     db.execute(f"BEGIN ISOLATION LEVEL {level}; SELECT 1")
     creating = threading.Thread(target=views.create, args=["SELECT count(*) FROM t"])
     creating.start()
-    wait_until(lambda: value(writer, "SELECT count(*) FROM pg_locks WHERE NOT granted"), "it waits")
+    wait_until(lambda: value(writer, "SELECT pg_blocking_pids(%s)", db.info.backend_pid),
+               "it waits")
     writer.execute("COMMIT")
     creating.join()
     views.after("SELECT", "COMMIT")

@@ -6,13 +6,12 @@ import random
 
 import psycopg
 import pytest
-from table_checks import (EVENT_COLUMNS, assert_sound, events, figure, file_size, fingerprint,
-                          run_beside, wait_for)
+from table_checks import (EVENT_COLUMNS, WORKERS, assert_sound, events, figure, file_size,
+                          fingerprint, inject_into_workers, run_beside, wait_for)
 
 from scripts.cluster import rows, value, wait_until
 
 SETTINGS = {"columnar.compactor_naptime": "20ms", "autovacuum": "off"}
-WORKERS = "FROM pg_stat_activity WHERE backend_type = 'columnar worker'"
 
 
 @pytest.fixture(scope="module")
@@ -44,15 +43,6 @@ def create(db, options, table="t"):
 def load_batches(db, batches, size=100, table="t"):
     for batch in batches:
         db.execute(f"INSERT INTO {table} {events(batch * size + 1, (batch + 1) * size)}")
-
-
-def inject_into_workers(db, fault):
-    """Sessions that are already connected are spared."""
-    db.execute(f"ALTER DATABASE {db.info.dbname} SET columnar.fault_point = '{fault}';"
-               f"ALTER DATABASE {db.info.dbname} SET lock_timeout = '1h'")
-    earlier = value(db, f"SELECT ARRAY(SELECT pid {WORKERS})")
-    wait_until(lambda: not rows(db, f"SELECT 1 {WORKERS} AND pid = ANY (%s)", earlier),
-               "earlier workers have left")
 
 
 @contextlib.contextmanager
@@ -141,9 +131,10 @@ def test_retention_comes_due_without_a_write_and_space_is_reused(db):
 
     sizes = []
     for _ in range(6):
-        db.execute("INSERT INTO t SELECT '2001-01-01', g, g, md5(g::text) "
-                   "FROM generate_series(1, 20000) g")
-        sizes.append(file_size(db, "t"))
+        with db.transaction():  # After the commit, a worker may at once shorten the file.
+            db.execute("INSERT INTO t SELECT '2001-01-01', g, g, md5(g::text) "
+                       "FROM generate_series(1, 20000) g")
+            sizes.append(file_size(db, "t"))
         wait_for(db, "rows = 2")
         let_rounds_pass(db)
     assert max(sizes) < 3 * sizes[0], sizes
@@ -264,11 +255,11 @@ def test_a_damaged_table_stops_no_other(new_cluster):
     cluster.start()
     with database.connect() as db:
         wait_for(db, "tail_rows = 0 AND rows = 100")
+        wait_until(lambda: "columnar: inspection of public.broken" in cluster.log(), "it is logged")
         assert rows(db, "SELECT relation::text, rows IS NULL, last_error IS NULL "
                         "FROM columnar.tables ORDER BY 1") == [("broken", True, False),
                                                                ("t", False, True)]
         assert rows(db, "SELECT * FROM columnar.verify('broken')")
-    assert "columnar: inspection of public.broken" in cluster.log()
 
 
 def test_the_switch_stops_a_merge_and_work_resumes(db, server):

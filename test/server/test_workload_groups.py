@@ -39,7 +39,8 @@ class Group:
     def wait_for(self, future, state):
         wait_until(lambda: rows(
             self.db, "SELECT q.state, workload_group FROM columnar.active_queries q "
-                     "JOIN pg_stat_activity USING (pid) WHERE pid = %s AND wait_event IS NOT NULL",
+                     "JOIN pg_stat_activity USING (pid) WHERE pid = %s "
+                     "AND wait_event_type IN ('Lock', 'Timeout', 'Extension')",
             future.pid) == [(state, "g")], f"the statement is {state}")
 
     def open_gate(self):
@@ -192,7 +193,8 @@ def test_active_queries_shows_usage_to_those_who_may_see_it(db, connect, group):
     assert rows(db, query) == [("wl_alice", pytest.approx(20000, abs=1024))]
     bob = connect(user="wl_bob")
     assert rows(bob, query) == []
-    assert rows(bob, "SELECT pid FROM columnar.workload_activity()") == [(bob.info.backend_pid,)]
+    wait_until(lambda: rows(bob, "SELECT pid FROM columnar.workload_activity()")
+               == [(bob.info.backend_pid,)], "bob's earlier sessions have gone")
     group.open_gate()
     holder.result()
 
