@@ -14,6 +14,8 @@
 #include "views/ddl/view_ddl.h"
 #include "views/read/marks.h"
 #include "views/read/state_scan.h"
+#include "views/replication/first_copy.h"
+#include "views/replication/unpublished_tables.h"
 #include "views/upkeep/activity.h"
 #include "views/upkeep/restore.h"
 #include "views/write/arrivals.h"
@@ -133,6 +135,8 @@ void InitViews() {
   InitRowMoves();
   InitDirectCapture();
   InitRestoredStorage();
+  InitUnpublishedTables();
+  InitFirstCopy();
   pg::AroundUtility(pg::Phase::kViews, ProcessViewUtility);
 }
 

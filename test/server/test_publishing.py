@@ -19,9 +19,10 @@ def generated(first, last):
 class Replication:
     """Two databases of one server. Making the slot first keeps them from a deadlock."""
 
-    def __init__(self, cluster):
+    def __init__(self, cluster, subscriber_has_extension=True):
         self.cluster = cluster
-        self.publisher, self.subscriber = cluster.create_database(), cluster.create_database()
+        self.publisher = cluster.create_database()
+        self.subscriber = cluster.create_database(extension=subscriber_has_extension)
         self.connect()
         self.on_both("CREATE TABLE barrier (n int) USING heap")
 
@@ -160,3 +161,55 @@ def test_only_published_changes_are_logged(cluster):
     db.execute("SELECT columnar.expire('t')")
     assert value(db, "SELECT count(*) FROM t") == 0
     assert decoded() == []
+
+
+def test_a_subscriber_to_all_tables_needs_no_extension(cluster):
+    replication = Replication(cluster, subscriber_has_extension=False)
+    source = replication.source
+    replication.target.execute(f"CREATE TABLE t ({COLUMNS})")
+    source.execute(f"CREATE TABLE t ({COLUMNS}) USING columnar; INSERT INTO t {generated(1, 9)};"
+                   "CREATE VIEW v WITH (CONTINUOUS) AS SELECT count(*) FROM t")
+    replication.subscribe("FOR ALL TABLES")
+    source.execute(f"INSERT INTO t {generated(10, 19)}; SELECT columnar.create_workload_group('g')")
+    source.execute("SELECT columnar.vacuum_continuous_view('v', true)")
+    replication.assert_same("t")
+    source.execute("CREATE PUBLICATION named FOR TABLE columnar.workload_group")
+    assert rows(source, "SELECT tablename FROM pg_publication_tables WHERE pubname = 'named'") == [
+        ("workload_group",)]
+
+
+def test_a_database_moves_with_the_history_of_its_views(new_cluster):
+    replication = Replication(new_cluster({"columnar.enable_compactor": "off"}))
+    source, target = replication.source, replication.target
+    views = {
+        "days": ", retention = '20 days') AS SELECT at::date, count(*) n, max(k) FROM t GROUP BY 1",
+        "ever": ") AS SELECT sum(n) FROM days",
+        "since": ", populate = false) AS SELECT count(*) FROM t",
+        "billed": ", target = bills) AS SELECT k % 2 AS k, count(*) AS n FROM t GROUP BY 1",
+        "gone": ") AS SELECT count(*) FROM emptied",
+        "halves": ") AS SELECT k, count(*) FROM parts GROUP BY 1",
+        "added": ", populate = false) AS SELECT count(*) FROM parts"}
+    replication.on_both("""
+        CREATE TABLE t (at timestamptz, k int) USING columnar WITH (retention = '30 days');
+        CREATE TABLE emptied (at timestamptz) USING columnar WITH (retention = '30 days');
+        CREATE TABLE bills (k int PRIMARY KEY, n bigint);
+        CREATE TABLE parts (k int) PARTITION BY LIST (k);
+        CREATE TABLE p0 PARTITION OF parts FOR VALUES IN (0);
+        CREATE TABLE p1 PARTITION OF parts FOR VALUES IN (1)""")
+    source.execute("INSERT INTO t VALUES (now(), 0)")
+    for name, rest in views.items():
+        replication.on_both(f"CREATE VIEW {name} WITH (CONTINUOUS{rest}")
+    source.execute("CREATE VIEW other WITH (CONTINUOUS) AS SELECT count(*) FROM t WHERE k > 0")
+    target.execute("CREATE VIEW other WITH (CONTINUOUS) AS SELECT count(*) FROM t")
+    load = "INSERT INTO t SELECT now() - g * interval '1 day', g FROM generate_series(0, {}) g"
+    source.execute(load.format(59) + """; INSERT INTO emptied VALUES ('2001-01-01');
+        CREATE TABLE p2 PARTITION OF parts DEFAULT; INSERT INTO parts VALUES (0), (1), (2);
+        DROP TABLE p2; SELECT columnar.expire('t'), columnar.expire('emptied')""")
+    source.execute("SELECT columnar.vacuum_continuous_view('days')")
+    replication.subscribe("FOR ALL TABLES")
+    source.execute(load.format(9))
+    replication.assert_same("t", *views)
+    target.execute("SELECT columnar.vacuum_continuous_view(view) FROM columnar.continuous_views")
+    replication.assert_same(*views)
+    assert rows(target, "SELECT * FROM ever, since, gone, added") == [(71, 70, 1, 3)]
+    assert value(target, "TABLE other") == value(target, "SELECT count(*) FROM t") < 71

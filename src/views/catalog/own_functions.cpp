@@ -5,10 +5,10 @@
 namespace columnar::views {
 namespace {
 
-constexpr std::array kOwnFunctionNames = {"continuous_view", "view_relations", "follow_table",
-                                          "capture_row",     "read_states",    "total",
-                                          "concatenate",     "spread",         "partial_state",
-                                          "merge_states",    "finish_state",   "percentile_state"};
+constexpr std::array kOwnFunctionNames = {
+    "continuous_view", "view_relations",   "follow_table",  "capture_row",   "read_states",
+    "total",           "concatenate",      "spread",        "partial_state", "merge_states",
+    "finish_state",    "percentile_state", "is_publishable"};
 
 std::array<Oid, kOwnFunctionNames.size()> own_function_oids;
 bool own_functions_are_known = false;

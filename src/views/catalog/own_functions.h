@@ -22,6 +22,7 @@ enum class OwnFunction : uint8_t {
   kMergeStates,
   kFinishState,
   kPercentileState,  // from version 2.0 on
+  kIsPublishable,
 };
 
 // InvalidOid in a database without the extension.

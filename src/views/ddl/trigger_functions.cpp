@@ -3,6 +3,7 @@
 #include "pg/guard.h"
 #include "pg/nodes.h"
 #include "views/catalog/view_catalog.h"
+#include "views/replication/first_copy.h"
 #include "views/upkeep/repair.h"
 #include "views/upkeep/restore.h"
 #include "views/write/changes.h"
@@ -42,6 +43,10 @@ COLUMNAR_SQL_FUNCTION(columnar_follow_table) {
   const TriggerData& fired = FiredTrigger(fcinfo);
   const Trigger& trigger = *fired.tg_trigger;
   if (!trigger.tgisinternal) PG_RETURN_POINTER(nullptr);
+  if (TRIGGER_FIRED_FOR_ROW(fired.tg_event)) {
+    FinishFirstCopy();
+    PG_RETURN_POINTER(nullptr);
+  }
   if (!TRIGGER_FIRED_BY_TRUNCATE(fired.tg_event)) {
     // That of the mark table, which a dump has rows for even if it has no states.
     if (const ContinuousView* view = FindViewByState(atooid(trigger.tgargs[0])))

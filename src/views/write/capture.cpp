@@ -9,6 +9,7 @@
 #include "views/definition/definition.h"
 #include "views/definition/joined_keys.h"
 #include "views/definition/program.h"
+#include "views/replication/first_copy.h"
 #include "views/upkeep/restore.h"
 #include "views/write/arrivals.h"
 #include "views/write/pending.h"
@@ -54,6 +55,7 @@ struct CaptureSite {
   bool has_new;
   bool follows_rows;
   bool is_partition;
+  bool must_fire;  // once, so that the trigger is called when the last row has come
   RowEvent event;
   JoinedKey joined_key;
   int joined_key_at;  // among the columns, or -1 if a change makes the whole view stale
@@ -133,6 +135,7 @@ CaptureSite* OpenCaptureSite(FunctionCallInfo fcinfo) {
   site->event = site->has_old && site->has_new ? RowEvent::kUpdate : RowEvent::kPlain;
   if (!site->has_old && IsRestoringInto(*site->view, PG_GETARG_OID(table_at)))
     site->event = RowEvent::kRestore;
+  site->must_fire = IsInFirstCopy();
   site->column_count = list_length(columns);
   site->positions = Allocate<int>(site->column_count);
   site->lengths = Allocate<int16>(site->column_count);
@@ -221,14 +224,14 @@ COLUMNAR_SQL_FUNCTION(columnar_capture_row) {
     fcinfo->flinfo->fn_extra = OpenCaptureSite(fcinfo);
     MemoryContextSwitchTo(outer);
   }
-  const CaptureSite& site = *static_cast<CaptureSite*>(fcinfo->flinfo->fn_extra);
+  CaptureSite& site = *static_cast<CaptureSite*>(fcinfo->flinfo->fn_extra);
   const NullableDatum* old_row = site.has_old ? CapturedRow(fcinfo, site, 0) : nullptr;
   const NullableDatum* new_row = site.has_new ? CapturedRow(fcinfo, site, site.has_old) : nullptr;
   if (site.has_old && site.has_new && AreSameRows(site, old_row, new_row)) PG_RETURN_BOOL(false);
   if (!site.follows_rows) {
     CaptureStaleness(site, old_row);
     CaptureStaleness(site, new_row);
-    PG_RETURN_BOOL(false);
+    PG_RETURN_BOOL(std::exchange(site.must_fire, false));
   }
   RowEvent event = site.event;
   if (site.is_partition && !site.has_new) NoteDeletedRow(PG_GETARG_OID(CaptureArgument::kOldTable));
@@ -240,7 +243,7 @@ COLUMNAR_SQL_FUNCTION(columnar_capture_row) {
     NoteArrivingRows(*site.view, PG_GETARG_OID(CaptureArgument::kNewTable), 1);
   if (site.has_old) CaptureRow(site, event, true, old_row);
   if (site.has_new) CaptureRow(site, event, false, new_row);
-  PG_RETURN_BOOL(false);
+  PG_RETURN_BOOL(std::exchange(site.must_fire, false));
 }
 
 }  // namespace columnar::views

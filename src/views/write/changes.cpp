@@ -9,6 +9,7 @@
 #include "views/compute/row_rights.h"
 #include "views/compute/single_row.h"
 #include "views/definition/program.h"
+#include "views/replication/publisher.h"
 #include "views/upkeep/restore.h"
 #include "views/upkeep/retention.h"
 #include "views/write/arrivals.h"
@@ -181,6 +182,8 @@ bool IsNewInThisTransaction(Oid table) {
 
 void ApplyRowChanges(const ContinuousView& view, const RowChanges& changes) {
   COLUMNAR_ASSERT(ActiveSnapshotSet());
+  // The publisher's view has written these rows to it.
+  if (OidIsValid(view.target) && IsAlsoSubscribed(view.target)) return;
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange, changes.command);
   if (changes.makes_all_stale) {
     writer.Mark(MarkKind::kWhole);
