@@ -230,6 +230,17 @@ ColumnType ColumnTypeOf(Oid type) {
   });
 }
 
+ElementType ElementTypeOf(Oid type) {
+  return pg::Call([type] {
+    int16 length = 0;
+    bool by_value = false;
+    char alignment = 0;
+    get_typlenbyvalalign(type, &length, &by_value, &alignment);
+    return ElementType{type, length, static_cast<uint8_t>(att_align_nominal(1, alignment)),
+                       ColumnType::Of(type, length, by_value).kind};
+  });
+}
+
 std::string_view VarlenaBytes(Datum value) {
   const varlena* plain = pg::Call([value] { return PG_DETOAST_DATUM_PACKED(value); });
   return {VARDATA_ANY(plain), VARSIZE_ANY_EXHDR(plain)};

@@ -7,6 +7,7 @@
 
 #include "pg/nodes.h"
 #include "table/column_type.h"
+#include "vector/array.h"
 
 namespace columnar {
 
@@ -55,6 +56,9 @@ PhysicalOrder PhysicalOrderOf(Expr* key, Oid sort_operator);
 // Guards itself.
 ColumnType ColumnTypeOf(Oid type);
 inline ColumnType ColumnTypeOf(Expr* value) { return ColumnTypeOf(exprType(AsNode(value))); }
+
+// For arrays of that type. Guards itself.
+ElementType ElementTypeOf(Oid type);
 
 // The bytes of a varlena, detoasted into the current memory context if need be. Guards itself.
 std::string_view VarlenaBytes(Datum value);

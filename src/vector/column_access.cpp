@@ -37,6 +37,15 @@ void CheckRoomFor(const Column& column, size_t size) {
       .Hint("Set columnar.enable_vectorization to off for this query.");
 }
 
+void CheckRoomForValue(const Column& column, size_t size) {
+  constexpr size_t kLargestValue = (size_t{1} << 30) - 5;
+  if (size > kLargestValue) {
+    throw Error(sqlstate::kProgramLimitExceeded, "value is too large")
+        .Detail("A value cannot exceed 1 GB.");
+  }
+  CheckRoomFor(column, size);
+}
+
 void AddNulls(const Column& source, Column& out) {
   if (source.nulls.empty()) return;
   if (out.nulls.empty()) {

@@ -64,6 +64,9 @@ void StartFlat(ValueKind kind, uint32_t rows, Column& out);
 // Raises an error if a computed column cannot take `size` more bytes.
 void CheckRoomFor(const Column& column, size_t size);
 
+// The same for one value, which must also be one that PostgreSQL can hold.
+void CheckRoomForValue(const Column& column, size_t size);
+
 // Marks as NULL in `out` the rows that are NULL in `source`.
 void AddNulls(const Column& source, Column& out);
 

@@ -11,7 +11,9 @@ PLAIN = [
     Value("avg({real})", "float", OPEN), Value("sum({numeric})", "numeric"),
     Value("avg({numeric})", "numeric"), Value("sum({span})", "span"), Value("avg({span})", "span"),
     Value("bool_and({bool})", "bool"), Value("bool_or({bool})", "bool"),
-    Value("variance({int})", "numeric"), Value("stddev_pop({wide})", "numeric")]
+    Value("variance({int})", "numeric"), Value("stddev_pop({wide})", "numeric"),
+    Value("bit_or({int})", "wide"), Value("bit_and({wide})", "wide"),
+    Value("bit_xor({int})", "wide")]
 OURS = [
     Value("last({text}, {time})", "text"), Value("first({int}, {time})", "int"),
     Value("last_not_null({wide}, {local})", "wide"), Value("approx_count_distinct({text})", "int"),
@@ -21,8 +23,9 @@ DISTINCT = [Value("sum(DISTINCT {wide})", "wide"), Value("avg(DISTINCT {int})", 
             Value("sum(DISTINCT {numeric})", "numeric", OPEN),
             Value("sum(DISTINCT {real})", "float", OPEN)]
 ORDER_DEPENDENT = [Value(form, "float", ROUNDED) for form in [
-    "stddev({real})", "var_pop({real})", "sum(abs({float}))", "avg(abs({float}))"]]
-OTHERS = [Value("bit_or({int})", "wide"), Value("regr_count({real}, {int})", "int"),
+    "stddev({real})", "var_pop({real})", "sum(abs({float}))", "avg(abs({float}))",
+    "covar_pop({real}, {real})", "regr_sxx({int}, {real})", "regr_avgy({real}, {int})"]]
+OTHERS = [Value("sum({int} ORDER BY {text})", "wide"),
           Value("rank(3) WITHIN GROUP (ORDER BY {int})", "int"),
           Value("percentile_disc(ARRAY[0.9, NULL, 0.1]) WITHIN GROUP (ORDER BY {int})", "array")]
 FRACTIONS = ["0", "0.5", "0.5", "0.95", "0.333", "1", "«0.25::float8»", "NULL::float8"]
@@ -44,13 +47,15 @@ class Aggregates:
         shape, draw = self.random.choice([
             *[("plain aggregate", self._plain)] * 6, *[("distinct aggregate", self._distinct)] * 2,
             *[("ordered-set aggregate", self._ordered_set)] * 2,
+            ("collection", self._collection),
             ("our aggregate", lambda: self.expressions.one_of(OURS))])
         if self.random.random() < 0.02:
             shape, draw = "other aggregate", lambda: self.expressions.one_of(OTHERS)
         elif may_round and self.random.random() < 0.1:
             shape, draw = "plain aggregate", lambda: self.expressions.one_of(ORDER_DEPENDENT)
         self.shapes.add(shape)
-        return self._filtered(draw() or COUNT)
+        call = self._filtered(draw() or COUNT)
+        return Value(f"md5(({call.sql})::text)", "text") if shape == "collection" else call
 
     def failing_aggregate(self):
         if argument := self.expressions.one_of(FAILING_FORMS):
@@ -137,7 +142,22 @@ class Aggregates:
     def _distinct(self):
         if self.random.random() < 0.25:
             return self.expressions.one_of(DISTINCT)
-        return Value(f"count(DISTINCT {self._keys(1, 1)[0].sql})", "int")
+        keys = ", ".join(key.sql for key in self._keys(1, self.random.choice([1, 1, 3])))
+        return Value(f"count(DISTINCT ({keys}))", "int")
+
+    def _collection(self):
+        """Its last sort key is the value, which has one spelling, so that ties do not show."""
+        value = self.expressions.one_of(
+            [Value(f"{{{kind}}}", kind) for kind in ["int", "wide", "text", "icu", "time", "uuid"]])
+        if not value:
+            return None
+        function = self.random.choice(["array_agg({} {})", "jsonb_agg({} {})"] + [
+            "string_agg({}, ', ' {})", "string_agg({}, NULL {})"] * (value.kind in ("text", "icu")))
+        is_distinct = self.random.random() < 0.3
+        keys = [value] if is_distinct else [*self._keys(0, 2), value]
+        order = ", ".join(key.sql + self.expressions.direction() for key in keys)
+        return Value(function.format("DISTINCT " * is_distinct + value.sql, f"ORDER BY {order}"),
+                     "text")
 
     def _ordered_set(self):
         fraction = self.random.choice(FRACTIONS)

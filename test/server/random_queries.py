@@ -13,7 +13,7 @@ from random_aggregates import Aggregates
 from random_expressions import FAILING_FORMS, ROUNDED, Expressions, Value
 
 # A query that has none of these shapes must run in the engine as a whole.
-LEFT_TO_POSTGRES = {"lateral", "correlated subquery", "NOT IN", "set operation", "other aggregate",
+LEFT_TO_POSTGRES = {"lateral", "correlated subquery", "NOT IN", "other aggregate",
                     "join without keys", "json key", "doc key", "array key", "folded key"}
 FEW_ROWS = 300
 _PARAMETER = re.compile("«(.*?)»")
@@ -148,7 +148,7 @@ class RandomQueries:
         else:
             source = self.pick(*[self.join] * 8, *[self.semi_join] * 4, self.first_of_each,
                                self.first_of_each, self.object_keys, self.lateral, self.lateral,
-                               self.correlated, self.set_operation)(depth - 1)
+                               self.correlated, *[self.set_operation] * 2)(depth - 1)
         return self.at_most(source, most_rows) if most_rows else source
 
     def table(self, most_rows=None, name="<table>"):

@@ -18,6 +18,8 @@ LARGE = {
     "percentiles": "SELECT service, percentile_cont(0.9) WITHIN GROUP (ORDER BY took), "
                    "percentile_disc(0.3) WITHIN GROUP (ORDER BY span), "
                    "mode() WITHIN GROUP (ORDER BY took) FROM {} GROUP BY 1",
+    "collections": "SELECT took % 500, string_agg(span, ',' ORDER BY took DESC, id), "
+                   "array_agg(DISTINCT service), array_agg(parent ORDER BY id) FROM {} GROUP BY 1",
     "Order": "SELECT span, row_number() OVER (ORDER BY service, span) FROM {}",
     "Window": "SELECT id, sum(took) OVER w, lead(span, 30000) OVER w FROM {} WINDOW w AS "
               "(PARTITION BY id % 2 ORDER BY id ROWS BETWEEN 5 PRECEDING AND UNBOUNDED FOLLOWING)",
@@ -171,7 +173,7 @@ def test_extremes_of_a_table_read_no_column(spans):
 
 
 @pytest.mark.parametrize("query, reason", [
-    ("SELECT array_agg(id) FROM spans", "the engine has no aggregate array_agg"),
+    ("SELECT json_agg(id) FROM spans", "the engine has no aggregate json_agg"),
     ("SELECT count(*) FROM spans GROUP BY ARRAY[id]", "type integer[] cannot be hashed"),
     ("SELECT sum(id * random()) FROM spans", "volatile")])
 def test_explain_says_why_postgres_does_the_work(spans, query, reason):

@@ -35,7 +35,7 @@ VARIATIONS = [
         {"enable_partitionwise_aggregate": "on", "enable_partitionwise_join": "on"}]]
 WAYS = [directly] * 4 + [by_generic_plan, by_generic_plan, by_scroll_cursor, by_held_cursor]
 OPERATORS = {"Aggregate", "Group", "Unique", "WindowAgg", "Sort", "Incremental Sort", "Hash Join",
-             "Merge Join", "Nested Loop"}
+             "Merge Join", "Nested Loop", "SetOp"}
 
 
 @pytest.fixture(scope="module")

@@ -21,6 +21,26 @@ AggregateFunctionPtr MakeFloatMean(ValueKind kind);
 // Its results are those of FloatMoments.
 AggregateFunctionPtr MakeFloatMoments();
 
+enum class PairStatistic : uint8_t {
+  kMeanOfX,
+  kMeanOfY,
+  kSquaresOfX,
+  kSquaresOfY,
+  kProducts,
+  kPopulationCovariance,
+  kSampleCovariance,
+  kCorrelation,
+  kDetermination,
+  kSlope,
+  kIntercept,
+  kCount,
+};
+// Takes y and x, as doubles, and has a result for each of those.
+AggregateFunctionPtr MakePairStatistics();
+
+enum class BitOperation : uint8_t { kAnd, kOr, kXor };
+AggregateFunctionPtr MakeBitwise(BitOperation operation);
+
 // Of integers or floats.
 AggregateFunctionPtr MakeExtreme(ValueKind kind, bool greatest);
 // Takes a value and its key in `order`, and gives the value that sorts first. With a third

@@ -26,6 +26,13 @@ AggregateFunctionPtr MakeFloatMoments() {
                             std::vector(FloatMoments::kResults, ValueKind::kFloat64));
 }
 
+AggregateFunctionPtr MakeBitwise(BitOperation operation) {
+  const auto make = [](auto empty) { return MakeStateAggregate(empty, {ValueKind::kInteger}); };
+  if (operation == BitOperation::kAnd) return make(CombinedBits<std::bit_and<>, -1>{});
+  return operation == BitOperation::kOr ? make(CombinedBits<std::bit_or<>, 0>{})
+                                        : make(CombinedBits<std::bit_xor<>, 0>{});
+}
+
 AggregateFunctionPtr MakeExtreme(ValueKind kind, bool greatest) {
   if (IsFloat(kind)) {
     return greatest ? MakeStateAggregate(FloatExtreme<true>{}, {kind})

@@ -99,6 +99,23 @@ struct IntegerExtreme {
   }
 };
 
+// `Operation` leaves a value as it is if the other operand is `kNeutral`.
+template <typename Operation, int64_t kNeutral>
+struct CombinedBits {
+  using Value = int64_t;
+  int64_t bits = kNeutral;
+  int64_t has_value = 0;
+
+  void Add(int64_t value) { Merge({value, 1}); }
+  void Merge(const CombinedBits& later) {
+    bits = Operation()(bits, later.bits);
+    has_value |= later.has_value;
+  }
+  void Finish(unsigned /*result*/, Column& out) const {
+    has_value != 0 ? out.AppendInteger(bits) : out.AppendNull();
+  }
+};
+
 // Of 0 and -0 PostgreSQL keeps the later, so a zero is never taken from a summary.
 template <bool kGreatest>
 struct FloatExtreme {

@@ -30,8 +30,9 @@ class Aggregation::GroupStream final : public Stream, private LazyBatch {
 
   bool Next(Slice& slice) override {
     if (owner_.whole_ != nullptr) {
-      states_ = owner_.whole_;
-      first_ = owner_.next_.fetch_add(kBatchRows);
+      // Accumulators are for one thread, so the first stream to ask gets all the groups.
+      if (states_ == nullptr && owner_.next_++ > 0) return false;
+      first_ = std::exchange(states_, owner_.whole_) == nullptr ? 0 : first_ + kBatchRows;
       if (first_ >= states_->size()) return false;
     } else {
       first_ += kBatchRows;
@@ -166,8 +167,9 @@ void Aggregation::AddRows(Lane& own, const Slice& slice, Rows rows, std::span<co
                           std::span<const Feed> feeds) {
   GroupStates& states = *own.states;
   const bool lacks_only_deleted = rows.size() + slice.deleted.size() == slice.batch->rows();
-  const GroupedRows grouped = states.Group(ReadColumns(*slice.batch, keys), rows,
-                                           lacks_only_deleted ? slice.deleted : Rows());
+  GroupedRows grouped = states.Group(ReadColumns(*slice.batch, keys), rows,
+                                     lacks_only_deleted ? slice.deleted : Rows());
+  grouped.sequence = slice.sequence;
   for (const Feed& feed : feeds) {
     if (!feed.filter) {
       states.accumulator(feed.function).Add(*slice.batch, feed.arguments, grouped);

@@ -53,7 +53,7 @@ class Aggregation final : public Operator {
   GroupStates* whole_ = nullptr;  // if one table has every group
   unsigned width_ = 1;
   unsigned streams_ = 0;
-  std::atomic<uint32_t> next_ = 0;  // partition, or group of whole_
+  std::atomic<uint32_t> next_ = 0;  // partition, or how many streams have asked for whole_
 };
 
 // Keeps the rows for which a boolean is true.

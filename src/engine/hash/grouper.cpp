@@ -21,7 +21,7 @@ GroupedRows GroupedRows::Narrow(Rows subset, Buffer<GroupRun>& scratch) const {
     if (end != next) scratch.push_back({run.group, static_cast<uint32_t>(end - subset.begin())});
     next = end;
   }
-  return {subset, scratch, group_of_row};
+  return {subset, scratch, group_of_row, {}, sequence};
 }
 
 template <typename T>

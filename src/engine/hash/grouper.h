@@ -21,6 +21,7 @@ struct GroupedRows {
   std::span<const GroupRun> runs;
   const GroupId* group_of_row = nullptr;  // by row number; set if `runs` is empty
   Rows missing = {};                      // if any, then all those that the span of `rows` lacks
+  uint64_t sequence = 0;                  // of their slice, for an aggregate
 
   // Calls `visit(group, rows)` for stretches of rows that together are all of them.
   template <typename Visit>

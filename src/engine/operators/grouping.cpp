@@ -104,16 +104,16 @@ class Grouping final : public Operator {
     for (const AggregateCall& call : spec_.calls) {
       const size_t function = set.layout.functions.size();
       set.layout.functions.push_back(call.function);
-      if (!call.distinct_key) {
+      if (call.distinct_keys.empty()) {
         set.feeds.push_back({function, call.arguments, call.filter});
         continue;
       }
-      DistinctPlan& distinct = DistinctFor(set, *call.distinct_key, call.filter);
+      DistinctPlan& distinct = DistinctFor(set, call.distinct_keys, call.filter);
       Aggregation::Feed& feed = distinct.onward.emplace_back();
       feed.function = function;
       for (const InputId argument : call.arguments) {
         feed.arguments.push_back(
-            argument == *call.distinct_key
+            argument == call.distinct_keys[0]
                 ? set.keys.size()
                 : distinct.ColumnOf(MakeAnyValue(input_->kinds()[argument]), {argument}));
       }
@@ -121,13 +121,15 @@ class Grouping final : public Operator {
     }
   }
 
-  DistinctPlan& DistinctFor(SetPlan& set, InputId key, std::optional<InputId> filter) const {
+  DistinctPlan& DistinctFor(SetPlan& set, const std::vector<InputId>& own_keys,
+                            std::optional<InputId> filter) const {
+    std::vector<InputId> keys = set.keys;
+    std::ranges::copy(own_keys, std::back_inserter(keys));
     for (DistinctPlan& known : set.distincts) {
-      if (known.keys.back() == key && known.filter == filter) return known;
+      if (known.keys == keys && known.filter == filter) return known;
     }
     DistinctPlan& distinct = set.distincts.emplace_back();
-    distinct.keys = set.keys;
-    distinct.keys.push_back(key);
+    distinct.keys = std::move(keys);
     distinct.layout.key_kinds = KindsAt(input_->kinds(), distinct.keys);
     distinct.filter = filter;
     return distinct;

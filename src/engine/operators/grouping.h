@@ -8,9 +8,10 @@ struct AggregateCall {
   AggregateFunctionPtr function;
   std::vector<InputId> arguments;
   std::optional<InputId> filter;  // a boolean
-  // If set, the function sees a row for each value that this key, in normal form, has in a group.
-  std::optional<InputId> distinct_key;
-  // With that: it gets one more argument, which is how many rows had the value.
+  // If there are any, the function sees a row for each combination that these, in normal form, have
+  // in a group.
+  std::vector<InputId> distinct_keys;
+  // With those: it gets one more argument, which is how many rows had the value.
   bool takes_counts = false;
 };
 

@@ -18,20 +18,34 @@ AggregateUse AggregateUse::Of(const Node* call) {
             .is_window = true};
   }
   const auto* aggregate = reinterpret_cast<const Aggref*>(call);
-  const auto first = [](const List* clauses) {
-    return clauses != NIL ? linitial_node(SortGroupClause, clauses) : nullptr;
-  };
   const bool is_ordered_set = AGGKIND_IS_ORDERED_SET(aggregate->aggkind);
+  SortGroupClause* distinct =
+      aggregate->aggdistinct == NIL
+          ? nullptr
+          : get_sortgroupref_clause(linitial_node(TargetEntry, aggregate->args)->ressortgroupref,
+                                    aggregate->aggdistinct);
+  List* sort_clauses = is_ordered_set        ? NIL
+                       : distinct != nullptr ? ListOf({distinct})
+                                             : aggregate->aggorder;
   return {.function = aggregate->aggfnoid,
           .type = aggregate->aggtype,
           .collation = aggregate->inputcollid,
           .arguments = get_tlist_exprs(aggregate->args, false),
           .direct_arguments = aggregate->aggdirectargs,
           .filter = aggregate->aggfilter,
-          .distinct = first(aggregate->aggdistinct),
-          .order = first(aggregate->aggorder),
+          .distinct = distinct,
+          .order = is_ordered_set ? linitial_node(SortGroupClause, aggregate->aggorder) : nullptr,
+          .sort_keys = get_sortgrouplist_exprs(sort_clauses, aggregate->args),
+          .sort_clauses = sort_clauses,
           .has_other_clauses = list_length(aggregate->aggdistinct) > 1 ||
                                (aggregate->aggorder != NIL && !is_ordered_set)};
+}
+
+List* AggregateUse::distinct_values() const {
+  const bool counts_rows = function == F_COUNT_ANY && IsA(argument(), RowExpr) &&
+                           TypeOf(argument()) == RECORDOID && distinct->eqop == RECORD_EQ_OP &&
+                           castNode(RowExpr, argument())->args != NIL;
+  return counts_rows ? castNode(RowExpr, argument())->args : ListOf({argument()});
 }
 
 const char* ObstacleTo(const AggregateUse& use) {
@@ -41,14 +55,18 @@ const char* ObstacleTo(const AggregateUse& use) {
   if (use.is_window && !rule->serves_windows) {
     return psprintf("the engine has no window function %s", format_procedure(use.function));
   }
-  if (use.has_other_clauses) return "an aggregate has ORDER BY, or several DISTINCT arguments";
-  if (!CanRunOnBatches(AsExpr(ListOf({use.arguments, use.direct_arguments, use.filter})))) {
+  if (use.has_other_clauses && !rule->collects)
+    return "an aggregate has ORDER BY, or several DISTINCT arguments";
+  if (!CanRunOnBatches(
+          AsExpr(ListOf({use.arguments, use.direct_arguments, use.sort_keys, use.filter})))) {
     return "an aggregate's argument is volatile or has a subquery";
   }
-  if (use.distinct != nullptr && !EqualityFormOf(TypeOf(use.argument()), use.distinct->eqop,
-                                                 exprCollation(AsNode(use.argument())))) {
-    return psprintf("values of type %s cannot be hashed by their bytes",
-                    format_type_be(TypeOf(use.argument())));
+  for (Expr* value : Each<Expr*>(use.distinct != nullptr ? use.distinct_values() : NIL)) {
+    const Oid equality = value == use.argument() ? use.distinct->eqop : InvalidOid;
+    if (!EqualityFormOf(TypeOf(value), equality, exprCollation(AsNode(value)))) {
+      return psprintf("values of type %s cannot be hashed by their bytes",
+                      format_type_be(TypeOf(value)));
+    }
   }
   return rule->obstacle != nullptr ? rule->obstacle(use) : nullptr;
 }
@@ -71,17 +89,18 @@ InputId AggregateCalls::Argument(const AggregateUse& use, const Expr* value, Key
 AggregateCalls::Entry& AggregateCalls::EntryFor(const AggregateUse& use, const std::string& name,
                                                 AggregateCall call) {
   if (use.filter != nullptr) call.filter = inputs_.Add(use.filter);
-  if (use.distinct != nullptr || call.takes_counts) {
-    const Expr* value = use.argument();
+  const bool is_distinct = use.distinct != nullptr || call.takes_counts;
+  for (const Expr* value :
+       Each<Expr*>(is_distinct ? pg::Call([&] { return use.distinct_values(); }) : NIL)) {
     const KeyForm form = pg::Call([&] {
       return EqualityFormOf(TypeOf(value), InvalidOid, exprCollation(AsNode(value)))
           .value_or(KeyForm::kAsItIs);
     });
-    call.distinct_key = Argument(use, value, form);
+    call.distinct_keys.push_back(Argument(use, value, form));
   }
   for (Entry& known : entries_) {
     if (known.name == name && known.call.arguments == call.arguments &&
-        known.call.filter == call.filter && known.call.distinct_key == call.distinct_key) {
+        known.call.filter == call.filter && known.call.distinct_keys == call.distinct_keys) {
       return known;
     }
   }

@@ -17,14 +17,19 @@ struct AggregateUse {
   List* arguments = NIL;
   List* direct_arguments = NIL;
   Expr* filter = nullptr;
-  SortGroupClause* distinct = nullptr;
-  SortGroupClause* order = nullptr;
-  bool has_other_clauses = false;
+  SortGroupClause* distinct = nullptr;  // of the first argument
+  SortGroupClause* order = nullptr;     // WITHIN GROUP
+  // The order that ORDER BY or DISTINCT gives the rows of any other aggregate.
+  List* sort_keys = NIL;
+  List* sort_clauses = NIL;
+  bool has_other_clauses = false;  // ORDER BY, or DISTINCT of several arguments
   bool is_window = false;
 
   // Of an Aggref or a WindowFunc. Jumps.
   static AggregateUse Of(const Node* call);
   Expr* argument(int place = 0) const { return static_cast<Expr*>(list_nth(arguments, place)); }
+  // What DISTINCT compares: the first argument, or the fields of a row. Jumps.
+  List* distinct_values() const;
 };
 
 // Why the engine cannot compute it, or null if it can. Jumps.
@@ -39,6 +44,8 @@ struct AggregateRule {
   // Null, or gives what ObstacleTo does. Jumps.
   const char* (*obstacle)(const AggregateUse& use) = nullptr;
   bool serves_windows = true;
+  // Its result holds all its first arguments, in the order of `sort_keys`. Others are constant.
+  bool collects = false;
 };
 
 // The calls of one operator. Aggregates that need the same state share it. It throws rather than

@@ -2,6 +2,7 @@
 
 #include "engine/aggregates/number_states.h"
 #include "executor/engine/aggregate_calls.h"
+#include "executor/engine/collection_rules.h"
 #include "executor/engine/exact_variance_rule.h"
 #include "executor/engine/key_types.h"
 #include "executor/engine/own_aggregate_rules.h"
@@ -26,13 +27,15 @@ ValueKind KindOfArgument(const AggregateUse& use) { return ColumnTypeOf(use.argu
 
 Expr* LowerCount(const AggregateUse& use, AggregateCalls& calls) {
   if (use.distinct == nullptr) return ResultOver(use, calls, "count", MakeCount(), 0, INT8OID);
+  AggregateCall call;
+  call.function = MakeCount();
+  // A row that the query makes counts even if its fields are NULL.
+  if (IsA(use.argument(), RowExpr)) return calls.Result(use, "count", std::move(call), 0, INT8OID);
   // The normal form is NULL when the value is, and is at hand.
   const KeyForm form = pg::Call([&] {
     return EqualityFormOf(TypeOf(use.argument()), InvalidOid, exprCollation(AsNode(use.argument())))
         .value_or(KeyForm::kAsItIs);
   });
-  AggregateCall call;
-  call.function = MakeCount();
   call.arguments = {calls.Argument(use, use.argument(), form)};
   return calls.Result(use, "count", std::move(call), 0, INT8OID);
 }
@@ -87,6 +90,29 @@ Expr* LowerMoment(const AggregateUse& use, AggregateCalls& calls) {
 template <bool kIsOfSample, bool kTakesRoot>
 Expr* LowerExactMoment(const AggregateUse& use, AggregateCalls& calls) {
   return LowerExactVariance(use, calls, kIsOfSample, kTakesRoot);
+}
+
+template <PairStatistic kStatistic>
+Expr* LowerPairStatistic(const AggregateUse& use, AggregateCalls& calls) {
+  AggregateCall call;
+  call.function = MakePairStatistics();
+  call.arguments = {calls.Argument(use, use.argument(0)), calls.Argument(use, use.argument(1))};
+  return calls.Result(use, "pairs", std::move(call), static_cast<unsigned>(kStatistic), use.type);
+}
+// Merging the states of a sliding frame would not leave a constant's deviations at zero.
+template <PairStatistic kStatistic>
+constexpr AggregateRule kPairRule = {.lower = LowerPairStatistic<kStatistic>,
+                                     .serves_windows = false};
+
+template <BitOperation kOperation>
+Expr* LowerBitwise(const AggregateUse& use, AggregateCalls& calls) {
+  return ResultOver(use, calls, Format("bits %d", static_cast<int>(kOperation)).c_str(),
+                    MakeBitwise(kOperation), 0, use.type);
+}
+
+constexpr AggregateRule CollectionRule(decltype(AggregateRule::lower) lower,
+                                       decltype(AggregateRule::obstacle) obstacle) {
+  return {.lower = lower, .obstacle = obstacle, .serves_windows = false, .collects = true};
 }
 
 // Of the aggregate, if it is a min or a max. Jumps.
@@ -167,6 +193,25 @@ const BuiltInAggregate kBuiltInAggregates[] = {
     {{F_STDDEV_SAMP_INT2, F_STDDEV_SAMP_INT4, F_STDDEV_SAMP_INT8, F_STDDEV_SAMP_NUMERIC,
       F_STDDEV_INT2, F_STDDEV_INT4, F_STDDEV_INT8, F_STDDEV_NUMERIC},
      {LowerExactMoment<true, true>}},
+    {{F_REGR_AVGX}, kPairRule<PairStatistic::kMeanOfX>},
+    {{F_REGR_AVGY}, kPairRule<PairStatistic::kMeanOfY>},
+    {{F_REGR_SXX}, kPairRule<PairStatistic::kSquaresOfX>},
+    {{F_REGR_SYY}, kPairRule<PairStatistic::kSquaresOfY>},
+    {{F_REGR_SXY}, kPairRule<PairStatistic::kProducts>},
+    {{F_COVAR_POP}, kPairRule<PairStatistic::kPopulationCovariance>},
+    {{F_COVAR_SAMP}, kPairRule<PairStatistic::kSampleCovariance>},
+    {{F_CORR}, kPairRule<PairStatistic::kCorrelation>},
+    {{F_REGR_R2}, kPairRule<PairStatistic::kDetermination>},
+    {{F_REGR_SLOPE}, kPairRule<PairStatistic::kSlope>},
+    {{F_REGR_INTERCEPT}, kPairRule<PairStatistic::kIntercept>},
+    {{F_REGR_COUNT}, kPairRule<PairStatistic::kCount>},
+    {{F_BIT_AND_INT2, F_BIT_AND_INT4, F_BIT_AND_INT8}, {LowerBitwise<BitOperation::kAnd>}},
+    {{F_BIT_OR_INT2, F_BIT_OR_INT4, F_BIT_OR_INT8}, {LowerBitwise<BitOperation::kOr>}},
+    {{F_BIT_XOR_INT2, F_BIT_XOR_INT4, F_BIT_XOR_INT8}, {LowerBitwise<BitOperation::kXor>}},
+    {{F_STRING_AGG_TEXT_TEXT, F_STRING_AGG_BYTEA_BYTEA},
+     CollectionRule(LowerJoinedStrings, ObstacleToJoinedStrings)},
+    {{F_ARRAY_AGG_ANYNONARRAY}, CollectionRule(LowerArrayOfValues, ObstacleToArrayOfValues)},
+    {{F_JSONB_AGG}, CollectionRule(LowerJsonbOfValues, ObstacleToArrayOfValues)},
     {{F_MODE}, {LowerMode, ObstacleToMode}},
     {{F_PERCENTILE_DISC_FLOAT8_ANYELEMENT, F_PERCENTILE_DISC__FLOAT8_ANYELEMENT},
      {LowerDiscretePercentile, ObstacleToPercentile}},

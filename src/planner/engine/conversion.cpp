@@ -83,6 +83,7 @@ constexpr NodeConverter kConverters[] = {
     {T_Agg, "Aggregate", ConvertGrouping},
     {T_Group, "Group", ConvertGrouping},
     {T_Unique, "Unique", ConvertUnique},
+    {T_SetOp, "SetOp", ConvertSetOperation},
     {T_Sort, "Sort", ConvertSort},
     {T_IncrementalSort, "Sort", ConvertSort},
     {T_WindowAgg, "WindowAgg", ConvertWindow},

@@ -57,6 +57,7 @@ struct Conversion {
 
 Conversion ConvertGrouping(Plan* plan, const PlanPlace& place);  // Agg and Group
 Conversion ConvertUnique(Plan* plan, const PlanPlace& place);
+Conversion ConvertSetOperation(Plan* plan, const PlanPlace& place);
 Conversion ConvertSort(Plan* plan, const PlanPlace& place);
 Conversion ConvertJoin(Plan* plan, const PlanPlace& place);
 Conversion ConvertWindow(Plan* plan, const PlanPlace& place);

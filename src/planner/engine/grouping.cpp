@@ -1,6 +1,7 @@
 #include "executor/engine/aggregate_calls.h"
 #include "executor/engine/key_types.h"
 #include "executor/expression_shapes.h"
+#include "executor/switches.h"
 #include "planner/engine/engine_nodes.h"
 #include "planner/engine/plan_order.h"
 
@@ -51,6 +52,39 @@ const char* AddGroupingSets(const Plan* input, const Agg* node, EnginePlan& plan
   return nullptr;
 }
 
+// What a node's aggregates ask of the order of its input.
+enum class InputOrder : uint8_t {
+  kAny,
+  kOwn,    // some sort their rows, which from PostgreSQL 16 on a node below may do for them
+  kGiven,  // some list their rows as they come
+};
+
+InputOrder InputOrderOf(const Plan* plan) {
+  InputOrder order = InputOrder::kAny;
+  for (const Node* leaf :
+       Each<Node*>(LeavesIn(list_concat_copy(plan->targetlist, plan->qual), false))) {
+    if (!IsA(leaf, Aggref)) continue;
+    const AggregateUse use = AggregateUse::Of(leaf);
+    if (use.sort_keys != NIL) order = InputOrder::kOwn;
+    if (use.sort_keys == NIL && RuleFor(use.function)->collects) return InputOrder::kGiven;
+  }
+  return order;
+}
+
+// The engine holds a group's sort keys beside its values, where PostgreSQL would use a file.
+bool CollectsTooMuch(const Agg* node, const AggregateUse& use) {
+  constexpr double kBytesOfRow = 32;
+  constexpr double kMostTimesMemory = 8;
+  if (!RuleFor(use.function)->collects || use.distinct != nullptr ||
+      EngineUseIs(EngineUse::kAlways))
+    return false;
+  const Plan* input = node->plan.lefttree;
+  const double groups =
+      node->groupingSets != NIL ? 1 : std::max(static_cast<double>(node->numGroups), 1.0);
+  return input->plan_rows / groups * (input->plan_width + kBytesOfRow) >
+         kMostTimesMemory * static_cast<double>(get_hash_memory_limit());
+}
+
 // `sorted` are the columns by which the input was sorted for the node, if it was.
 Conversion FinishGrouping(Plan* original, EnginePlan plan, const Bitmapset* sorted,
                           bool keeps_order, const PlanPlace& place) {
@@ -79,9 +113,15 @@ Conversion FinishGrouping(Plan* original, EnginePlan plan, const Bitmapset* sort
                   list_copy(quals));
   }
   plan.expected_groups = static_cast<int>(std::min<double>(original->plan_rows, INT_MAX));
-  PlanPlace below = place.Below({OrderNeed::kNone}, place.Repeats(original));
+  const InputOrder input_order = InputOrderOf(original);
+  const bool needs_order = input_order == InputOrder::kGiven;
+  PlanPlace below =
+      place.Below({needs_order ? OrderNeed::kTotal : OrderNeed::kNone}, place.Repeats(original));
   below.is_rechecked = false;
-  input = ConvertPlan(sorted != nullptr ? WithoutSort(input) : input, below);
+  const bool drops_sort = needs_order ? sorted != nullptr && aggregate->groupingSets == NIL &&
+                                            SortsOnlyBy(input, sorted)
+                                      : sorted != nullptr || input_order == InputOrder::kOwn;
+  input = ConvertPlan(drops_sort ? WithoutSort(input) : input, below);
   return {
       MakeOrderedEngineNode({original, plan, original->targetlist, quals, input}, order, place)};
 }
@@ -102,11 +142,12 @@ Conversion ConvertGrouping(Plan* plan, const PlanPlace& place) {
   int tables_of_set = 1;
   for (const Node* leaf :
        Each<Node*>(LeavesIn(list_concat_copy(plan->targetlist, plan->qual), false))) {
-    if (IsA(leaf, Aggref) && reinterpret_cast<const Aggref*>(leaf)->aggdistinct != NIL)
-      ++tables_of_set;
-
-    if (const char* obstacle = IsA(leaf, Aggref) ? ObstacleTo(AggregateUse::Of(leaf)) : nullptr)
-      return {.obstacle = obstacle};
+    if (!IsA(leaf, Aggref)) continue;
+    const AggregateUse use = AggregateUse::Of(leaf);
+    if (use.distinct != nullptr) ++tables_of_set;
+    if (const char* obstacle = ObstacleTo(use)) return {.obstacle = obstacle};
+    if (CollectsTooMuch(node, use))
+      return {.obstacle = "an aggregate's groups are too large to hold"};
   }
   Bitmapset* sorted = nullptr;
   for (const Agg* part : Each<Agg*>(lcons(plan, list_copy(node->chain)))) {
@@ -119,11 +160,6 @@ Conversion ConvertGrouping(Plan* plan, const PlanPlace& place) {
   constexpr int kMostTables = 64;
   if (list_length(grouping.sets) * tables_of_set > kMostTables)
     return {.obstacle = "it has too many grouping sets and DISTINCT aggregates"};
-  // From PostgreSQL 16 on, a DISTINCT aggregate may have its input sorted.
-  const bool is_presorted = AnyNode(plan->targetlist, [](Node* leaf) {
-    return IsA(leaf, Aggref) && castNode(Aggref, leaf)->aggdistinct != NIL;
-  });
-  if (sorted == nullptr && is_presorted) plan->lefttree = WithoutSort(plan->lefttree);
   return FinishGrouping(plan, grouping, sorted,
                         node->aggstrategy == AGG_SORTED && node->chain == NIL && sorted != nullptr,
                         place);
