@@ -82,6 +82,7 @@ class MarkCursor {
     if (!entry) return std::nullopt;
     return StoredMark{entry->key.major, entry->value};
   }
+  void SkipTo(RowId id) { cursor_.SkipTo({id}); }
 
  private:
   TreeCursor cursor_;

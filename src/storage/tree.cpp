@@ -240,6 +240,15 @@ double Tree::EstimateEntries(const Weigher& counts) const {
   return root.page.IsHeld() ? EstimateEntriesUnder(relation_, root.page, counts) : 0;
 }
 
+void TreeCursor::SkipTo(TreeKey key) {
+  if (key >= next_leaf_) {
+    index_ = stop_;
+    next_leaf_ = key;
+  } else if (index_ < stop_) {
+    index_ = std::clamp(TreePage(leaf_->data()).LowerBound(key), index_, stop_);
+  }
+}
+
 std::optional<TreeEntry> TreeCursor::Next() {
   while (index_ == stop_) {
     if (next_leaf_ >= end_) return std::nullopt;

@@ -70,6 +70,8 @@ class TreeCursor {
 
   // The value is valid until the next call.
   std::optional<TreeEntry> Next();
+  // Leaves out the entries before `key`.
+  void SkipTo(TreeKey key);
 
  private:
   Tree tree_;

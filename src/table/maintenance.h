@@ -54,6 +54,8 @@ struct TableSummary {
   bool has_garbage = false;
 
   uint64_t LiveRows() const;
+  // Under an old snapshot, deleted rows too leave it only by way of a group commit.
+  bool HasTail() const { return tail_rows + tail_deleted_rows > 0; }
 };
 
 // What `snapshot` sees. Reads the whole tail. Needs only AccessShareLock.

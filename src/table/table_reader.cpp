@@ -152,20 +152,28 @@ void ReadTableColumn(TupleDesc descriptor, SegmentReader& segment, int column, u
 
 TableEstimate EstimateTable(Relation table) {
   TableEstimate estimate;
+  bool has_replaced_segments = false;
   const Metapage meta = ReadMetapage(table);
   const auto directory = Directory::Of(table, meta);
   for (const SegmentEntry& segment : directory->entries()) {
     const bool is_there = segment.Has(SegmentEntry::kCompacted) ? HasTakenEffect(segment.created)
                                                                 : Stands(segment.created);
-    if (!is_there || HasTakenEffect(segment.removed)) continue;
+    if (!is_there) continue;
+    if (HasTakenEffect(segment.removed)) {
+      has_replaced_segments = true;
+      continue;
+    }
     estimate.segment_rows += segment.rows;
     estimate.stored_bytes += static_cast<double>(segment.stored_bytes);
     estimate.segments += 1;
   }
   if (!meta.IsEmpty(TreeId::kTail)) estimate.tail_rows = EstimateTailRows(table);
   if (!meta.IsEmpty(TreeId::kMarks)) {
-    estimate.deleted_rows =
-        std::min(EstimateDeletedRows(table), estimate.segment_rows + estimate.tail_rows);
+    // Replaced segments keep the marks of rows that are counted no more. Of the others, merges
+    // leave no more than this share deleted.
+    const double most_deleted = has_replaced_segments ? 0.2 : 1;
+    estimate.deleted_rows = std::min(EstimateDeletedRows(table),
+                                     most_deleted * estimate.segment_rows + estimate.tail_rows);
   }
   return estimate;
 }

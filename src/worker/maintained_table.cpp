@@ -76,7 +76,7 @@ void MaintainedTable::GroupCommit(const TableSummary& summary, SparseWindows spa
   COLUMNAR_ASSERT(MaintenanceLock::IsInScope(LockKind::kGroupCommit));
   const Oid relation = RelationGetRelid(table_);
   const uint64_t backlog = StateOf(relation).backlog_bytes;
-  if (summary.tail_rows > 0) {
+  if (summary.HasTail()) {
     RunRewrite(table_, Task::kGroupCommit, FlushTail, RewriteRequest{sparse},
                {.rows_total = summary.tail_rows});
   }

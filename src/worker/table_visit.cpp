@@ -31,7 +31,7 @@ MaintenanceLock::Kind LockKindOf(Task task) {
 
 TimestampTz GroupCommitDue(const TableSummary& summary, const TableOptions& options) {
   const TimestampTz join_due = PlanJoin(summary, options).due;
-  if (summary.tail_rows == 0) return join_due;
+  if (!summary.HasTail()) return join_due;
   if (summary.tail_bytes >= static_cast<uint64_t>(options.group_commit_bytes)) return DT_NOBEGIN;
   return std::min(join_due, summary.tail_since + options.group_commit_interval_us);
 }

@@ -6,6 +6,7 @@ import random
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import psycopg
 import pytest
 from table_checks import (EVENT_COLUMNS, WORKERS, assert_sound, compact, events, figure, file_size,
                           fingerprint, inject_into_workers, run_beside, wait_for)
@@ -187,6 +188,48 @@ def test_an_old_snapshot_keeps_no_row_in_the_tail(db, connect):
     for reader in readers:
         reader.execute("COMMIT")
     wait_for(db, "waiting IS NULL")
+    assert_sound(db, "t")
+
+
+@pytest.mark.parametrize("change", [
+    "UPDATE {} SET v = v + 1 WHERE k > 1",
+    "UPDATE {} SET v = v + 1; ROLLBACK; BEGIN",
+    "INSERT INTO {0} SELECT at, -k, v, body FROM {0}; DELETE FROM {0} WHERE k < 0"],
+    ids=["updated", "rolled back", "deleted"])
+def test_an_old_snapshot_leaves_no_dead_versions_in_the_way(change, db, connect):
+    create(db, "group_commit_interval = '1 hour'")
+    db.execute(f"CREATE UNIQUE INDEX ON t (k); INSERT INTO t {events(1, 300)};"
+               "UPDATE t SET body = repeat(body, 300) WHERE k = 7;"
+               "CREATE TABLE twin USING heap AS TABLE t")
+    compact(db, "t")
+    readers = []
+    for step in range(60):
+        if step % 20 == 0:
+            readers.append(connect())
+            readers[-1].execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT")
+        db.execute(f"BEGIN; {change.format('twin')}; {change.format('t')}; COMMIT")
+    db.execute("ALTER TABLE t SET (group_commit_interval = '1ms')")
+    wait_for(db, "tail_rows = 0")
+    compact(db, "t")
+    wait_until(lambda: pages_visited(db, "SELECT count(*) FROM t") < 40, "the versions are gone")
+    estimate = value(db, "EXPLAIN (FORMAT JSON) TABLE t")[0]["Plan"]["Plan Rows"]
+    assert estimate >= 200
+
+    db.execute("DELETE FROM t WHERE k % 9 = 1; DELETE FROM twin WHERE k % 9 = 1")
+    for upkeep in ["SELECT", "VACUUM FREEZE t"]:
+        db.execute(upkeep)
+        for reader in [*readers, db]:
+            assert fingerprint(reader, "t") == fingerprint(reader, "twin")
+            reader.execute(BY_INDEX)
+            assert (fingerprint(reader, "(SELECT * FROM t WHERE k > -1000)") ==
+                    fingerprint(reader, "twin"))
+            reader.execute("RESET ALL")
+    with pytest.raises(psycopg.errors.SerializationFailure):
+        readers[1].execute("UPDATE t SET v = 0 WHERE k = 10")
+    for reader in readers:
+        reader.execute("ROLLBACK")
+    wait_for(db, "waiting IS NULL")
+    assert fingerprint(db, "t") == fingerprint(db, "twin")
     assert_sound(db, "t")
 
 

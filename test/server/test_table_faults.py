@@ -43,6 +43,7 @@ POINTS = {
     "vacuum_reclaimed": (GARBAGE, "VACUUM t"),
     "ledger_written": ((HOLD_HORIZON, COPY_TAIL), COMPACT),
     "rows_evicted": ((HOLD_HORIZON, COPY_TAIL), COMPACT),
+    "rows_buried": ((HOLD_HORIZON, "UPDATE t SET v = -v WHERE k > 5100", COPY_TAIL), COMPACT),
 }
 
 

@@ -1,12 +1,21 @@
 #include "table/read/marked_rows.h"
 
 #include <algorithm>
+#include <numeric>
 
+#include "base/radix_sort.h"
 #include "segment/segment_reader.h"
 #include "storage/tail.h"
 #include "table/read/segment_cache.h"
 
 namespace columnar {
+namespace {
+
+bool HasSparseIds(const SegmentEntry& segment) {
+  return (segment.max_row_id - segment.min_row_id) / 2 > segment.rows;
+}
+
+}  // namespace
 
 void MarkedRows::Found::Add(uint32_t position) {
   if (position >= segment_rows) {
@@ -22,17 +31,56 @@ void MarkedRows::Found::Add(uint32_t position) {
 
 MarkedRows::MarkedRows(Relation table, const std::vector<SegmentEntry>& segments, Filter wanted)
     : table_(table), wanted_(std::move(wanted)) {
-  for (const SegmentEntry& segment : segments) by_segment_[segment.id].segment_rows = segment.rows;
+  for (const SegmentEntry& segment : segments) {
+    by_segment_[segment.id].segment_rows = segment.rows;
+    sparse_segments_ += HasSparseIds(segment) ? 1 : 0;
+  }
 }
 
 std::shared_ptr<const DeletedRows> MarkedRows::In(const SegmentEntry& segment) {
   Found& found = by_segment_.at(segment.id);
-  if (!found.is_complete) {
+  if (found.is_complete) return found.rows;
+  if (IsWorthProbing(segment)) {
+    ProbeMarks(segment, found);
+  } else {
     ReadMarks(segment.ids());
     PlaceOthers(segment, found);
-    found.is_complete = true;
   }
+  found.is_complete = true;
   return found.rows;
+}
+
+// An old snapshot keeps the marks of rows that merges have dropped. There can be any number of
+// those between a segment's ids.
+bool MarkedRows::IsWorthProbing(const SegmentEntry& segment) {
+  constexpr double kMarksReadPerProbe = 2;
+  if (!HasSparseIds(segment)) return false;
+  if (!estimated_marks_) estimated_marks_ = EstimateDeletedRows(table_);
+  return kMarksReadPerProbe * segment.rows * static_cast<double>(sparse_segments_) <
+         *estimated_marks_;
+}
+
+void MarkedRows::ProbeMarks(const SegmentEntry& segment, Found& found) {
+  const std::shared_ptr<SegmentReader> stored = OpenSegment(table_, ReadMetapage(table_), segment);
+  Buffer<RowId> ids;
+  Buffer<uint32_t> positions;
+  for (uint32_t block = 0; block < segment.blocks; ++block) {
+    pg::CheckForInterrupts();
+    stored->ReadRowIds(block, ids);
+    positions.resize(ids.size());
+    std::iota(positions.begin(), positions.end(), stored->FirstRow(block));
+    if (!std::ranges::is_sorted(ids)) RadixSort(ids, positions);
+    MarkCursor marks(table_, {ids[0], ids.back() + 1});
+    for (const RowId* id = ids.begin(); id != ids.end();) {
+      marks.SkipTo(*id);
+      const std::optional<StoredMark> mark = marks.Next();
+      if (!mark) break;
+      while (id != ids.end() && *id < mark->id) ++id;
+      if (id != ids.end() && *id == mark->id && wanted_(*mark)) {
+        found.Add(positions[id - ids.begin()]);
+      }
+    }
+  }
 }
 
 void MarkedRows::ReadMarks(IdRange range) {

@@ -39,6 +39,8 @@ class MarkedRows {
     Buffer<RowId> unplaced;
   };
 
+  bool IsWorthProbing(const SegmentEntry& segment);
+  void ProbeMarks(const SegmentEntry& segment, Found& found);
   void ReadMarks(IdRange range);
   void ReadNewMarks(IdRange range);
   void PlaceOthers(const SegmentEntry& segment, Found& found);
@@ -47,6 +49,8 @@ class MarkedRows {
   Filter wanted_;
   std::unordered_map<uint64_t, Found> by_segment_;
   std::map<RowId, ReadRange> read_ranges_;
+  size_t sparse_segments_ = 0;
+  std::optional<double> estimated_marks_;
 };
 
 // Who has deleted the tail's rows in a range. Make it before reading those rows.

@@ -180,7 +180,8 @@ class Reclaimer {
         NoteRemoved({id, id + 1});
         return false;
       }
-      if (IsOldAndAborted(stamps.inserted)) {
+      // Readers take copies of the tail's rows, so these need not wait for them.
+      if (!Stands(stamps.inserted)) {
         ++aborted_rows;
         return false;
       }
