@@ -42,7 +42,7 @@ if(CORE_OBJECTS)
   separate_arguments(core_sources UNIX_COMMAND ${CORE_OBJECTS})
 else()
   sources_under(core_sources src/base src/encoding src/segment src/parse src/summary src/text
-    src/vector src/engine)
+    src/vector src/pack src/engine)
 endif()
 add_library(columnar_core STATIC ${core_sources})
 set_target_properties(columnar_core PROPERTIES LINKER_LANGUAGE CXX)

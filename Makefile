@@ -20,7 +20,7 @@ endif
 BUILD := build/pg$(PG_MAJOR)
 
 # These have no header of PostgreSQL's.
-PLAIN_FOLDERS := $(addprefix src/,base encoding segment parse summary text vector engine)
+PLAIN_FOLDERS := $(addprefix src/,base encoding segment parse summary text vector pack engine)
 ifdef UNITY
 # One translation unit for each folder. The plain ones serve every version.
 PLAIN_SOURCES := $(shell scripts/unity-sources $(PLAIN_FOLDERS))

@@ -20,11 +20,16 @@ bool HasWireFormat(Oid type) {
 
 // Send and receive functions convert text to and from the client's encoding.
 template <typename Body>
-Datum WithoutClientEncoding(Body&& body) {
+Datum WithClientEncoding(int encoding, Body&& body) {
   const int client_encoding = pg_get_client_encoding();
-  if (client_encoding == GetDatabaseEncoding()) return body();
+  if (client_encoding == encoding) return body();
+  if (PrepareClientEncoding(encoding) < 0) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("stored text cannot be converted from encoding %s to %s",
+                   pg_encoding_to_char(encoding), GetDatabaseEncodingName()));
+  }
   volatile Datum result = 0;
-  SetClientEncoding(GetDatabaseEncoding());
+  SetClientEncoding(encoding);
   PG_TRY();
   { result = body(); }
   PG_FINALLY();
@@ -43,12 +48,13 @@ std::string_view ToPortableBytes(Datum value, Oid type) {
     return OidOutputFunctionCall(function, value);
   }
   getTypeBinaryOutputInfo(type, &function, &is_varlena);
-  const Pointer bytes = DatumGetPointer(
-      WithoutClientEncoding([&] { return PointerGetDatum(OidSendFunctionCall(function, value)); }));
+  const Pointer bytes = DatumGetPointer(WithClientEncoding(GetDatabaseEncoding(), [&] {
+    return PointerGetDatum(OidSendFunctionCall(function, value));
+  }));
   return {VARDATA(bytes), VARSIZE(bytes) - VARHDRSZ};
 }
 
-Datum FromPortableBytes(std::string_view bytes, Oid type) {
+Datum FromPortableBytes(std::string_view bytes, Oid type, int encoding) {
   StringInfoData buffer;
   initStringInfo(&buffer);
   appendBinaryStringInfo(&buffer, bytes.data(), static_cast<int>(bytes.size()));
@@ -60,8 +66,8 @@ Datum FromPortableBytes(std::string_view bytes, Oid type) {
     return OidInputFunctionCall(function, buffer.data, parameter, -1);
   }
   getTypeBinaryInputInfo(type, &function, &parameter);
-  const Datum value = WithoutClientEncoding(
-      [&] { return OidReceiveFunctionCall(function, &buffer, parameter, -1); });
+  const Datum value = WithClientEncoding(
+      encoding, [&] { return OidReceiveFunctionCall(function, &buffer, parameter, -1); });
   PackedReader::Require(buffer.cursor == buffer.len);
   return value;
 }

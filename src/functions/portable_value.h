@@ -10,6 +10,7 @@ namespace columnar {
 
 // Both allocate in the current memory context, and may raise PostgreSQL errors.
 std::string_view ToPortableBytes(Datum value, Oid type);
-Datum FromPortableBytes(std::string_view bytes, Oid type);
+// `encoding` is that of the database which made them.
+Datum FromPortableBytes(std::string_view bytes, Oid type, int encoding = GetDatabaseEncoding());
 
 }  // namespace columnar

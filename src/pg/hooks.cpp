@@ -65,6 +65,7 @@ struct {
   Chain<get_relation_info_hook_type, get_relation_info_hook_type> relation_info;
   Chain<set_rel_pathlist_hook_type, set_rel_pathlist_hook_type> table_paths;
   Chain<create_upper_paths_hook_type, create_upper_paths_hook_type> upper_paths;
+  Chain<get_relation_stats_hook_type, get_relation_stats_hook_type> statistics;
   Handlers<TransactionHandler> transaction;
   Handlers<TransactionHandler> plain_transaction;
   Handlers<SubtransactionHandler> subtransaction;
@@ -225,6 +226,15 @@ template <typename Hook, typename... Arguments>
   AnnouncePlanning(chains.relation_info, root, id, is_parent, rel);
 }
 
+[[gnu::hot]] bool AskForStatistics(PlannerInfo* root, RangeTblEntry* entry, AttrNumber column,
+                                   VariableStatData* data) {
+  for (const auto handler : chains.statistics.ours) {
+    if (handler(root, entry, column, data)) return true;
+  }
+  return chains.statistics.earlier != nullptr &&
+         chains.statistics.earlier(root, entry, column, data);
+}
+
 [[gnu::hot]] void AnnounceTablePaths(PlannerInfo* root, RelOptInfo* rel, Index index,
                                      RangeTblEntry* entry) {
   AnnouncePlanning(chains.table_paths, root, rel, index, entry);
@@ -340,6 +350,10 @@ void OnRelationInfo(PathPhase phase, get_relation_info_hook_type handler) {
   chains.relation_info.ours.Add(phase, handler);
 }
 
+void OnStatistics(get_relation_stats_hook_type handler) {
+  chains.statistics.ours.Add(PathPhase::kViewStates, handler);
+}
+
 void OnTablePaths(PathPhase phase, set_rel_pathlist_hook_type handler) {
   chains.table_paths.ours.Add(phase, handler);
 }
@@ -362,6 +376,7 @@ void InstallHooks() {
   Surround(chains.end, ExecutorEnd_hook, standard_ExecutorEnd, EnterEnd, LeaveEnd);
   chains.object_access.earlier = std::exchange(object_access_hook, AnnounceObjectAccess);
   chains.relation_info.earlier = std::exchange(get_relation_info_hook, AnnounceRelationInfo);
+  chains.statistics.earlier = std::exchange(get_relation_stats_hook, AskForStatistics);
   chains.table_paths.earlier = std::exchange(set_rel_pathlist_hook, AnnounceTablePaths);
   chains.upper_paths.earlier = std::exchange(create_upper_paths_hook, AnnounceUpperPaths);
   earlier_memory_request = std::exchange(shmem_request_hook, RequestSharedMemories);

@@ -122,6 +122,9 @@ void OnRelationInfo(PathPhase phase, get_relation_info_hook_type handler);
 void OnTablePaths(PathPhase phase, set_rel_pathlist_hook_type handler);
 void OnUpperPaths(PathPhase phase, create_upper_paths_hook_type handler);
 
+// The handler returns true if it has dealt with the column. It must not throw.
+void OnStatistics(get_relation_stats_hook_type handler);
+
 struct SharedMemory {
   const char* name;  // of its locks, as wait events show it
   int lock_count;

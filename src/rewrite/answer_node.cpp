@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "executor/engine/batch_nodes.h"
 #include "pg/nodes.h"
 #include "pg/starting_user.h"
 #include "rewrite/function_rights.h"
@@ -114,6 +115,7 @@ void RegisterAnswerNode() {
   answer_exec_methods.ReScanCustomScan = RescanAnswer;
   answer_exec_methods.ExplainCustomScan = ExplainAnswer;
   RegisterCustomScanMethods(&kAnswerMethods);
+  RegisterBatchNode({&kAnswerMethods, nullptr});
 }
 
 }  // namespace columnar::rewrite

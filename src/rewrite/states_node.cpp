@@ -9,6 +9,7 @@
 #include "rewrite/query_buckets.h"
 #include "rewrite/rest_query.h"
 #include "rewrite/rest_scan.h"
+#include "rewrite/states_source.h"
 #include "views/catalog/view_catalog.h"
 #include "views/read/live_states.h"
 
@@ -59,7 +60,7 @@ struct StatesState {
   int StoredCount() const { return ColumnCount() - bucket_count - cut_count; }
 };
 
-StatesState* AsStatesState(CustomScanState* node) { return reinterpret_cast<StatesState*>(node); }
+StatesState* AsStatesState(void* node) { return static_cast<StatesState*>(node); }
 
 // Returns whether its value is NULL.
 bool ApplyComparison(StatesState* node, int index, AskedRange* range) {
@@ -174,59 +175,6 @@ void Start(StatesState* node) {
   if (node->phase == Phase::kRest) ReadWholeTable(node);
 }
 
-// Puts a state in the scan slot. False if its bucket is left to the table.
-bool TakeState(StatesState* node, TupleTableSlot* state) {
-  const int stored = node->StoredCount();
-  CopyIntoScanSlot(&node->scan, state, stored);
-  if (node->coverage == nullptr) return true;
-
-  TupleTableSlot* slot = node->scan.ss.ss_ScanTupleSlot;
-  MemoryContext outer =
-      MemoryContextSwitchTo(node->scan.ss.ps.ps_ExprContext->ecxt_per_tuple_memory);
-  const bool is_null = state->tts_isnull[stored];
-  const bool covered =
-      is_null ? !node->is_bounded : node->coverage->Covers(state->tts_values[stored]);
-  for (int i = 0; covered && i < node->bucket_count; ++i) {
-    slot->tts_isnull[stored + i] = is_null;
-    slot->tts_values[stored + i] = is_null ? 0 : node->coverage->QueryValue(i);
-  }
-  for (int i = 0; covered && i < node->cut_count; ++i) {
-    slot->tts_isnull[stored + node->bucket_count + i] = is_null || node->cut_is_null[i];
-    slot->tts_values[stored + node->bucket_count + i] = BoolGetDatum(node->coverage->PassesCut(i));
-  }
-  MemoryContextSwitchTo(outer);
-  return covered;
-}
-
-TupleTableSlot* NextState(CustomScanState* scan) {
-  StatesState* node = AsStatesState(scan);
-  if (node->phase == Phase::kStart) Start(node);
-  while (node->phase != Phase::kDone) {
-    CHECK_FOR_INTERRUPTS();
-    ResetExprContext(scan->ss.ps.ps_ExprContext);
-    const bool in_states = node->phase != Phase::kRest;
-    TupleTableSlot* row = in_states ? ExecProcNode(outerPlanState(node)) : node->rest.Next();
-    // Only now has the scan of the states settled which partitions they stand for.
-    if (node->phase == Phase::kFirstState) {
-      node->phase = Phase::kStates;
-      if (MayHaveGainedPartition(node)) {
-        ReadWholeTable(node);
-        continue;
-      }
-    }
-    if (TupIsNull(row)) {
-      if (in_states && node->coverage != nullptr) node->gaps = node->coverage->Gaps();
-      ReadNextGaps(node);
-    } else if (!in_states) {
-      CopyIntoScanSlot(scan, row, node->ColumnCount());
-      return ProjectScanSlot(scan);
-    } else if (TakeState(node, row)) {
-      return ProjectScanSlot(scan);
-    }
-  }
-  return nullptr;
-}
-
 void BeginStates(CustomScanState* scan, EState* estate, int flags) {
   StatesState* node = AsStatesState(scan);
   const List* expressions = node->plan()->custom_exprs;
@@ -269,6 +217,73 @@ const CustomScanMethods kStatesMethods = {"ViewAndRest", CreateStatesState};
 
 }  // namespace
 
+int StoredColumnCount(PlanState* scan) { return AsStatesState(scan)->StoredCount(); }
+
+bool IsReadingStates(PlanState* scan) {
+  StatesState* node = AsStatesState(scan);
+  if (node->phase == Phase::kStart) Start(node);
+  return node->phase == Phase::kFirstState || node->phase == Phase::kStates;
+}
+
+bool NoteStatesRead(PlanState* scan, bool has_states) {
+  StatesState* node = AsStatesState(scan);
+  // Only now has the scan of the states settled which partitions they stand for.
+  if (std::exchange(node->phase, Phase::kStates) == Phase::kFirstState &&
+      MayHaveGainedPartition(node)) {
+    ReadWholeTable(node);
+    return false;
+  }
+  if (has_states) return true;
+  if (node->coverage != nullptr) node->gaps = node->coverage->Gaps();
+  ReadNextGaps(node);
+  return false;
+}
+
+TupleTableSlot* TestBucket(PlanState* scan, NullableDatum axis) {
+  StatesState* node = AsStatesState(scan);
+  if (axis.isnull ? node->is_bounded : !node->coverage->Covers(axis.value)) return nullptr;
+  TupleTableSlot* slot = node->scan.ss.ss_ScanTupleSlot;
+  int column = node->StoredCount();
+  for (int i = 0; i < node->bucket_count; ++i, ++column) {
+    slot->tts_isnull[column] = axis.isnull;
+    slot->tts_values[column] = axis.isnull ? 0 : node->coverage->QueryValue(i);
+  }
+  for (int i = 0; i < node->cut_count; ++i, ++column) {
+    slot->tts_isnull[column] = axis.isnull || node->cut_is_null[i];
+    slot->tts_values[column] = BoolGetDatum(node->coverage->PassesCut(i));
+  }
+  return slot;
+}
+
+TupleTableSlot* NextStateOrRest(CustomScanState* scan) {
+  StatesState* node = AsStatesState(scan);
+  ExprContext* context = scan->ss.ps.ps_ExprContext;
+  while (IsReadingStates(&scan->ss.ps)) {
+    CHECK_FOR_INTERRUPTS();
+    ResetExprContext(context);
+    TupleTableSlot* state = ExecProcNode(outerPlanState(node));
+    if (!NoteStatesRead(&scan->ss.ps, !TupIsNull(state))) break;
+    const int stored = node->StoredCount();
+    CopyIntoScanSlot(scan, state, stored);
+    MemoryContext outer = MemoryContextSwitchTo(context->ecxt_per_tuple_memory);
+    const bool is_covered =
+        node->coverage == nullptr ||
+        TestBucket(&scan->ss.ps, {state->tts_values[stored], state->tts_isnull[stored]}) != nullptr;
+    MemoryContextSwitchTo(outer);
+    if (is_covered) return ProjectScanSlot(scan);
+  }
+  while (node->phase == Phase::kRest) {
+    CHECK_FOR_INTERRUPTS();
+    ResetExprContext(context);
+    if (TupleTableSlot* row = node->rest.Next()) {
+      CopyIntoScanSlot(scan, row, node->ColumnCount());
+      return ProjectScanSlot(scan);
+    }
+    ReadNextGaps(node);
+  }
+  return nullptr;
+}
+
 Plan* MakeStatesNode(const StatesSpec& spec) {
   CustomScan* scan = makeNode(CustomScan);
   scan->methods = &kStatesMethods;
@@ -300,11 +315,12 @@ Plan* MakeStatesNode(const StatesSpec& spec) {
 void RegisterStatesNode() {
   states_exec_methods.CustomName = kStatesMethods.CustomName;
   states_exec_methods.BeginCustomScan = BeginStates;
-  states_exec_methods.ExecCustomScan = NextState;
+  states_exec_methods.ExecCustomScan = NextStateOrRest;
   states_exec_methods.EndCustomScan = EndStates;
   states_exec_methods.ReScanCustomScan = RescanStates;
   states_exec_methods.ExplainCustomScan = ExplainStates;
   RegisterCustomScanMethods(&kStatesMethods);
+  RegisterBatchNode({&kStatesMethods, MakeStatesSource});
 }
 
 }  // namespace columnar::rewrite

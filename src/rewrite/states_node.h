@@ -34,6 +34,19 @@ struct StatesSpec {
 
 Plan* MakeStatesNode(const StatesSpec& spec);
 
+// These run the node, for one that reads its outer plan in batches (states_source.h).
+
+// Of the node's columns, how many come from the states as they are.
+int StoredColumnCount(PlanState* scan);
+// Whether it is the outer plan's turn.
+bool IsReadingStates(PlanState* scan);
+// Call it after each read of the outer plan. Returns whether what was read is to be used.
+bool NoteStatesRead(PlanState* scan, bool has_states);
+// The scan slot, with the buckets and cuts of states that have this axis. Null if those are left
+// to the table.
+TupleTableSlot* TestBucket(PlanState* scan, NullableDatum axis);
+TupleTableSlot* NextStateOrRest(CustomScanState* scan);
+
 void RegisterStatesNode();
 
 }  // namespace columnar::rewrite

@@ -6,6 +6,7 @@
 #include "rewrite/bucket_coverage.h"
 #include "rewrite/query_buckets.h"
 #include "table/access_method.h"
+#include "views/read/live_states.h"
 
 namespace columnar::rewrite {
 namespace {
@@ -137,11 +138,14 @@ const char* EstimateViewCost(const ViewMatch& match, const Path& table_path, Vie
 
   Relation states = table_open(match.view->state, NoLock);
   const BlockNumber pages = RelationGetNumberOfBlocks(states);
-  const double stored = CountStates(states, pages);
+  const double rows = CountStates(states, pages);
   table_close(states, NoLock);
+  const double packed = CountPackedStates(*match.view);
+  const double stored = rows + packed;
 
   cost->time_share = PassingShare(query, TimeKeyFilters(match));
-  cost->scan = cost->time_share * (pages * seq_page_cost + stored * cpu_tuple_cost);
+  cost->scan = cost->time_share *
+               (pages * seq_page_cost + rows * cpu_tuple_cost + packed * cpu_operator_cost);
   const int columns =
       list_length(match.keys) + list_length(TimeColumnsOf(match)) + list_length(match.parts);
   cost->states = clamp_row_est(

@@ -12,6 +12,7 @@
 #include "views/ddl/restored_storage.h"
 #include "views/ddl/source_ddl.h"
 #include "views/ddl/view_ddl.h"
+#include "views/packs/pack_layout.h"
 #include "views/read/marks.h"
 #include "views/read/state_scan.h"
 #include "views/replication/first_copy.h"
@@ -123,6 +124,10 @@ void ProcessViewUtility(const pg::UtilityCall& call) {
 }  // namespace
 
 void InitViews() {
+  DefineCustomIntVariable("columnar.view_pack_threshold",
+                          "The fewest states of a continuous view that are compressed together.",
+                          nullptr, &view_pack_threshold, view_pack_threshold, 1, INT_MAX, PGC_SUSET,
+                          0, nullptr, nullptr, nullptr);
   InitOwnFunctions();
   InitViewCatalog();
   InitActivity();

@@ -65,8 +65,15 @@ void RunMaintenanceJob(Oid relation) {
     NoteVacuum(view->state);
     VacuumStates(*view, activity.garbage, activity.backlog.rows == 0);
   }
-  MaintainView(*view, activity.was_written &&
-                          GetCurrentTimestamp() - activity.last_full_job >= kFullFoldPause);
+  const TimestampTz now = GetCurrentTimestamp();
+  const bool has_been_idle = activity.backlog.rows == 0 && now - activity.last_job >= kIdlePause;
+  if (has_been_idle && activity.was_written && AreStatesWorthShrinking(*view) &&
+      ConditionalLockRelationOid(view->state, AccessExclusiveLock)) {
+    pg::RewriteTable(view->state);
+    CommandCounterIncrement();
+  }
+  const bool is_full = activity.was_written && now - activity.last_full_job >= kFullFoldPause;
+  MaintainView(*view, is_full ? Effort::kAllBuckets : Effort::kRecentBuckets);
 }
 
 List* AppendViewStatements(List* statements, const List* found, Oid driver) {

@@ -325,6 +325,8 @@ def test_a_partition_attached_meanwhile_is_not_half_counted(db, connect, states_
             RETURN '';
         END $$;
         PREPARE q AS {RAGGED} AND secret <> pause()""")
+    # The engine calls it only once, before the first state.
+    db.execute(f"SET columnar.enable_engine = {states_read == 1}")
     assert views_used(db, "EXECUTE q") == ["hours"]
     other = connect()
     other.execute("SELECT pg_advisory_lock(1), setval('calls', 1, false); SET lock_timeout = '60s'")

@@ -33,7 +33,7 @@ struct RowCount {
 
 struct IntegerSum {
   using Value = int64_t;
-  enum Result : uint8_t { kAsNumeric, kCount, kAsBigint };
+  enum Result : uint8_t { kAsNumeric, kCount, kAsBigint, kAsCheckedBigint };
   // Together they are 128 bits. While `low` does not wrap, `high` is zero and packs to nothing.
   int64_t low = 0;
   int64_t high = 0;
@@ -66,7 +66,9 @@ struct IntegerSum {
   void Finish(unsigned result, Column& out) const {
     if (result == kCount) return out.AppendInteger(count);
     if (count == 0) return out.AppendNull();
-    if (result == kAsBigint) return out.AppendInteger(low);
+    if (result == kAsCheckedBigint && high != 0)
+      throw Error(sqlstate::kNumericValueOutOfRange, "bigint out of range");
+    if (result != kAsNumeric) return out.AppendInteger(low);
     AppendDecimal({static_cast<__int128>(high) * (__int128{1} << 64) + low, 0}, out);
   }
 };

@@ -38,4 +38,8 @@ using TieOrder = std::function<int(std::string_view left, std::string_view right
 // Without `tie_order`, values are ordered by their bytes, a number's highest first.
 AggregateFunctionPtr MakeTimedValue(TimedChoice choice, ValueKind kind, TieOrder tie_order);
 
+// These take serialised states, and give their merged one.
+AggregateFunctionPtr MakeStateMerger(PackedKind kind);
+AggregateFunctionPtr MakeTimedStateMerger(bool keeps_last);
+
 }  // namespace columnar

@@ -7,6 +7,7 @@
 #include "summary/distinct_sketch.h"
 #include "summary/histogram_buckets.h"
 #include "summary/percentile_sketch.h"
+#include "summary/series_samples.h"
 #include "vector/column_access.h"
 
 namespace columnar {
@@ -81,7 +82,7 @@ class SummaryAccumulator : public Accumulator {
     });
   }
 
-  void AppendPacked(const State& state, Column& out) {
+  void AppendPacked(State state, Column& out) {
     if (state.IsEmpty()) return out.AppendNull();
     Buffer<char> packed;
     PackState(state, packed);
@@ -182,6 +183,18 @@ class HistogramQuantile final : public SummaryAccumulator<HistogramBuckets> {
   }
 };
 
+template <typename State>
+class MergedStates final : public SummaryAccumulator<State> {
+ public:
+  void Add(Batch& batch, std::span<const InputId> arguments, const GroupedRows& rows) override {
+    this->AddPacked(batch.Read(arguments[0]), rows);
+  }
+
+  void Finish(GroupId first, uint32_t count, unsigned /*result*/, Column& out) override {
+    for (const State& state : this->States(first, count)) this->AppendPacked(state, out);
+  }
+};
+
 template <typename Summary, typename... Parameters>
 AggregateFunctionPtr MakeSummary(std::vector<ValueKind> results, Parameters... parameters) {
   return std::make_shared<AccumulatingFunction>(
@@ -199,6 +212,20 @@ AggregateFunctionPtr MakeApproximatePercentiles(std::vector<Percentile> wanted) 
   std::vector results(wanted.size() + 1, ValueKind::kFloat64);
   results[0] = ValueKind::kBytes;
   return MakeSummary<ApproximatePercentiles>(std::move(results), std::move(wanted));
+}
+
+AggregateFunctionPtr MakeStateMerger(PackedKind kind) {
+  switch (kind) {
+    case PackedKind::kDistinctSketch:
+      return MakeSummary<MergedStates<DistinctSketch>>({ValueKind::kBytes});
+    case PackedKind::kPercentileAtFraction:
+      return MakeSummary<MergedStates<PercentileAtFraction>>({ValueKind::kBytes});
+    case PackedKind::kPercentileSketch:
+      return MakeSummary<MergedStates<PercentileSketch>>({ValueKind::kBytes});
+    default:
+      COLUMNAR_ASSERT(kind == PackedKind::kCounterSamples);
+      return MakeSummary<MergedStates<SeriesSamples>>({ValueKind::kBytes});
+  }
 }
 
 AggregateFunctionPtr MakeHistogramQuantile() {

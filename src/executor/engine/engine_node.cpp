@@ -3,6 +3,7 @@
 #include "executor/engine/engine_node.h"
 
 #include "executor/compile/execute_privilege.h"
+#include "executor/engine/batch_nodes.h"
 #include "executor/engine/engine_run.h"
 #include "executor/engine/explain_engine.h"
 #include "executor/expression_shapes.h"
@@ -100,6 +101,10 @@ bool GivesBatches(const Plan* plan) {
   } else if (IsA(plan, Result)) {
     if (plan->lefttree == nullptr ||
         reinterpret_cast<const Result*>(plan)->resconstantqual != nullptr)
+      return false;
+  } else if (BatchNodeOf(plan) != nullptr) {
+    if (AnyNode(ListOf({plan->targetlist, plan->qual}),
+                [](Node* node) { return IsA(node, Var) && castNode(Var, node)->varattno <= 0; }))
       return false;
   } else if (!IsA(plan, SubqueryScan)) {
     return false;

@@ -5,6 +5,7 @@
 #include "base/byte_reader.h"
 #include "base/host_thread.h"
 #include "engine/aggregates/own_functions.h"
+#include "executor/engine/state_merging_rules.h"
 #include "executor/expression_shapes.h"
 #include "functions/approx_count_distinct.h"
 #include "functions/metric_aggregates.h"
@@ -232,7 +233,7 @@ const AggregateRule* OwnRuleFor(Oid function) {
   for (const OwnAggregate& known : kOwnAggregates) {
     if (known.add == add && known.finish == finish) return &known.rule;
   }
-  return nullptr;
+  return StateMergingRuleFor(function);
 }
 
 }  // namespace columnar

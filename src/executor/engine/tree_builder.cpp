@@ -2,6 +2,7 @@
 
 #include "engine/operators/concatenation.h"
 #include "engine/operators/projection.h"
+#include "executor/engine/batch_nodes.h"
 #include "executor/engine/engine_node.h"
 #include "executor/engine/measured.h"
 #include "executor/engine/offered_rows.h"
@@ -28,7 +29,26 @@ Built BuildPassingStep(TreeBuilder& builder, PlanState* node, const EnginePlan& 
   return {builder.Build(OnlyChildOf(node), wanted), restated};
 }
 
-StepBuilder* BuilderOf(EngineStep step) {
+// As OverWanted, for an input that can only give whole columns.
+List* OverVariables(const List* expressions, WantedColumns& read) {
+  return reinterpret_cast<List*>(pg::Call([&] {
+    return ReplaceNodes(expressions, [&](Node* part) -> const void* {
+      return IsA(part, Var)
+                 ? ColumnVariable(pg::Entry([&] { return read.Add(AsExpr(part)); }), part)
+                 : nullptr;
+    });
+  }));
+}
+
+Built BuildForeignStep(TreeBuilder& builder, PlanState* node, const EnginePlan& /*plan*/,
+                       List* expressions) {
+  WantedColumns read;
+  List* restated = OverVariables(expressions, read);
+  return {BatchNodeOf(node->plan)->build(builder, node, read.expressions()), restated};
+}
+
+StepBuilder* BuilderOf(const Plan* node, EngineStep step) {
+  if (BatchNodeOf(node) != nullptr && !PassesOuterPlanOn(node)) return BuildForeignStep;
   switch (step) {
     case EngineStep::kGroup:
       return BuildGroupStep;
@@ -102,14 +122,8 @@ OperatorPtr TreeBuilder::BuildExpressions(PlanState* node, List* expressions) {
   });
   if (!gives_batches) {
     WantedColumns read;
-    List* restated = reinterpret_cast<List*>(pg::Call([&] {
-      return ReplaceNodes(expressions, [&](Node* part) -> const void* {
-        return IsA(part, Var)
-                   ? ColumnVariable(pg::Entry([&] { return read.Add(AsExpr(part)); }), part)
-                   : nullptr;
-      });
-    }));
-    return Project(MakePlanSource(context_, node, read.expressions()), restated);
+    List* restated = OverVariables(expressions, read);
+    return Project(std::make_unique<PlanSource>(context_, node, read.expressions()), restated);
   }
   if (IsA(node, AppendState))
     return Measure(*this, node, BuildAppend(castNode(AppendState, node), expressions));
@@ -136,11 +150,11 @@ OperatorPtr TreeBuilder::BuildStep(PlanState* node, List* outputs, List* quals, 
   const EngineState* state = EngineStateOf(node);
   const EnginePlan plan = state != nullptr ? state->plan : EnginePlan();
   OperatorPtr root;
-  if (plan.step == EngineStep::kCollect && quals == NIL) {
+  if (BuilderOf(node->plan, plan.step) == BuildPassingStep && quals == NIL) {
     root = BuildExpressions(OnlyChildOf(node), outputs);
   } else {
-    Built built = BuilderOf(plan.step)(*this, node, plan,
-                                       pg::Call([&] { return list_concat_copy(outputs, quals); }));
+    Built built = BuilderOf(node->plan, plan.step)(
+        *this, node, plan, pg::Call([&] { return list_concat_copy(outputs, quals); }));
     root = std::move(built.root);
     if (quals != NIL) {
       List* conditions =

@@ -1,6 +1,7 @@
 #include "planner/engine/conversion.h"
 
 #include "executor/cursor_watch.h"
+#include "executor/engine/batch_nodes.h"
 #include "executor/engine/columns.h"
 #include "executor/engine/engine_node.h"
 #include "executor/expression_shapes.h"
@@ -27,15 +28,21 @@ void ForEachInput(Plan* plan, Visit&& visit) {
     lfirst(list_nth_cell(many, i)) = input;
   }
   if (IsA(plan, SubqueryScan)) visit(castNode(SubqueryScan, plan)->subplan);
-  if (IsA(plan, ForeignScan) || (IsA(plan, CustomScan) && !IsEngineNode(plan))) return;
+  if (IsA(plan, ForeignScan) ||
+      (IsA(plan, CustomScan) && !IsEngineNode(plan) && !PassesOuterPlanOn(plan)))
+    return;
   if (plan->lefttree != nullptr) visit(plan->lefttree);
   if (plan->righttree != nullptr) visit(plan->righttree);
 }
 
-// The nearest columnar scan or engine node at or below the node.
+bool IsSourceOfBatches(const Plan* plan) {
+  return IsColumnarScan(plan) || (BatchNodeOf(plan) != nullptr && !PassesOuterPlanOn(plan));
+}
+
+// The nearest source of batches or engine node at or below the node.
 CustomScan* OwnNodeBelow(Plan* plan) {
   check_stack_depth();
-  if (IsColumnarScan(plan) || IsEngineNode(plan)) return castNode(CustomScan, plan);
+  if (IsSourceOfBatches(plan) || IsEngineNode(plan)) return castNode(CustomScan, plan);
   CustomScan* found = nullptr;
   ForEachInput(plan, [&](Plan*& input) { found = found != nullptr ? found : OwnNodeBelow(input); });
   return found;
@@ -44,7 +51,7 @@ CustomScan* OwnNodeBelow(Plan* plan) {
 // Whether batches can come up to the node from a columnar scan.
 bool ReachesBatches(Plan* plan) {
   check_stack_depth();
-  if (IsColumnarScan(plan)) return GivesBatches(plan);
+  if (IsSourceOfBatches(plan)) return GivesBatches(plan);
   if (IsA(plan, Limit)) return false;
   if (IsA(plan, NestLoop) && castNode(NestLoop, plan)->nestParams != NIL) {
     const Plan* inner = plan->righttree;
@@ -279,7 +286,8 @@ Plan* ConvertPlan(Plan* plan, const PlanPlace& given) {
   }
   ForEachInput(plan,
                [&](Plan*& input) { input = ConvertPlan(input, PlaceOfInput(plan, input, place)); });
-  if (note != nullptr) AddNote(OwnNodeBelow(plan), note);
+  CustomScan* own = note != nullptr ? OwnNodeBelow(plan) : nullptr;
+  if (own != nullptr && BatchNodeOf(&own->scan.plan) == nullptr) AddNote(own, note);
   return plan;
 }
 

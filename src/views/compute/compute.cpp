@@ -129,6 +129,26 @@ void ReadCapturedRows(RangeTblEntry* driver, TupleDesc type, double count) {
   *driver = *entry;
 }
 
+// Runs a query that selects the keys and parts of `states`, once `complete` has changed it.
+template <typename Complete>
+ComputedStates ComputeFromGivenStates(const ContinuousView& view, Tuplestorestate* states,
+                                      SavedIdentity (*become)(const ContinuousView&),
+                                      Complete complete) {
+  TupleDesc type = view.program->result_type;
+  const ComputedStates result = RunStatesQuery(view, type, become, OfferRows(states, type), [&] {
+    Query* query = SelectFromQuery(SelectStates(view, true, ACL_NO_RIGHTS));
+    ReadCapturedRows(linitial_node(RangeTblEntry, query->rtable), type,
+                     static_cast<double>(tuplestore_tuple_count(states)));
+    for (auto* column : Each<Expr*>(StateExpressions(view.layout))) {
+      AddOutput(query, MakeColumnLike(list_length(query->targetList) + 1, column));
+    }
+    complete(query);
+    return PlanStatesQuery(RewriteStatesQuery(query), false);
+  });
+  tuplestore_end(states);
+  return result;
+}
+
 PlannedStmt* PlanOverRows(const ContinuousView& view, double count) {
   Query* query = StatesQuery(view);
   if (count > kFewRows) OrderByTime(view.layout, query);
@@ -324,23 +344,23 @@ ComputedStates ComputeFromInnerStates(const ContinuousView& view, TimeSpan span,
   });
 }
 
+ComputedStates FoldInOrder(const ContinuousView& view, Tuplestorestate* states) {
+  return ComputeFromGivenStates(view, states, BecomeOwner, [&](Query* query) {
+    if (view.layout.groups) MergeStates(view.layout, query);
+    TargetEntry* time = list_nth_node(TargetEntry, query->targetList, view.layout.time_key);
+    SortGroupClause* order = MakeGroupClause(time->expr);
+    order->tleSortGroupRef = assignSortGroupRef(time, query->targetList);
+    query->sortClause = ListOf({order});
+  });
+}
+
 ComputedStates FilterStates(const ContinuousView& view, Tuplestorestate* states,
-                            const Node* condition) {
-  TupleDesc type = view.program->result_type;
+                            const Node* condition, bool as_owner) {
   const auto stay = [](const ContinuousView&) { return SaveIdentity(); };
-  const ComputedStates passed = RunStatesQuery(view, type, stay, OfferRows(states, type), [&] {
-    Query* query = SelectFromQuery(SelectStates(view, true, ACL_NO_RIGHTS));
-    ReadCapturedRows(linitial_node(RangeTblEntry, query->rtable), type,
-                     static_cast<double>(tuplestore_tuple_count(states)));
-    for (auto* column : Each<Expr*>(StateExpressions(view.layout))) {
-      AddOutput(query, MakeColumnLike(list_length(query->targetList) + 1, column));
-    }
+  return ComputeFromGivenStates(view, states, as_owner ? BecomeOwner : +stay, [&](Query* query) {
     AddCondition(query, Copy(condition));
     query->hasSubLinks = checkExprHasSubLink(query->jointree->quals);
-    return PlanStatesQuery(RewriteStatesQuery(query), false);
   });
-  tuplestore_end(states);
-  return passed;
 }
 
 ComputedStates ComputeRegion(const ContinuousView& view, const Region& region, bool as_plain_view) {
@@ -366,9 +386,8 @@ ComputedStates ComputeRegion(const ContinuousView& view, const Region& region, b
 }
 
 ComputedStates ComputeFromStates(const ContinuousView& view, Query* query) {
-  return RunStatesQuery(view, ExecCleanTypeFromTL(query->targetList), BecomeOwner, nullptr, [&] {
-    return PlanStatesQuery(query->hasSubLinks ? RewriteStatesQuery(query) : query, false);
-  });
+  return RunStatesQuery(view, ExecCleanTypeFromTL(query->targetList), BecomeOwner, nullptr,
+                        [&] { return PlanStatesQuery(query, false); });
 }
 
 }  // namespace views

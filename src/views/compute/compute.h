@@ -63,10 +63,13 @@ ComputedStates ComputeFromInnerStates(const ContinuousView& view, TimeSpan span,
 ComputedStates ComputeRegion(const ContinuousView& view, const Region& region,
                              bool as_plain_view = false);
 
-// Those of `states`, which are of the program's result_type, that meet `condition` for the current
-// user. It frees `states`.
+// These two take and free `states`, which are of the program's result_type.
+
+// Those that meet `condition`, which is over their columns, for the current user or the owner.
 ComputedStates FilterStates(const ContinuousView& view, Tuplestorestate* states,
-                            const Node* condition);
+                            const Node* condition, bool as_owner = false);
+// One for each group that has rows, in the order of time.
+ComputedStates FoldInOrder(const ContinuousView& view, Tuplestorestate* states);
 
 // Runs a query on the state table.
 ComputedStates ComputeFromStates(const ContinuousView& view, Query* query);

@@ -8,6 +8,7 @@
 #include "views/definition/layout.h"
 #include "views/definition/program.h"
 #include "views/definition/storage_layout.h"
+#include "views/packs/pack_layout.h"
 #include "views/upkeep/retention.h"
 #include "views/write/state_writer.h"
 
@@ -118,6 +119,29 @@ void MatchPersistence(const ContinuousView& view) {
   // Older snapshots do not see the rows of a rewritten table.
   if (has_new_states || has_new_marks) MarkWholeView(view, Barrier::kPlain);
   for (auto* outer : Each<ContinuousView*>(ViewsOnView(view))) MatchPersistence(*outer);
+}
+
+bool TryToAddPackColumns(const ContinuousView& view) {
+  // Waiting in the lock's queue would hold up every writer behind a long reader.
+  constexpr int kTries = 100;
+  constexpr int kPauseMicroseconds = 5'000;
+  for (int tries = 1; !ConditionalLockRelationOid(view.state, AccessExclusiveLock); ++tries) {
+    if (tries == kTries) return false;
+    CHECK_FOR_INTERRUPTS();
+    pg_usleep(kPauseMicroseconds);
+  }
+  Relation table = table_open(view.state, NoLock);
+  const bool is_being_read = table->rd_refcnt > 1;
+  table_close(table, NoLock);
+  if (is_being_read) return false;
+  const char* sql = psprintf("ALTER TABLE %s", QualifiedName(view.state));
+  const char* separator = " ";
+  for (auto* column : Each<ColumnDef*>(PackColumnDefinitions())) {
+    sql = psprintf("%s%sADD %s %s", sql, std::exchange(separator, ", "), column->colname,
+                   format_type_be_qualified(column->typeName->typeOid));
+  }
+  ChangeStorage(view, sql);
+  return true;
 }
 
 void MoveStorage(const ContinuousView& view, const char* tablespace) {

@@ -252,6 +252,7 @@ void TakeOverLegacy(const ContinuousView& view, const Legacy& legacy) {
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kUpkeep);
   // Older snapshots cannot do without them either.
   writer.options |= TABLE_INSERT_FROZEN;
+  writer.PackIfMany(tuplestore_tuple_count(legacy.states), false);
   if (TakesStates(view, legacy)) TakeOverStates(&writer, legacy);
   tuplestore_end(legacy.states);
   if (HasSameTimeKey(view, legacy)) {

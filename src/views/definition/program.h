@@ -6,6 +6,9 @@
 namespace columnar {
 
 struct SingleRowProgram;
+namespace views {
+struct PackLayout;
+}
 
 // What this folder derives from a view for its own use, in the view's memory context.
 struct ViewProgram {
@@ -21,6 +24,8 @@ struct ViewProgram {
   List* watched;     // relations whose invalidation makes this entry outdated
   bool is_outdated;  // still readable, but its plans must not be run
   SingleRowProgram* single_row;
+  bool knows_packs;
+  const views::PackLayout* packs;
   PlannedStmt* few_rows_plan;
   SPIPlanPtr target_plan;
   List* partition_places;  // for departures.cpp

@@ -3,6 +3,7 @@
 #include "pg/nodes.h"
 #include "views/definition/layout.h"
 #include "views/definition/program.h"
+#include "views/packs/pack_layout.h"
 
 namespace columnar::views {
 namespace {
@@ -26,9 +27,7 @@ bool HasColumns(Oid table, const List* columns) {
   return true;
 }
 
-}  // namespace
-
-List* StateColumns(const ContinuousView& view) {
+List* ColumnsOfOneState(const ContinuousView& view) {
   List* columns = ListOf({makeColumnDef("kind", INT2OID, -1, InvalidOid)});
   TupleDesc type = view.program->result_type;
   for (int i = 0; i < type->natts; ++i) {
@@ -37,6 +36,13 @@ List* StateColumns(const ContinuousView& view) {
                                              column->atttypmod, column->attcollation));
   }
   return columns;
+}
+
+}  // namespace
+
+List* StateColumns(const ContinuousView& view) {
+  return list_concat(ColumnsOfOneState(view),
+                     PackLayoutOf(view) != nullptr ? PackColumnDefinitions() : NIL);
 }
 
 List* MarkColumns(const ContinuousView& view) {
@@ -54,7 +60,9 @@ List* MarkColumns(const ContinuousView& view) {
 }
 
 void CheckStorage(const ContinuousView& view) {
-  if (HasColumns(view.state, StateColumns(view)) && HasColumns(view.marks, MarkColumns(view))) {
+  if ((HasColumns(view.state, StateColumns(view)) ||
+       HasColumns(view.state, ColumnsOfOneState(view))) &&
+      HasColumns(view.marks, MarkColumns(view))) {
     return;
   }
   ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),

@@ -5,6 +5,7 @@
 #include "views/definition/definition.h"
 #include "views/definition/layout.h"
 #include "views/read/marks.h"
+#include "views/read/stored_rows.h"
 #include "views/upkeep/activity.h"
 
 namespace columnar {
@@ -38,6 +39,8 @@ const char* WhyNotReady(const ContinuousView& view, Snapshot snapshot) {
   }
   return nullptr;
 }
+
+double CountPackedStates(const ContinuousView& view) { return views::EstimatePackedStates(view); }
 
 bool IsUnloggedOnStandby(const ContinuousView& view) {
   return RecoveryInProgress() && get_rel_persistence(view.marks) != RELPERSISTENCE_PERMANENT;

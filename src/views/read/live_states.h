@@ -17,6 +17,9 @@ bool DependsOnFormats(const Expr* expression);
 // or nullptr. This is about cost only.
 const char* WhyNotReady(const ContinuousView& view, Snapshot snapshot);
 
+// About how many states are in packs, which the size of the state table does not tell.
+double CountPackedStates(const ContinuousView& view);
+
 bool IsUnloggedOnStandby(const ContinuousView& view);
 
 // A scan of the view's live states, whose table is range table entry `varno`. Merging its rows

@@ -1,82 +1,96 @@
 #include "views/read/state_cursor.h"
 
+#include "pg/memory.h"
 #include "pg/nodes.h"
 #include "views/definition/program.h"
+#include "views/packs/open_pack.h"
+#include "views/write/state_writer.h"
 
 namespace columnar::views {
 namespace {
 
-Oid FindIndexOn(Relation table, AttrNumber column) {
-  for (const Oid index : Each<Oid>(RelationGetIndexList(table))) {
-    HeapTuple row = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
-    if (row == nullptr) continue;
-    const auto* form = reinterpret_cast<Form_pg_index>(GETSTRUCT(row));
-    const bool fits = form->indisvalid && form->indkey.values[0] == column;
-    ReleaseSysCache(row);
-    if (fits) return index;
+void EnterPack(StateCursor* cursor) {
+  if (cursor->pack == nullptr) {
+    cursor->pack_memory =
+        AllocSetContextCreate(cursor->memory, "pack of states", ALLOCSET_SMALL_SIZES);
+    const PackLayout& layout = *PackLayoutOf(*cursor->view);
+    cursor->pack =
+        pg::Entry([&] { return pg::NewInContext<OpenPack>(cursor->pack_memory, layout); });
   }
-  return InvalidOid;
+  cursor->is_in_pack = true;
+  cursor->pack_is_folded = cursor->stored.IsFoldedPack();
+  cursor->next_place = 0;
+  pg::Entry([&] { cursor->pack->Load(cursor->values(), cursor->nulls(), cursor->stored.span); });
 }
 
-int MakeTimeKeys(Oid type, AttrNumber column, TimeSpan span, ScanKeyData* keys) {
-  const Oid family = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf;
-  int count = 0;
-  const auto add = [&](NullableDatum bound, int strategy) {
-    if (bound.isnull) return;
-    ScanKeyInit(&keys[count++], column, strategy,
-                get_opcode(get_opfamily_member(family, type, type, strategy)), bound.value);
-  };
-  const TimeBounds bounds = BoundsOf(type, span);
-  add(bounds.lowest, BTGreaterEqualStrategyNumber);
-  add(bounds.highest, BTLessEqualStrategyNumber);
-  return count;
+void ReadPackedState(StateCursor* cursor, const Bitmapset* needed) {
+  TupleTableSlot* slot = ExecClearTuple(cursor->slot);
+  const uint32_t place = cursor->next_place++;
+  cursor->time = cursor->pack->TimeAt(place);
+  pg::Entry([&] { cursor->pack->ReadState(place, needed, cursor->values(), cursor->nulls()); });
+  std::fill_n(slot->tts_isnull + cursor->view->layout.ColumnCount(), PackColumn::kCount, true);
+  ExecStoreVirtualTuple(slot);
+}
+
+// A pack from which states have been deleted is replaced by one of the others.
+void LeavePack(StateCursor* cursor) {
+  cursor->is_in_pack = false;
+  if (!cursor->pack->HasDeleted()) return;
+  DeleteStoredRow(cursor->stored.table, &cursor->stored.row->t_self);
+  pg::Entry([&] { cursor->pack->ChooseSurvivors(); });
+  if (cursor->pack->size() == 0) return;
+  StateWriter writer = StateWriter::Open(*cursor->view, StateWriter::Purpose::kUpkeep);
+  writer.PackAll(cursor->stored.times, cursor->pack_is_folded);
+  for (cursor->next_place = 0; cursor->next_place < cursor->pack->size();) {
+    ReadPackedState(cursor, nullptr);
+    writer.Append(cursor->kind, cursor->values(), cursor->nulls());
+  }
+  writer.Close();
 }
 
 }  // namespace
 
 StateCursor StateCursor::Open(const ContinuousView& view, Relation states, TupleTableSlot* slot,
                               Snapshot snapshot, TimeSpan span, bool use_index) {
-  ScanKeyData keys[2];
-  int key_count = 0;
-  Oid index = InvalidOid;
-  if (use_index && view.layout.time_key >= 0) {
-    const AttrNumber column = view.layout.KeyColumn(view.layout.time_key);
-    index = FindIndexOn(states, column);
-    if (OidIsValid(index)) key_count = MakeTimeKeys(view.program->axis.type, column, span, keys);
-  }
   StateCursor cursor{};
   cursor.view = &view;
-  cursor.scan = systable_beginscan(states, index, key_count > 0, snapshot, key_count, keys);
   cursor.slot = slot;
-  cursor.span = span;
+  cursor.memory = CurrentMemoryContext;
+  cursor.stored =
+      StoredRows::Open(view, states, slot, snapshot, span,
+                       use_index ? StoredRows::Search::kByIndex : StoredRows::Search::kByScan);
   return cursor;
 }
 
 bool StateCursor::Next() {
-  const int time_key = view->layout.time_key;
-  ExecClearTuple(slot);
-  while (HeapTuple tuple = systable_getnext(scan)) {
-    heap_deform_tuple(tuple, slot->tts_tupleDescriptor, slot->tts_values, slot->tts_isnull);
-    const int column = view->layout.KeyColumn(time_key) - 1;
-    time = time_key < 0 ? kNoTime
-                        : TimeOfValue(view->program->axis.type, slot->tts_values[column],
-                                      slot->tts_isnull[column]);
-    if (!span.Contains(time)) {
-      CHECK_FOR_INTERRUPTS();
-      continue;
+  while (!is_in_pack || next_place == pack->size()) {
+    if (is_in_pack) LeavePack(this);
+    if (!stored.Next()) return false;
+    writer = HeapTupleHeaderGetXmin(stored.row->t_data);
+    kind = stored.kind;
+    time = stored.times.from;
+    if (!stored.is_pack) return true;
+    CHECK_FOR_INTERRUPTS();
+    if (kind == StateKind::kLive && discarded.Intersection(stored.times) == stored.times) {
+      Delete();
+    } else {
+      EnterPack(this);
     }
-    position = &tuple->t_self;
-    writer = HeapTupleHeaderGetXmin(tuple->t_data);
-    kind = static_cast<StateKind>(DatumGetInt16(slot->tts_values[StateLayout::kKindColumn - 1]));
-    ExecStoreVirtualTuple(slot);
-    return true;
   }
-  return false;
+  ReadPackedState(this, needed);
+  return true;
+}
+
+void StateCursor::Delete() const {
+  if (!is_in_pack) return DeleteStoredRow(stored.table, &stored.row->t_self);
+  pg::Entry([&] { pack->Delete(next_place - 1); });
 }
 
 void StateCursor::Close() {
-  if (scan != nullptr) systable_endscan(scan);
-  scan = nullptr;
+  if (is_in_pack) LeavePack(this);
+  stored.Close();
+  if (pack != nullptr) MemoryContextDelete(pack_memory);
+  pack = nullptr;
 }
 
 void PutFlatRow(Tuplestorestate* rows, TupleDesc type, Datum* values, bool* nulls) {

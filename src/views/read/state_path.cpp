@@ -3,11 +3,14 @@
 #include "pg/guard.h"
 #include "pg/hooks.h"
 #include "pg/nodes.h"
+#include "planner/scan_path.h"
 #include "views/catalog/own_functions.h"
 #include "views/catalog/view_catalog.h"
 #include "views/definition/program.h"
 #include "views/read/live_states.h"
 #include "views/read/state_scan.h"
+#include "views/read/state_source.h"
+#include "views/read/stored_rows.h"
 
 namespace columnar::views {
 namespace {
@@ -52,6 +55,7 @@ const ContinuousView& ViewOfScan(PlannerInfo* root, const RelOptInfo* rel) {
 Plan* MakeStateScan(const ContinuousView& view, Index varno, List* outputs, List* conditions,
                     StateSelection selection, bool use_index) {
   CustomScan* plan = makeNode(CustomScan);
+  ++scans_planned;
   plan->methods = &kStateScanMethods;
   plan->scan.scanrelid = varno;
   plan->scan.plan.targetlist = outputs;
@@ -91,12 +95,33 @@ const Const* TakeReadStates(RelOptInfo* rel) {
   return nullptr;
 }
 
+// In TopMemoryContext. What ANALYZE finds in such a table are the NULLs of the packs' rows, by
+// which no condition would let a state through.
+List* mostly_packed_tables = NIL;
+
+void NoteWhetherMostlyPacked(Oid table, bool is_so) {
+  MemoryContext outer = MemoryContextSwitchTo(TopMemoryContext);
+  mostly_packed_tables = is_so ? list_append_unique_oid(mostly_packed_tables, table)
+                               : list_delete_oid(mostly_packed_tables, table);
+  MemoryContextSwitchTo(outer);
+}
+
+[[gnu::hot]] bool HideStatisticsOfPacks(PlannerInfo* /*root*/, RangeTblEntry* entry,
+                                        AttrNumber /*column*/, VariableStatData* /*data*/) {
+  return mostly_packed_tables != NIL && entry->rtekind == RTE_RELATION &&
+         list_member_oid(mostly_packed_tables, entry->relid);
+}
+
 void AddStatePath(PlannerInfo* root, RelOptInfo* rel, StateSelection selection) {
   const ContinuousView& view = ViewOfScan(root, rel);
   if (get_plan_rowmark(root->rowMarks, rel->relid) != nullptr) {
     ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
             errmsg("cannot lock rows in continuous view \"%s\"", get_rel_name(view.view)));
   }
+  const double packed = EstimatePackedStates(view);
+  const bool is_mostly_packed = packed > rel->tuples;
+  NoteWhetherMostlyPacked(view.state, is_mostly_packed);
+  rel->tuples += packed;
   set_baserel_size_estimates(root, rel);
   List* bounds = NIL;
   for (auto* restriction : Each<RestrictInfo*>(rel->baserestrictinfo)) {
@@ -105,7 +130,7 @@ void AddStatePath(PlannerInfo* root, RelOptInfo* rel, StateSelection selection) 
     }
   }
   const double selectivity = clauselist_selectivity(root, bounds, 0, JOIN_INNER, nullptr);
-  const bool use_index = selectivity < kMostSelectivityForIndex;
+  const bool use_index = selectivity < kMostSelectivityForIndex || is_mostly_packed;
 
   CustomPath* path = makeNode(CustomPath);
   path->path.pathtype = T_CustomScan;
@@ -113,7 +138,7 @@ void AddStatePath(PlannerInfo* root, RelOptInfo* rel, StateSelection selection) 
   path->path.pathtarget = rel->reltarget;
   path->path.param_info = get_baserel_parampathinfo(root, rel, rel->lateral_relids);
   path->path.rows = path->path.param_info != nullptr ? path->path.param_info->ppi_rows : rel->rows;
-  const double share = use_index ? selectivity / kMostSelectivityForIndex : 1;
+  const double share = std::min(selectivity / kMostSelectivityForIndex, 1.0);
   path->path.startup_cost = rel->baserestrictcost.startup + seq_page_cost;
   path->path.total_cost =
       path->path.startup_cost +
@@ -154,6 +179,8 @@ COLUMNAR_SQL_FUNCTION(columnar_read_states) { RefuseIncompleteView(); }
 
 void InitStatePath() {
   RegisterCustomScanMethods(&kStateScanMethods);
+  RegisterBatchNode({&kStateScanMethods, MakeStateSource});
+  pg::OnStatistics(HideStatisticsOfPacks);
   pg::OnTablePaths(pg::PathPhase::kViewStates, ReplaceStatePaths);
 }
 

@@ -10,6 +10,7 @@
 #include "views/compute/row_rights.h"
 #include "views/ddl/source_ddl.h"
 #include "views/definition/program.h"
+#include "views/packs/open_pack.h"
 #include "views/read/emptied_groups.h"
 #include "views/read/live_states.h"
 #include "views/read/state_access.h"
@@ -25,7 +26,8 @@ struct StateScan {
   StateSelection selection;
   bool use_index;
   bool hides_emptied;
-  List* bounds;  // ExprStates
+  List* bounds;       // ExprStates
+  Bitmapset* needed;  // as StateCursor has it
   TimeSpan limit;
   Snapshot newer_snapshot;  // registered; null while the query's own will do
 
@@ -153,6 +155,9 @@ void StartStateScan(StateScan* scan) {
     scan->cursor =
         StateCursor::Open(*scan->view, scan->base.ss.ss_currentRelation,
                           scan->base.ss.ss_ScanTupleSlot, SnapshotOf(*scan), span, scan->use_index);
+    const bool tests_keys = scan->emptied != nullptr || scan->stale.keys != nullptr ||
+                            scan->access.condition != nullptr;
+    scan->cursor.needed = tests_keys ? nullptr : scan->needed;
   }
   MemoryContextSwitchTo(outer);
   scan->is_started = true;
@@ -186,7 +191,7 @@ TupleTableSlot* ShowComputed(StateScan* scan, const ComputedStates& states) {
 }
 
 TupleTableSlot* NextUnfiltered(StateScan* scan) {
-  if (scan->cursor.scan != nullptr) {
+  if (scan->cursor.IsOpen()) {
     while (scan->cursor.Next()) {
       if (IsShown(*scan)) {
         ++scan->stored_count;
@@ -223,17 +228,18 @@ void ApplyPolicies(StateScan* scan) {
   MemoryContextSwitchTo(outer);
 }
 
-TupleTableSlot* NextState(ScanState* node) {
-  StateScan* scan = AsStateScan(node);
-  if (!scan->is_started) {
-    pg::Entry([&] {
-      StartStateScan(scan);
-      if (scan->access.condition != nullptr && scan->permitted.rows == nullptr) ApplyPolicies(scan);
-    });
+Bitmapset* NeededColumns(const ContinuousView& view, const Scan& plan) {
+  Bitmapset* attributes = nullptr;
+  pull_varattnos(AsNode(list_concat_copy(plan.plan.targetlist, plan.plan.qual)), plan.scanrelid,
+                 &attributes);
+  if (bms_is_member(-FirstLowInvalidHeapAttributeNumber, attributes)) return nullptr;
+  Bitmapset* needed = bms_make_singleton(list_length(view.layout.keys));
+  for (int column = 0; column < view.layout.ColumnCount() - 1; ++column) {
+    if (bms_is_member(view.layout.KeyColumn(column) - FirstLowInvalidHeapAttributeNumber,
+                      attributes))
+      needed = bms_add_member(needed, column);
   }
-  if (scan->permitted.rows == nullptr) return NextUnfiltered(scan);
-  return scan->permitted.Next() ? ShowComputed(scan, scan->permitted)
-                                : ExecClearTuple(node->ss_ScanTupleSlot);
+  return needed;
 }
 
 void BeginStateScan(CustomScanState* node, EState* state, int flags) {
@@ -243,6 +249,7 @@ void BeginStateScan(CustomScanState* node, EState* state, int flags) {
   scan->selection = static_cast<StateSelection>(SettingOf(*scan, StateScanSetting::kSelection));
   scan->hides_emptied = SettingOf(*scan, StateScanSetting::kHidesEmptied) != 0;
   scan->use_index = SettingOf(*scan, StateScanSetting::kUseIndex) != 0;
+  scan->needed = NeededColumns(*scan->view, castNode(CustomScan, node->ss.ps.plan)->scan);
   scan->bounds =
       ExecInitExprList(castNode(CustomScan, node->ss.ps.plan)->custom_exprs, &node->ss.ps);
   scan->decision_memory =
@@ -287,6 +294,34 @@ constexpr CustomExecMethods kStateExecMethods = [] {
 }();
 
 }  // namespace
+
+TupleTableSlot* NextState(ScanState* node) {
+  StateScan* scan = AsStateScan(node);
+  if (!scan->is_started) {
+    pg::Entry([&] {
+      StartStateScan(scan);
+      if (scan->access.condition != nullptr && scan->permitted.rows == nullptr) ApplyPolicies(scan);
+    });
+  }
+  if (scan->permitted.rows == nullptr) return NextUnfiltered(scan);
+  return scan->permitted.Next() ? ShowComputed(scan, scan->permitted)
+                                : ExecClearTuple(node->ss_ScanTupleSlot);
+}
+
+OpenPack* TakeWholePack(PlanState* node) {
+  StateScan* scan = AsStateScan(node);
+  StateCursor& cursor = scan->cursor;
+  // As one state then is shown, so are all of its kind.
+  if (!cursor.is_in_pack || cursor.next_place != 1 || scan->emptied != nullptr ||
+      !scan->hidden.Intersection(cursor.stored.times).IsEmpty() ||
+      (cursor.kind == StateKind::kLive &&
+       !scan->stale.span.Intersection(cursor.stored.times).IsEmpty())) {
+    return nullptr;
+  }
+  cursor.next_place = cursor.pack->size();
+  scan->stored_count += cursor.pack->size() - 1;
+  return cursor.pack;
+}
 
 Node* CreateStateScan(CustomScan* /*plan*/) {
   auto* scan = Allocate<StateScan>();

@@ -24,6 +24,15 @@ inline constexpr const char* kStateScanName = "ViewStates";
 
 Node* CreateStateScan(CustomScan* plan);
 
+// The scan's next tuple, before its quals.
+TupleTableSlot* NextState(ScanState* node);
+
+class OpenPack;
+
+// If that state is the first of a pack, and all the others are shown too, the scan passes over them
+// and returns the pack. Otherwise null.
+OpenPack* TakeWholePack(PlanState* node);
+
 [[noreturn]] void RefuseIncompleteView();
 
 void InitStatePath();

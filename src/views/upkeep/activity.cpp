@@ -118,6 +118,13 @@ Backlog NoteJobStart(Oid relation, bool is_full) {
 
 void NoteJobEnd(Oid relation) { ChangeActivity(relation, RecordDuration); }
 
+void NoteGarbage(Oid relation, int64_t rows) {
+  ChangeActivity(relation, [&](Activity& activity) {
+    activity.garbage += rows;
+    activity.was_written |= rows > 0;
+  });
+}
+
 void NoteVacuum(Oid relation) {
   ChangeActivity(relation, [](Activity& activity) { activity.garbage = 0; });
 }

@@ -41,6 +41,7 @@ void NoteWrites(Oid relation, const Backlog& backlog);
 Backlog NoteJobStart(Oid relation, bool is_full);
 void NoteJobEnd(Oid relation);
 
+void NoteGarbage(Oid relation, int64_t rows);
 void NoteVacuum(Oid relation);
 void NoteChosen(Oid relation);
 

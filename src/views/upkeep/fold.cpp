@@ -21,10 +21,6 @@
 namespace columnar::views {
 namespace {
 
-void DeleteState(Relation table, const StateCursor& cursor) {
-  DeleteStoredRow(table, cursor.position);
-}
-
 void CopyState(const StateCursor& cursor, Tuplestorestate* rows) {
   PutFlatRow(rows, cursor.view->program->result_type, cursor.values(), cursor.nulls());
 }
@@ -32,7 +28,9 @@ void CopyState(const StateCursor& cursor, Tuplestorestate* rows) {
 // For each group that has several states: its keys, its merged parts, its kind and their positions.
 Query* FoldingQuery(const ContinuousView& view, TimeSpan span, TimeSpan frozen) {
   Query* query = SelectStates(view, false, ACL_NO_RIGHTS);
-  query->jointree->quals = nullptr;
+  // The rows of packs have no count.
+  query->jointree->quals =
+      AsNode(MakeNullTest(MakeTableColumn(view.state, view.layout.PartColumn(0)), IS_NOT_NULL));
   if (view.layout.time_key >= 0) {
     const Expr* time = list_nth_node(TargetEntry, query->targetList, view.layout.time_key)->expr;
     AddCondition(query, MakeConjunction(SpanConditions(time, span)));
@@ -55,10 +53,33 @@ Query* FoldingQuery(const ContinuousView& view, TimeSpan span, TimeSpan frozen) 
   return query;
 }
 
+// The spans of the packs that have times in `span`.
+List* SpansOfPacks(const ContinuousView& view, TimeSpan span) {
+  List* spans = NIL;
+  VisitStoredRows(view, GetActiveSnapshot(), span, StoredRows::Search::kPacksOnly,
+                  [&](const StoredRows& pack) {
+                    spans = lappend(spans, PallocCopy(pack.times));
+                    return true;
+                  });
+  return spans;
+}
+
+bool IsInAny(const List* spans, int64_t time) {
+  for (const TimeSpan* span : Each<TimeSpan*>(spans)) {
+    if (span->Contains(time)) return true;
+  }
+  return false;
+}
+
 void FoldGroups(const ContinuousView& view, TimeSpan span, TimeSpan frozen) {
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kUpkeep);
   const int kind_at = view.layout.ColumnCount() - 1;
-  ComputeFromStates(view, FoldingQuery(view, span, frozen)).Drain([&](Datum* values, bool* nulls) {
+  ComputedStates groups = ComputeFromStates(view, FoldingQuery(view, span, frozen));
+  const List* packed = view.program->subtracts ? SpansOfPacks(view, span) : NIL;
+  groups.Drain([&](Datum* values, bool* nulls) {
+    const bool has_rows = DatumGetInt64(values[list_length(view.layout.keys)]) != 0;
+    // An update's two states cancel in their count alone, if the group's others are in a pack.
+    if (!has_rows && IsInAny(packed, groups.time)) return;
     ArrayIterator positions =
         array_create_iterator(DatumGetArrayTypeP(values[kind_at + 1]), 0, nullptr);
     Datum position = 0;
@@ -67,9 +88,8 @@ void FoldGroups(const ContinuousView& view, TimeSpan span, TimeSpan frozen) {
       DeleteStoredRow(writer.states, reinterpret_cast<ItemPointer>(DatumGetPointer(position)));
     }
     pg::Entry([] { pg::FaultPoint("view_fold"); });
-    if (DatumGetInt64(values[list_length(view.layout.keys)]) != 0) {
+    if (has_rows)
       writer.Append(static_cast<StateKind>(DatumGetInt16(values[kind_at])), values, nulls);
-    }
   });
   writer.Close();
 }
@@ -77,10 +97,10 @@ void FoldGroups(const ContinuousView& view, TimeSpan span, TimeSpan frozen) {
 // These are loads whose writers did not yet know that the target had been filled.
 void MoveStatesToTarget(const ContinuousView& view) {
   Tuplestorestate* rows = tuplestore_begin_heap(false, false, work_mem);
-  ForEachState(view, TimeSpan::All(), [&](Relation table, const StateCursor& cursor) {
+  ForEachState(view, TimeSpan::All(), [&](Relation, const StateCursor& cursor) {
     if (cursor.kind == StateKind::kLoaded) return;
     CopyState(cursor, rows);
-    DeleteState(table, cursor);
+    cursor.Delete();
   });
   if (tuplestore_tuple_count(rows) > 0) WriteToTarget(view, rows);
   tuplestore_end(rows);
@@ -92,6 +112,26 @@ void FoldBarriers(const ContinuousView& view) {
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kUpkeep);
   writer.Mark(MarkKind::kBarrier, {});
   writer.Close();
+}
+
+void VacuumTable(Oid oid, int64_t garbage, bool is_idle) {
+  // A vacuum reads the whole index, so in a large table a little garbage is left to autovacuum.
+  constexpr double kLeastShare = 0.01;
+  if (!OidIsValid(oid) || !ConditionalLockRelationOid(oid, ShareUpdateExclusiveLock)) return;
+  Relation table = table_open(oid, NoLock);
+  if (static_cast<double>(garbage) >= kLeastShare * table->rd_rel->reltuples) {
+    VacuumParams parameters = {};
+    parameters.options = VACOPT_VACUUM;
+    parameters.freeze_min_age = parameters.multixact_freeze_min_age = -1;
+    parameters.freeze_table_age = parameters.multixact_freeze_table_age = -1;
+    parameters.log_min_duration = parameters.nworkers = -1;
+    parameters.index_cleanup = VACOPTVALUE_AUTO;
+    parameters.truncate = is_idle ? VACOPTVALUE_ENABLED : VACOPTVALUE_DISABLED;
+    table_relation_vacuum(table, &parameters, nullptr);
+  }
+  const Oid toast = table->rd_rel->reltoastrelid;
+  VacuumTable(toast, garbage, is_idle);
+  table_close(table, ShareUpdateExclusiveLock);
 }
 
 }  // namespace
@@ -111,23 +151,29 @@ void FoldStates(const ContinuousView& view, TimeSpan span) {
 }
 
 void VacuumStates(const ContinuousView& view, int64_t garbage, bool is_idle) {
-  // A vacuum reads the whole index, so in a large table a little garbage is left to autovacuum.
-  constexpr double kLeastShare = 0.01;
-  for (const Oid oid : {view.state, view.marks}) {
-    if (!ConditionalLockRelationOid(oid, ShareUpdateExclusiveLock)) continue;
-    Relation table = table_open(oid, NoLock);
-    if (static_cast<double>(garbage) >= kLeastShare * table->rd_rel->reltuples) {
-      VacuumParams parameters = {};
-      parameters.options = VACOPT_VACUUM;
-      parameters.freeze_min_age = parameters.multixact_freeze_min_age = -1;
-      parameters.freeze_table_age = parameters.multixact_freeze_table_age = -1;
-      parameters.log_min_duration = parameters.nworkers = -1;
-      parameters.index_cleanup = VACOPTVALUE_AUTO;
-      parameters.truncate = is_idle ? VACOPTVALUE_ENABLED : VACOPTVALUE_DISABLED;
-      table_relation_vacuum(table, &parameters, nullptr);
-    }
-    table_close(table, ShareUpdateExclusiveLock);
-  }
+  for (const Oid table : {view.state, view.marks}) VacuumTable(table, garbage, is_idle);
+}
+
+bool AreStatesWorthShrinking(const ContinuousView& view) {
+  constexpr int64_t kLeastGain = 256 << 10;
+  // Copying these keeps writers waiting for well under a second.
+  constexpr int64_t kMostBytes = 64 << 20;
+  constexpr int64_t kBytesAroundRow = 32;
+  const int64_t size =
+      DatumGetInt64(DirectFunctionCall1(pg_total_relation_size, ObjectIdGetDatum(view.state)));
+  const int64_t most = std::min((size - kLeastGain) * 2 / 3, kMostBytes);
+  if (most <= 0) return false;
+  Relation table = table_open(view.state, AccessShareLock);
+  SnapshotData unremovable = {};
+  InitNonVacuumableSnapshot(unremovable, GlobalVisTestFor(table));
+  table_close(table, NoLock);
+  int64_t bytes = 0;
+  VisitStoredRows(view, &unremovable, TimeSpan::All(), StoredRows::Search::kByScan,
+                  [&](const StoredRows& rows) {
+                    bytes += rows.Bytes() + kBytesAroundRow;
+                    return bytes < most;
+                  });
+  return bytes < most;
 }
 
 void ShrinkStates(const ContinuousView& view) {
@@ -136,10 +182,16 @@ void ShrinkStates(const ContinuousView& view) {
   Tuplestorestate* rows = tuplestore_begin_heap(false, false, work_mem);
   const TimeSpan frozen = TimeSpan::Before(ReadMarks(view, GetActiveSnapshot()).frozen);
   bool can_be_recomputed = !view.inserts_only;
-  ForEachState(view, TimeSpan::All(), [&](Relation, const StateCursor& cursor) {
-    can_be_recomputed &= cursor.kind == StateKind::kLive && !frozen.Contains(cursor.time);
-    if (can_be_recomputed) CopyState(cursor, rows);
-  });
+  VisitStoredRows(view, GetActiveSnapshot(), TimeSpan::All(), StoredRows::Search::kByScan,
+                  [&](const StoredRows& stored) {
+                    can_be_recomputed &= stored.kind == StateKind::kLive &&
+                                         frozen.Intersection(stored.times).IsEmpty();
+                    if (can_be_recomputed) {
+                      PutFlatRow(rows, RelationGetDescr(stored.table), stored.slot->tts_values,
+                                 stored.slot->tts_isnull);
+                    }
+                    return can_be_recomputed;
+                  });
   PopActiveSnapshot();
   if (!can_be_recomputed) {
     // Older snapshots could not do without these states, so what they still see has to stay.
@@ -155,8 +207,16 @@ void ShrinkStates(const ContinuousView& view) {
   CommandCounterIncrement();
 
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kUpkeep);
-  ComputedStates::Over(view, rows, view.program->result_type)
-      .Drain([&](Datum* values, bool* nulls) { writer.Append(StateKind::kLive, values, nulls); });
+  TupleTableSlot* row =
+      MakeSingleTupleTableSlot(RelationGetDescr(writer.states), &TTSOpsMinimalTuple);
+  while (tuplestore_gettupleslot(rows, true, false, row)) {
+    CHECK_FOR_INTERRUPTS();
+    slot_getallattrs(row);
+    writer.InsertRow(StateKind::kLive, row->tts_values + 1, row->tts_isnull + 1,
+                     row->tts_nvalid - 1);
+  }
+  ExecDropSingleTupleTableSlot(row);
+  tuplestore_end(rows);
   writer.MarkBarrier(Barrier::kPlain);
   writer.Close();
   CommandCounterIncrement();

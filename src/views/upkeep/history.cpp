@@ -6,6 +6,7 @@
 #include "views/catalog/view_catalog.h"
 #include "views/definition/layout.h"
 #include "views/definition/origin.h"
+#include "views/definition/program.h"
 #include "views/read/state_cursor.h"
 #include "views/upkeep/maintenance.h"
 #include "views/upkeep/repair.h"
@@ -37,14 +38,14 @@ Node* ParseCondition(const ContinuousView& view, const char* sql) {
   return condition;
 }
 
-// The view's own column, over the state table.
+// The view's own column, over a state's keys.
 Node* ColumnOverKeys(Var* column, replace_rte_variables_context* context) {
   const auto& view = *static_cast<const ContinuousView*>(context->callback_arg);
   const TargetEntry* output = get_tle_by_resno(view.query->targetList, column->varattno);
   Node* value = output == nullptr ? AsNode(column) : AsNode(output->expr);
   Node* over_keys = ReplaceNodes(value, [&](Node* node) -> Expr* {
     const int key = output == nullptr ? -1 : PositionOf(view.layout.keys, node);
-    if (key >= 0) return MakeColumnLike(view.layout.KeyColumn(key), node);
+    if (key >= 0) return MakeColumnLike(1 + key, node);
     if (!IsA(node, Var) && !IsA(node, Aggref) && !IsA(node, GroupingFunc)) return nullptr;
     ereport(ERROR, errcode(ERRCODE_INVALID_COLUMN_REFERENCE),
             errmsg("history can only be chosen by what continuous view \"%s\" groups by",
@@ -54,16 +55,37 @@ Node* ColumnOverKeys(Var* column, replace_rte_variables_context* context) {
   return over_keys;
 }
 
-// The states that meet the condition, each followed by its kind and position.
-Query* ChoosingQuery(const ContinuousView& view, const char* sql) {
-  Query* query = SelectStates(view, false, ACL_NO_RIGHTS);
-  AddOutput(query, MakeTableColumn(view.state, StateLayout::kKindColumn));
-  AddOutput(query, makeVar(1, SelfItemPointerAttributeNumber, TIDOID, -1, InvalidOid, 0));
+Node* ConditionOnKeys(const ContinuousView& view, const char* sql) {
   Node* condition = ParseCondition(view, sql);
-  query->hasSubLinks = checkExprHasSubLink(condition);
-  query->jointree->quals = replace_rte_variables(
-      condition, 1, 0, ColumnOverKeys, const_cast<ContinuousView*>(&view), &query->hasSubLinks);
-  return query;
+  bool has_subqueries = checkExprHasSubLink(condition);
+  return replace_rte_variables(condition, 1, 0, ColumnOverKeys, const_cast<ContinuousView*>(&view),
+                               &has_subqueries);
+}
+
+// What a DELETE from the table would take out is not history.
+bool IsHistory(const StateCursor& state, TimeSpan frozen) {
+  return state.kind == StateKind::kHistory || state.view->inserts_only ||
+         frozen.Contains(state.time);
+}
+
+// The states of history that meet the condition, in order. In place of its count, each has its
+// number among all the states, from 1.
+ComputedStates ChooseHistory(const ContinuousView& view, const Node* condition, TimeSpan frozen) {
+  TupleDesc type = view.program->result_type;
+  Tuplestorestate* states = tuplestore_begin_heap(false, false, work_mem);
+  auto* values = Allocate<Datum>(type->natts);
+  auto* nulls = Allocate<bool>(type->natts);
+  const int keys = list_length(view.layout.keys);
+  std::fill(nulls + keys + 1, nulls + type->natts, true);
+  int64_t number = 0;
+  ForEachState(view, TimeSpan::All(), [&](Relation, const StateCursor& state) {
+    values[keys] = Int64GetDatum(++number);
+    if (!IsHistory(state, frozen)) return;
+    std::copy_n(state.values(), keys, values);
+    std::copy_n(state.nulls(), keys, nulls);
+    tuplestore_putvalues(states, type, values, nulls);
+  });
+  return FilterStates(view, states, condition, /*as_owner=*/true);
 }
 
 }  // namespace
@@ -72,10 +94,10 @@ void DeleteHistory(const ContinuousView& view) {
   COLUMNAR_ASSERT(HoldsUpkeepLock(view));
   PushUpkeepSnapshot(view);
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange);
-  ForEachState(view, TimeSpan::All(), [&](Relation table, const StateCursor& state) {
+  ForEachState(view, TimeSpan::All(), [&](Relation, const StateCursor& state) {
     if (state.kind != StateKind::kHistory && state.kind != StateKind::kReserve) return;
     writer.touched.Cover({state.time, state.time});
-    DeleteStoredRow(table, state.position);
+    state.Delete();
   });
   DeleteMarks(view, {MarkKind::kDeparted});
   writer.Close();
@@ -91,23 +113,27 @@ COLUMNAR_SQL_FUNCTION(columnar_delete_history) {
             errmsg("continuous view \"%s\" has no history", get_rel_name(view.view)),
             errhint("Delete from its target."));
   }
-  Query* query = ChoosingQuery(view, text_to_cstring(PG_GETARG_TEXT_PP(1)));
+  const Node* condition = ConditionOnKeys(view, text_to_cstring(PG_GETARG_TEXT_PP(1)));
   PushUpkeepSnapshot(view);
   const TimeSpan frozen =
       FrozenSpan(view, ReadMarks(view, GetActiveSnapshot()), GetActiveSnapshot());
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange);
-  const int kind_at = view.layout.ColumnCount() - 1;
   int64_t rows = 0;
-  ComputedStates states = ComputeFromStates(view, query);
-  states.Drain([&](Datum* values, bool*) {
-    const auto kind = static_cast<StateKind>(DatumGetInt16(values[kind_at]));
-    // What a DELETE from the table would take out is not history.
-    if (kind != StateKind::kHistory && !view.inserts_only && !frozen.Contains(states.time)) return;
-    if (kind != StateKind::kReserve) rows += DatumGetInt64(values[list_length(view.layout.keys)]);
-    writer.touched.Cover({states.time, states.time});
-    DeleteStoredRow(writer.states,
-                    reinterpret_cast<ItemPointer>(DatumGetPointer(values[kind_at + 1])));
+  ComputedStates chosen = ChooseHistory(view, condition, frozen);
+  const auto next_chosen = [&] {
+    return chosen.Next() ? DatumGetInt64(chosen.slot->tts_values[list_length(view.layout.keys)])
+                         : 0;
+  };
+  int64_t wanted = next_chosen();
+  int64_t number = 0;
+  ForEachState(view, TimeSpan::All(), [&](Relation, const StateCursor& state) {
+    if (++number != wanted) return;
+    if (state.kind != StateKind::kReserve) rows += state.RowCount();
+    writer.touched.Cover({state.time, state.time});
+    state.Delete();
+    wanted = next_chosen();
   });
+  chosen.Free();
   if (!writer.touched.IsEmpty()) FoldDepartures(view, true);
   writer.Close();
   PopActiveSnapshot();

@@ -7,6 +7,7 @@
 #include "views/ddl/create_storage.h"
 #include "views/upkeep/activity.h"
 #include "views/upkeep/fold.h"
+#include "views/upkeep/packing.h"
 #include "views/upkeep/repair.h"
 #include "views/upkeep/restore.h"
 #include "views/upkeep/retention.h"
@@ -42,14 +43,17 @@ const ContinuousView& LockOwnView(Oid relation, const char* action) {
   return *view;
 }
 
-void MaintainView(const ContinuousView& view, bool is_full) {
+void MaintainView(const ContinuousView& view, Effort effort) {
+  const bool is_full = effort != Effort::kRecentBuckets;
   const Backlog backlog = NoteJobStart(view.state, is_full);
   // Version 1 made the states of an unlogged table unlogged, and their history with them.
   if (get_rel_persistence(view.state) != RELPERSISTENCE_PERMANENT) MatchPersistence(view);
   const bool is_settled = SettleRestore(view);
   const bool is_repaired = is_settled && RepairView(view);
   if (is_settled) ExpireStates(view);
-  FoldStates(view, is_full ? TimeSpan::All() : backlog.span);
+  const TimeSpan written = is_full ? TimeSpan::All() : backlog.span;
+  FoldStates(view, written);
+  if (is_settled) PackStates(view, written, effort);
   SetViewFailure(view, nullptr);
   if (!is_repaired) NoteWrites(view.state, {.rows = 1, .span = {}});
   NoteJobEnd(view.state);
@@ -87,7 +91,7 @@ void RebuildView(const ContinuousView& view, bool in_background) {
     ereport(NOTICE, errmsg("continuous view \"%s\" cannot be rebuilt yet", get_rel_name(view.view)),
             errdetail("Its tables are being changed, or its owner may not read all their rows."));
   }
-  MaintainView(view, true);
+  MaintainView(view, Effort::kThorough);
 }
 
 COLUMNAR_SQL_FUNCTION(columnar_rebuild_continuous_view) {
@@ -97,7 +101,7 @@ COLUMNAR_SQL_FUNCTION(columnar_rebuild_continuous_view) {
 
 COLUMNAR_SQL_FUNCTION(columnar_vacuum_continuous_view) {
   const ContinuousView& view = LockOwnView(PG_GETARG_OID(0), "vacuum_continuous_view()");
-  MaintainView(view, true);
+  MaintainView(view, Effort::kThorough);
   ReportHeldBuckets(view);
   if (PG_GETARG_BOOL(1)) ShrinkStates(view);
   PG_RETURN_VOID();

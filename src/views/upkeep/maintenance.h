@@ -15,8 +15,11 @@ const ContinuousView& LockOwnView(Oid relation, const char* action);
 // Recomputes the live states.
 void RebuildView(const ContinuousView& view, bool in_background);
 
-// Repairs, expires and folds. Unless `is_full`, only recently written buckets are folded.
-void MaintainView(const ContinuousView& view, bool is_full);
+// Which buckets are folded and packed, and for how small a gain.
+enum class Effort : uint8_t { kRecentBuckets, kAllBuckets, kThorough };
+
+// Repairs, expires, folds and packs.
+void MaintainView(const ContinuousView& view, Effort effort);
 
 // Null clears it.
 void SetViewFailure(const ContinuousView& view, const char* message);

@@ -101,13 +101,16 @@ void CollapseMarks(const ContinuousView& view, const Marks& marks) {
 
 void DeleteLiveStates(StateWriter* writer, const Region& region, TimeSpan frozen) {
   const RegionTest test = RegionTest::For(*writer->view, region);
-  ForEachState(*writer->view, region.span, [&](Relation table, const StateCursor& state) {
+  TimeSpan whole = test.keys == nullptr ? region.span : TimeSpan{};
+  if (!frozen.IsEmpty()) whole.from = std::max(whole.from, frozen.to + 1);
+  const auto remove = [&](Relation, const StateCursor& state) {
     if (state.kind == StateKind::kHistory || frozen.Contains(state.time) || !test.Holds(state))
       return;
     if (state.kind == StateKind::kReserve)
       writer->Append(StateKind::kHistory, state.values(), state.nulls());
-    DeleteStoredRow(table, state.position);
-  });
+    state.Delete();
+  };
+  ForEachState(*writer->view, region.span, remove, RowExclusiveLock, whole);
 }
 
 bool ReplaceRegion(const ContinuousView& view, const Marks& marks, RepairRequest request) {
@@ -132,6 +135,7 @@ bool ReplaceRegion(const ContinuousView& view, const Marks& marks, RepairRequest
     WriteToTarget(view, states.rows);
     states.Free();
   } else {
+    writer.PackIfMany(tuplestore_tuple_count(states.rows), true);
     states.Drain([&](Datum* values, bool* nulls) {
       if (!frozen.Contains(states.time)) writer.Append(StateKind::kLive, values, nulls);
     });

@@ -99,12 +99,12 @@ void KeepOnlyCopiedHistory(const ContinuousView& view) {
   CommandCounterIncrement();
   PushActiveSnapshot(GetTransactionSnapshot());
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kUpkeep);
-  ForEachState(view, TimeSpan::All(), [&](Relation table, const StateCursor& state) {
+  ForEachState(view, TimeSpan::All(), [&](Relation, const StateCursor& state) {
     if (state.kind == StateKind::kHistory || !TransactionIdIsCurrentTransactionId(state.writer))
       return;
     if (state.kind == StateKind::kReserve)
       writer.Append(StateKind::kHistory, state.values(), state.nulls());
-    DeleteStoredRow(table, state.position);
+    state.Delete();
   });
   writer.Close();
   PopActiveSnapshot();
@@ -181,11 +181,11 @@ bool SettleRestore(const ContinuousView& view) {
   const Marks marks = ReadMarks(view, GetActiveSnapshot());
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kUpkeep);
   ForEachState(view, marks.is_loading ? TimeSpan::All() : TimeSpan{},
-               [&](Relation table, const StateCursor& state) {
+               [&](Relation, const StateCursor& state) {
                  if (state.kind != StateKind::kLoaded) return;
                  if (!marks.is_restored)
                    writer.Append(StateKind::kLive, state.values(), state.nulls());
-                 DeleteStoredRow(table, state.position);
+                 state.Delete();
                });
   writer.Close();
   DeleteMarks(view, {MarkKind::kLoading});

@@ -102,10 +102,10 @@ bool RemoveBuckets(StateWriter* writer, const Removal& removal) {
   if (!HasStates(view, span, removal)) return false;
   for (auto* taker : Each<ContinuousView*>(removal.takers))
     HandOver(*taker, span, removal.history_only);
-  ForEachState(view, span, [&](Relation table, const StateCursor& state) {
+  ForEachState(view, span, [&](Relation, const StateCursor& state) {
     if (!removal.Covers(state)) return;
     writer->touched.Cover({state.time, state.time});
-    DeleteStoredRow(table, state.position);
+    state.Delete();
   });
   return true;
 }

@@ -71,6 +71,7 @@ void ApplyInserts(StateWriter* writer, const RowChanges& changes, ComputedStates
     return states.Free();
   }
   const StateKind kind = changes.are_restored ? StateKind::kLoaded : StateKind::kLive;
+  writer->PackIfMany(tuplestore_tuple_count(states.rows), false);
   states.Drain([&](Datum* values, bool* nulls) { writer->Append(kind, values, nulls); });
 }
 
@@ -145,14 +146,15 @@ Footprint RemoveRows(StateWriter* writer, const LeavingRows& rows) {
   Footprint kept;
   if ((!keeps && !takes_out) || !MayComputeStates(writer)) return kept;
   const StateKind kind = view.inserts_only ? StateKind::kReserve : StateKind::kHistory;
-  ComputeFromTable(view, rows.table, rows.time_column, rows.span)
-      .Drain([&](Datum* values, bool* nulls) {
-        if (keeps) {
-          writer->Append(kind, values, nulls);
-          kept.Add(view, values, nulls);
-        }
-        if (takes_out) TakeOutOfLive(writer, values, nulls);
-      });
+  ComputedStates states = ComputeFromTable(view, rows.table, rows.time_column, rows.span);
+  writer->PackIfMany(tuplestore_tuple_count(states.rows), false);
+  states.Drain([&](Datum* values, bool* nulls) {
+    if (keeps) {
+      writer->Append(kind, values, nulls);
+      kept.Add(view, values, nulls);
+    }
+    if (takes_out) TakeOutOfLive(writer, values, nulls);
+  });
   return kept;
 }
 

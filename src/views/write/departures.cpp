@@ -72,17 +72,17 @@ Footprint FootprintOf(ComputedStates* states, Test is_wanted) {
 
 template <typename Visit>
 void ForEachKeptState(const ContinuousView& view, TimeSpan span, TimeSpan frozen, Visit visit) {
-  ForEachState(view, span, [&](Relation table, const StateCursor& state) {
+  ForEachState(view, span, [&](Relation, const StateCursor& state) {
     if ((state.kind == StateKind::kHistory || state.kind == StateKind::kReserve) &&
         !frozen.Contains(state.time)) {
-      visit(table, state);
+      visit(state);
     }
   });
 }
 
 Footprint FootprintOfHistory(const ContinuousView& view, TimeSpan span, TimeSpan frozen) {
   Footprint footprint;
-  ForEachKeptState(view, span, frozen, [&](Relation, const StateCursor& state) {
+  ForEachKeptState(view, span, frozen, [&](const StateCursor& state) {
     footprint.Add(view, state.values(), state.nulls());
   });
   return footprint;
@@ -94,11 +94,11 @@ bool RemoveFromHistory(StateWriter* writer, ComputedStates* states, TimeSpan spa
   const ContinuousView& view = *writer->view;
   const auto is_kept = [&](int64_t time) { return span.Contains(time) && !frozen.Contains(time); };
   if (FootprintOfHistory(view, span, frozen).sum == FootprintOf(states, is_kept).sum) {
-    ForEachKeptState(view, span, frozen, [&](Relation table, const StateCursor& state) {
+    ForEachKeptState(view, span, frozen, [&](const StateCursor& state) {
       if (view.inserts_only && state.kind == StateKind::kHistory) {
         writer->Append(StateKind::kLive, state.values(), state.nulls());
       }
-      DeleteStoredRow(table, state.position);
+      state.Delete();
     });
     return true;
   }

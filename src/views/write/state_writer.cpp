@@ -1,10 +1,11 @@
 #include "views/write/state_writer.h"
 
-#include "pg/guard.h"
+#include "pg/memory.h"
 #include "pg/nodes.h"
 #include "table/write/commit_mode.h"
 #include "views/catalog/view_catalog.h"
 #include "views/definition/program.h"
+#include "views/packs/pack_writer.h"
 #include "views/upkeep/activity.h"
 #include "views/write/departures.h"
 
@@ -35,27 +36,14 @@ List* OpenIndexesOf(Relation table) {
   return indexes;
 }
 
-void FillState(const StateWriter& writer, StateKind kind, const Datum* values, const bool* nulls) {
-  TupleTableSlot* slot = ExecClearTuple(writer.slot);
-  const int count = writer.view->layout.ColumnCount() - 1;
-  slot->tts_values[0] = Int16GetDatum(static_cast<int16_t>(kind));
-  slot->tts_isnull[0] = false;
-  std::copy_n(values, count, slot->tts_values + 1);
-  std::copy_n(nulls, count, slot->tts_isnull + 1);
-}
-
-void InsertState(StateWriter* writer) {
-  TupleTableSlot* slot = ExecStoreVirtualTuple(writer->slot);
-  table_tuple_insert(writer->states, slot, writer->command, writer->options, nullptr);
-  for (Relation index : Each<Relation>(writer->indexes)) {
-    if (!index->rd_index->indisready) continue;
-    const int column = index->rd_index->indkey.values[0] - 1;
-    index_insert(index, &slot->tts_values[column], &slot->tts_isnull[column], &slot->tts_tid,
-                 writer->states, UNIQUE_CHECK_NO, false, nullptr);
-  }
-  const int64_t time = TimeOfState(*writer->view, slot->tts_values + 1, slot->tts_isnull + 1);
-  writer->touched.Cover({time, time});
-  ++writer->appended;
+void StartPacking(StateWriter* writer, TimeSpan span, int64_t least, bool are_folded) {
+  if (writer->packs != nullptr || !HasPackColumns(*writer->view, writer->states)) return;
+  writer->packed = span;
+  writer->pack_memory =
+      AllocSetContextCreate(CurrentMemoryContext, "states to pack", ALLOCSET_SMALL_SIZES);
+  writer->packs = pg::Entry([&] {
+    return pg::NewInContext<PackWriter>(writer->pack_memory, *writer, least, are_folded);
+  });
 }
 
 void InsertMark(StateWriter* writer, MarkKind kind, TimeSpan span, const char* note,
@@ -123,21 +111,61 @@ StateWriter StateWriter::Open(const ContinuousView& view, Purpose purpose, Comma
   return writer;
 }
 
+void StateWriter::PackIfMany(int64_t expected, bool are_folded) {
+  // Packs that will have to be rewritten pay only for a bulk load.
+  constexpr int64_t kThresholdsOfLoad = 16;
+  const int64_t least = view_pack_threshold * (are_folded ? 1 : kThresholdsOfLoad);
+  if (expected >= least) StartPacking(this, SettledSpan(*view), least, are_folded);
+}
+
+void StateWriter::PackAll(TimeSpan span, bool are_folded) {
+  StartPacking(this, span, 0, are_folded);
+}
+
+void StateWriter::InsertRow(StateKind kind, const Datum* values, const bool* nulls, size_t count) {
+  ExecClearTuple(slot);
+  slot->tts_values[0] = Int16GetDatum(static_cast<int16_t>(kind));
+  slot->tts_isnull[0] = false;
+  std::copy_n(values, count, slot->tts_values + 1);
+  std::fill(std::copy_n(nulls, count, slot->tts_isnull + 1),
+            slot->tts_isnull + slot->tts_tupleDescriptor->natts, true);
+  table_tuple_insert(states, ExecStoreVirtualTuple(slot), command, options, nullptr);
+  for (Relation index : Each<Relation>(indexes)) {
+    if (!index->rd_index->indisready) continue;
+    const int column = index->rd_index->indkey.values[0] - 1;
+    index_insert(index, &slot->tts_values[column], &slot->tts_isnull[column], &slot->tts_tid,
+                 states, UNIQUE_CHECK_NO, false, nullptr);
+  }
+}
+
 void StateWriter::Append(StateKind kind, const Datum* values, const bool* nulls) {
-  FillState(*this, kind, values, nulls);
-  InsertState(this);
+  const int64_t time = TimeOfState(*view, values, nulls);
+  touched.Cover({time, time});
+  ++appended;
+  if (packs != nullptr && packed.Contains(time) && kind != StateKind::kLoaded) {
+    pg::Entry([&] { packs->Add(kind, time, values, nulls); });
+  } else {
+    InsertRow(kind, values, nulls, view->layout.ColumnCount() - 1);
+  }
 }
 
 void StateWriter::AppendNegative(StateKind kind, const Datum* values, const bool* nulls) {
-  FillState(*this, kind, values, nulls);
-  int column = view->layout.PartColumn(0) - 1;
+  const int count = view->layout.ColumnCount() - 1;
+  auto* negative = Allocate<Datum>(count);
+  std::copy_n(values, count, negative);
+  int column = list_length(view->layout.keys);
   for (auto* part : Each<Aggref*>(view->layout.parts)) {
-    if (Datum& value = slot->tts_values[column]; !slot->tts_isnull[column]) {
-      value = DirectFunctionCall1(part->aggtype == INT8OID ? int8um : numeric_uminus, value);
+    if (!nulls[column]) {
+      negative[column] =
+          DirectFunctionCall1(part->aggtype == INT8OID ? int8um : numeric_uminus, values[column]);
     }
     ++column;
   }
-  InsertState(this);
+  // As a row, by which upkeep knows that the group has to be folded.
+  PackWriter* const packing = std::exchange(packs, nullptr);
+  Append(kind, negative, nulls);
+  packs = packing;
+  pfree(negative);
 }
 
 void StateWriter::MarkGroup(const Datum* values, const bool* nulls) {
@@ -184,6 +212,10 @@ void StateWriter::Mark(MarkKind kind, TimeSpan span, const char* note) {
 }
 
 void StateWriter::Close() {
+  if (packs != nullptr) {
+    pg::Entry([&] { packs->Finish(); });
+    MemoryContextDelete(pack_memory);
+  }
   if (!unlisted.IsEmpty()) Mark(MarkKind::kSpan, unlisted);
   for (Relation index : Each<Relation>(indexes)) index_close(index, NoLock);
   ExecDropSingleTupleTableSlot(slot);
@@ -191,6 +223,12 @@ void StateWriter::Close() {
   if (purpose != Purpose::kChange || (touched.IsEmpty() && barrier == Barrier::kNone)) return;
   MarkViewsOnView(*this);
   NoteWrites(view->state, {appended + marked, appended > 0 ? touched : TimeSpan{}, marked > 0});
+}
+
+TimeSpan SettledSpan(const ContinuousView& view) {
+  // Shippers deliver some seconds late.
+  constexpr int64_t kGrace = USECS_PER_MINUTE;
+  return TimeSpan::Before(GetCurrentTimestamp() - view.program->axis.width - kGrace);
 }
 
 int64_t TimeOfState(const ContinuousView& view, const Datum* values, const bool* nulls) {
