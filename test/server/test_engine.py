@@ -2,6 +2,7 @@
 
 import os
 import threading
+from pathlib import Path
 
 import psycopg
 import pytest
@@ -117,6 +118,11 @@ def test_threads_stop_when_cancelled(spans, query):
     assert operators_of(spans, "SELECT max(span || 'x') FROM spans")[0]["Threads"] == 3
 
 
+def cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 @pytest.mark.parametrize("query", ENDLESS[:2])
 def test_a_terminated_session_gives_its_threads_back(spans, spans_database, query):
     def run(victim):
@@ -131,12 +137,17 @@ def test_a_terminated_session_gives_its_threads_back(spans, spans_database, quer
         # Its exit callback comes before that of the threads.
         victim.execute(f"{probe}; CREATE TEMPORARY TABLE scratch ()")
         pid = victim.info.backend_pid
+        # A query gives its threads back between its steps, of which only the last takes this long.
+        busy_until = cpu_seconds(pid) + 0.5
         thread = threading.Thread(target=run, args=[victim])
         thread.start()
-        wait_until(lambda: len(os.listdir(f"/proc/{pid}/task")) == 3, "the helpers")
-        assert operators_of(spans, probe)[0]["Threads"] == 1
-        assert value(spans, f"SELECT pg_terminate_backend({pid}, 60000)")
-        thread.join()
+        try:
+            wait_until(lambda: cpu_seconds(pid) > busy_until, "the endless step")
+            threads_left = operators_of(spans, probe)[0]["Threads"]
+        finally:
+            spans.execute(f"SELECT pg_terminate_backend({pid}, 60000)")
+            thread.join()
+    assert threads_left == 1
     assert operators_of(spans, probe)[0]["Threads"] == 3
 
 
