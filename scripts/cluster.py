@@ -225,10 +225,10 @@ class Cluster:
         return run([self.installation.program(program), *arguments],
                    environment=self.environment(), stdin=stdin)
 
-    def run_as_server(self, program: str, *arguments: str | Path) -> str:
+    def run_as_server(self, program: str, *arguments: str | Path, stdin: str | None = None) -> str:
         """Like run(), as the user who owns the data directory."""
         preload = {"LD_PRELOAD": SANITIZER_LIBRARIES} if SANITIZER_LIBRARIES else {}
-        return run([self.installation.program(program), *arguments],
+        return run([self.installation.program(program), *arguments], stdin=stdin,
                    environment=self.environment() | preload, folder=self.folder, as_server=True)
 
     def spawn(self, program: str, *arguments: str | Path) -> subprocess.Popen[str]:

@@ -28,7 +28,7 @@ constexpr std::array kOtherSettings = {"search_path", "session_authorization",
 bool MayReadAnything(Oid function, void* /*context*/) {
   return function == F_CURRENT_SETTING_TEXT || function == F_CURRENT_SETTING_TEXT_BOOL ||
          function == F_STATEMENT_TIMESTAMP ||
-         (function >= FirstNormalObjectId && func_volatile(function) != PROVOLATILE_IMMUTABLE);
+         (function >= FirstUnpinnedObjectId && func_volatile(function) != PROVOLATILE_IMMUTABLE);
 }
 
 bool ReadsMoreThanSettings(Expr* expression) {

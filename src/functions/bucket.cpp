@@ -330,7 +330,7 @@ bool RecognizeCall(const Call& call, pg_tz* session_zone, Bucket* bucket) {
     case F_INT8MUL:
       return RecognizeProduct(call, bucket);
     default:
-      return call.function >= FirstNormalObjectId && RecognizeTimeBucket(call, bucket);
+      return call.function >= FirstUnpinnedObjectId && RecognizeTimeBucket(call, bucket);
   }
 }
 

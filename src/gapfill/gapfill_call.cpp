@@ -117,7 +117,7 @@ FuncExpr* MakePlainBucket(const FuncExpr* call, List* arguments) {
 bool IsCallOf(const Node* node, std::string_view symbol) {
   if (!IsA(node, FuncExpr)) return false;
   const Oid function = reinterpret_cast<const FuncExpr*>(node)->funcid;
-  return function >= FirstNormalObjectId && pg::CSymbolOf(function) == symbol;
+  return function >= FirstUnpinnedObjectId && pg::CSymbolOf(function) == symbol;
 }
 
 List* ArgumentsInOrder(const FuncExpr* call) {

@@ -59,7 +59,7 @@ void InlineSearchingFunction(RangeTblEntry* entry, BarePredicates& found) {
     InlineSearchingFunction(castNode(RangeTblEntry, node), found);
     return false;
   }
-  const bool may_match = IsA(node, OpExpr) ? castNode(OpExpr, node)->opno >= FirstNormalObjectId
+  const bool may_match = IsA(node, OpExpr) ? castNode(OpExpr, node)->opno >= FirstUnpinnedObjectId
                                            : IsA(node, FuncExpr) || IsA(node, ScalarArrayOpExpr);
   const auto predicate = may_match ? AsMatchPredicate(node) : std::nullopt;
   if (predicate && predicate->function.kind) {

@@ -27,7 +27,7 @@ bool IsInvertedIndex(Oid relation) {
     if (!HeapTupleIsValid(tuple)) return false;
     const Oid method = reinterpret_cast<Form_pg_class>(GETSTRUCT(tuple))->relam;
     ReleaseSysCache(tuple);
-    if (method < FirstNormalObjectId) return false;
+    if (method < FirstUnpinnedObjectId) return false;
     tuple = SearchSysCache1(AMOID, ObjectIdGetDatum(method));
     if (!HeapTupleIsValid(tuple)) return false;
     const Oid handler = reinterpret_cast<Form_pg_am>(GETSTRUCT(tuple))->amhandler;

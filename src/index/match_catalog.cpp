@@ -38,7 +38,7 @@ HeapTuple FetchCatalogRow(SysCacheIdentifier cache, Oid object) {
 }  // namespace
 
 bool HasSymbol(Oid function, const char* symbol) {
-  if (function < FirstNormalObjectId) return false;
+  if (function < FirstUnpinnedObjectId) return false;
   HeapTuple tuple = FetchCatalogRow(PROCOID, function);
   bool is_null = false;
   const bool found =
@@ -65,7 +65,7 @@ bool TakesParserArguments(Oid function) {
 }
 
 bool IsBoundQueryType(Oid type) {
-  if (type < FirstNormalObjectId) return false;
+  if (type < FirstUnpinnedObjectId) return false;
   Oid input = InvalidOid;
   Oid parameter = InvalidOid;
   getTypeInputInfo(type, &input, &parameter);

@@ -22,7 +22,7 @@ class FunctionInliner {
     if (entry->rtekind != RTE_FUNCTION || list_length(entry->functions) != 1) return false;
     Node* call = linitial_node(RangeTblFunction, entry->functions)->funcexpr;
     return IsA(call, FuncExpr) && castNode(FuncExpr, call)->funcretset &&
-           castNode(FuncExpr, call)->funcid >= FirstNormalObjectId;
+           castNode(FuncExpr, call)->funcid >= FirstUnpinnedObjectId;
   }
 
   // What the planner would put in place of such an entry of `query`, or null.

@@ -17,7 +17,7 @@ bool IsPlain(const void* expression);
 // For what is not in nearly every statement.
 bool IsPlainRarely(Node* node) {
   const auto may_matter = [](Oid function, void*) {
-    return function >= FirstNormalObjectId || func_volatile(function) == PROVOLATILE_VOLATILE;
+    return function >= FirstUnpinnedObjectId || func_volatile(function) == PROVOLATILE_VOLATILE;
   };
   return !AnyNode(node, [&](Node* part) {
     return IsA(part, CoerceToDomain) || check_functions_in_node(part, may_matter, nullptr);
@@ -33,7 +33,7 @@ bool IsPlainRarely(Node* node) {
   if (IsA(node, TargetEntry)) return IsPlain(castNode(TargetEntry, node)->expr);
   if (!IsA(node, OpExpr)) return IsPlainRarely(node);
   check_stack_depth();
-  return castNode(OpExpr, node)->opno < FirstNormalObjectId &&
+  return castNode(OpExpr, node)->opno < FirstUnpinnedObjectId &&
          ArePlain(castNode(OpExpr, node)->args);
 }
 

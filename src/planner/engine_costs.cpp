@@ -15,7 +15,7 @@ bool HasOtherAggregate(const PlannerInfo* root) {
 }
 
 bool IsInterpreted(Oid function) {
-  if (function < FirstNormalObjectId) return false;
+  if (function < FirstUnpinnedObjectId) return false;
   HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
   if (tuple == nullptr) return false;
   const Oid language = reinterpret_cast<Form_pg_proc>(GETSTRUCT(tuple))->prolang;

@@ -58,7 +58,7 @@ bool RecognizeTimeBound(Expr* filter, const Expr* time, TimeBound* bound) {
   if (!time_is_left && !equal(get_rightop(filter), time)) return false;
   Node* value = time_is_left ? get_rightop(filter) : get_leftop(filter);
   const Oid comparison = castNode(OpExpr, filter)->opno;
-  if (comparison >= FirstNormalObjectId || contain_var_clause(value)) return false;
+  if (comparison >= FirstUnpinnedObjectId || contain_var_clause(value)) return false;
   const int strategy = get_op_opfamily_strategy(
       comparison, lookup_type_cache(exprType(AsNode(time)), TYPECACHE_BTREE_OPFAMILY)->btree_opf);
   *bound = {time_is_left ? strategy : BTCommuteStrategyNumber(strategy), AsExpr(value), filter};

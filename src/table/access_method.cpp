@@ -32,7 +32,7 @@ const TableAmRoutine columnar_routine = MakeColumnarRoutine();
 [[gnu::hot]] bool IsColumnar(Oid relation) {
   return pg::Call([&] {
     const Oid method = pg::AccessMethodOf(relation);
-    if (method < FirstNormalObjectId || !RELKIND_HAS_TABLE_AM(get_rel_relkind(relation)))
+    if (method < FirstUnpinnedObjectId || !RELKIND_HAS_TABLE_AM(get_rel_relkind(relation)))
       return false;
     HeapTuple tuple = SearchSysCache1(AMOID, ObjectIdGetDatum(method));
     if (tuple == nullptr) return false;

@@ -9,7 +9,7 @@ bool HoldsTids(Oid index) {
   return pg::Call([&] {
     const Oid method = pg::AccessMethodOf(index);
     if (method == BRIN_AM_OID) return false;
-    return method < FirstNormalObjectId || method != get_am_oid("inverted", true);
+    return method < FirstUnpinnedObjectId || method != get_am_oid("inverted", true);
   });
 }
 

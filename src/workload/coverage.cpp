@@ -23,7 +23,7 @@ bool RunsAQuery(const Node* utility) {
 }
 
 bool IsManagementFunction(Oid function, const Definitions& definitions) {
-  if (function < FirstNormalObjectId) return false;
+  if (function < FirstUnpinnedObjectId) return false;
   if (get_func_namespace(function) != definitions.catalog.schema) return false;
   // Not workload_activity and the like, which anyone may call.
   return std::strstr(get_func_name(function), "_workload_") != nullptr &&

@@ -36,6 +36,17 @@ def plain(server):
     database.drop()
 
 
+def test_it_can_be_created_in_single_user_mode(new_cluster):
+    """Its objects then get OIDs below those of users."""
+    cluster = new_cluster(start=False)
+    cluster.run_as_server("postgres", "--single", "-D", cluster.data, "postgres",
+                          stdin="CREATE EXTENSION columnar")
+    with cluster.start().connect() as db:
+        db.execute(EVERY_FEATURE)
+        assert value(db, "SELECT count(*) FROM logs WHERE body @@ MATCH_ANY 'line'") == 7200
+        assert value(db, "SELECT sum(count) FROM hours") == 7200
+
+
 def test_without_preloading_it_says_what_to_do(new_cluster):
     with new_cluster({"shared_preload_libraries": ""}).connect() as db:
         for _ in range(2):

@@ -28,7 +28,7 @@ class LogfmtValue {
 
 ExpressionPtr CompileLogText(Compiler& compiler, Expr* expression) {
   const FunctionCall call(expression);
-  if (call.function < FirstNormalObjectId) return nullptr;
+  if (call.function < FirstUnpinnedObjectId) return nullptr;
   const std::string_view symbol = pg::Call([&] { return pg::CSymbolOf(call.function); });
   if (symbol == "columnar_log_pattern") {
     std::vector<ExpressionPtr> outline;

@@ -77,7 +77,7 @@ void NoteIfRewrite(Oid relation) {
   } else if (access == OAT_POST_ALTER && catalog == TriggerRelationId) {
     NoteSourceChange({SourceChange::Kind::kTriggerAltered, object, InvalidOid});
   } else if (access == OAT_POST_ALTER && catalog == RelationRelationId &&
-             object >= FirstNormalObjectId &&
+             object >= FirstUnpinnedObjectId &&
              static_cast<ObjectAccessPostAlter*>(details)->is_internal) {
     NoteIfRewrite(object);
   } else if (access == OAT_DROP && catalog == TriggerRelationId && !IsUnfollowing()) {

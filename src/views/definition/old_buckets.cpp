@@ -11,7 +11,7 @@ namespace {
 bool CallsRevisedBucket(Node* node, void* context) {
   if (node == nullptr) return false;
   if (IsA(node, Query)) return WalkQuery(castNode(Query, node), CallsRevisedBucket, context, 0);
-  if (IsA(node, FuncExpr) && castNode(FuncExpr, node)->funcid >= FirstNormalObjectId &&
+  if (IsA(node, FuncExpr) && castNode(FuncExpr, node)->funcid >= FirstUnpinnedObjectId &&
       pg::CSymbolOf(castNode(FuncExpr, node)->funcid) == "columnar_time_bucket_in_zone") {
     Bucket bucket;
     if (!RecognizeBucket(AsExpr(node), &bucket) || DiffersFromVersion1(bucket)) return true;
