@@ -88,22 +88,32 @@ Expr* ArgumentAt(const Aggref* aggregate, int index) {
   return list_nth_node(TargetEntry, aggregate->args, index)->expr;
 }
 
+// A numeric zero with the most decimals that `quotient` has in any row. It has more the nearer
+// `base` is to 0, and without `least` there may be a row at 0.
+Expr* FinestZero(const Expr* quotient, const Expr* base, const Aggref* least) {
+  Expr* nearest = CastTo(TypeOf(base), MakeValue(INT2OID, Int16GetDatum(0)));
+  if (least != nullptr) {
+    const Expr* is_positive = MakeComparison(AsExpr(least), BTGreaterStrategyNumber, 0);
+    nearest = MakeChoice(is_positive, AsExpr(least), nearest);
+  }
+  const Node* finest =
+      ReplaceNodes(quotient, [&](Node* node) { return equal(node, base) ? nearest : nullptr; });
+  return MakeProduct(NUMERICOID, MakeValue(INT2OID, Int16GetDatum(0)), AsExpr(finest));
+}
+
 // The sum of `value`, which is `sum`'s argument scaled, computed in `type`.
-Expr* ScaledSum(const Expr* value, const Aggref* sum, Oid type) {
+Expr* ScaledSum(const Expr* value, const Aggref* sum, const Aggref* least, Oid type) {
   if (equal(value, ArgumentAt(sum, 0))) return CastTo(type, sum);
   const Scaling scaling = ScalingOf(value);
-  Expr* operand = ScaledSum(scaling.operand, sum, type);
+  Expr* operand = ScaledSum(scaling.operand, sum, least, type);
   if (scaling.constant == nullptr) return operand;
   if (!scaling.divides) return MakeProduct(type, operand, AsExpr(scaling.constant));
   if (type == FLOAT8OID) return MakeCall(F_FLOAT8DIV, {operand, CastTo(type, scaling.constant)});
-  // A quotient gets fewer decimals the larger it is. This keeps those of the smallest.
-  const Datum zero = DirectFunctionCall2(numeric_div, NumericGetDatum(int64_to_numeric(0)),
-                                         scaling.constant->constvalue);
-  return MakeCall(F_NUMERIC_DIV, {MakeCall(F_NUMERIC_ADD, {operand, MakeValue(NUMERICOID, zero)}),
-                                  scaling.constant});
+  const Expr* zero = FinestZero(value, ArgumentAt(sum, 0), least);
+  return MakeCall(F_NUMERIC_DIV, {MakeCall(F_NUMERIC_ADD, {operand, zero}), scaling.constant});
 }
 
-Expr* DeriveScaled(const Aggref* wanted, const Aggref* stored) {
+Expr* DeriveScaled(const Aggref* wanted, const Aggref* stored, const Aggref* least) {
   if (list_length(wanted->args) != 1 || list_length(stored->args) != 1 ||
       wanted->aggfnoid >= FirstGenbkiObjectId || stored->aggfnoid >= FirstGenbkiObjectId) {
     return nullptr;
@@ -117,7 +127,7 @@ Expr* DeriveScaled(const Aggref* wanted, const Aggref* stored) {
   if (name == "count") return AsExpr(stored);
   // The sum of float4s has only their digits.
   if (name == "sum" && stored->aggtype != FLOAT4OID)
-    return ScaledSum(ArgumentAt(wanted, 0), stored, wanted->aggtype);
+    return ScaledSum(ArgumentAt(wanted, 0), stored, least, wanted->aggtype);
   if ((name != "min" && name != "max") || TypeCategory(TypeOf(base)) != TYPCATEGORY_NUMERIC)
     return nullptr;
   return AsExpr(ReplaceNodes(ArgumentAt(wanted, 0),
@@ -126,9 +136,18 @@ Expr* DeriveScaled(const Aggref* wanted, const Aggref* stored) {
 
 }  // namespace
 
-Expr* DerivePart(const Aggref* wanted, const Aggref* stored) {
+Expr* DerivePart(const Aggref* wanted, const Aggref* stored, const Aggref* least) {
   if (!equal(wanted->aggfilter, stored->aggfilter)) return nullptr;
-  return IsPartialState(wanted) ? ConvertSketch(wanted, stored) : DeriveScaled(wanted, stored);
+  return IsPartialState(wanted) ? ConvertSketch(wanted, stored)
+                                : DeriveScaled(wanted, stored, least);
+}
+
+bool TellsDecimals(const Aggref* wanted, const Aggref* stored, const Aggref* least) {
+  const Oid minimum = least->aggfnoid;
+  return wanted->aggfnoid == F_SUM_NUMERIC &&
+         (minimum == F_MIN_INT2 || minimum == F_MIN_INT4 || minimum == F_MIN_INT8) &&
+         list_length(stored->args) == 1 && equal(ArgumentAt(least, 0), ArgumentAt(stored, 0)) &&
+         equal(least->aggfilter, stored->aggfilter);
 }
 
 Expr* Unscaled(const Expr* value) { return ScalingOf(value).operand; }

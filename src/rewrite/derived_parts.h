@@ -6,11 +6,17 @@
 
 namespace columnar::rewrite {
 
-// A state's value of `wanted`, as an expression whose only aggregate is `stored`, or null:
+// A state's value of `wanted`, as an expression over `stored`, or null:
 //
 //   count, sum, min or max of x / 1000.0      from the same of x
 //   a percentile or a distinct count of x     from any other, or a sketch of x
-Expr* DerivePart(const Aggref* wanted, const Aggref* stored);
+//
+// It also reads `least`, unless that is null.
+Expr* DerivePart(const Aggref* wanted, const Aggref* stored, const Aggref* least);
+
+// Whether `least` is the minimum of the integers in the sum `stored`, and so tells how many
+// decimals `wanted` has.
+bool TellsDecimals(const Aggref* wanted, const Aggref* stored, const Aggref* least);
 
 // What `value` is a widening cast or a constant multiple of, or null.
 Expr* Unscaled(const Expr* value);

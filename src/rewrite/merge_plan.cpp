@@ -157,8 +157,11 @@ class MergePlanner {
       Expr* value = ValueOf(part->stored);
       if (part->factor != nullptr) value = MakeProduct(part->part->aggtype, part->factor, value);
       if (part->conversion != nullptr) {
-        value = AsExpr(ReplaceNodes(
-            part->conversion, [&](Node* node) { return IsA(node, Aggref) ? value : nullptr; }));
+        value = AsExpr(ReplaceNodes(part->conversion, [&](Node* node) -> Expr* {
+          if (!IsA(node, Aggref)) return nullptr;
+          const bool is_least = part->least != nullptr && equal(node, part->least->expression);
+          return is_least ? ValueOf(part->least) : value;
+        }));
       }
       Aggref* merge = MergePart(part->part, value);
       merge->aggfilter = part->filter;

@@ -164,16 +164,28 @@ class Matcher {
     recipe->stored = FindTerm(shape_.parts, part);
     if (recipe->stored != nullptr) return true;
     for (const ViewTerm* term : Each<ViewTerm*>(shape_.parts)) {
-      recipe->conversion =
-          term->depends_on_formats ? nullptr : DerivePart(part, castNode(Aggref, term->expression));
+      if (term->depends_on_formats) continue;
+      const Aggref* stored = castNode(Aggref, term->expression);
+      const ViewTerm* least = FindLeastPart(part, stored);
+      recipe->conversion = DerivePart(
+          part, stored, least != nullptr ? castNode(Aggref, least->expression) : nullptr);
+      if (recipe->conversion == nullptr) continue;
       recipe->stored = term;
-      if (recipe->conversion != nullptr) return true;
+      recipe->least = least;
+      return true;
     }
     return false;
   }
 
+  const ViewTerm* FindLeastPart(const Aggref* part, const Aggref* stored) const {
+    for (const ViewTerm* term : Each<ViewTerm*>(shape_.parts)) {
+      if (TellsDecimals(part, stored, castNode(Aggref, term->expression))) return term;
+    }
+    return nullptr;
+  }
+
   bool MatchPart(Aggref* part, PartRecipe* recipe) {
-    *recipe = {part, nullptr, nullptr, nullptr, nullptr};
+    *recipe = {part, nullptr, nullptr, nullptr, nullptr, nullptr};
     if (FindStoredPart(part, recipe)) return true;
     if (!FollowsFromKeys(part->aggfilter)) return false;
     Aggref unfiltered = *part;
@@ -204,6 +216,7 @@ class Matcher {
       PartRecipe recipe = {};
       if (!MatchPart(part, &recipe)) return NIL;
       UsePart(recipe.stored);
+      if (recipe.least != nullptr) UsePart(recipe.least);
       recipes = lappend(recipes, PallocCopy(recipe));
     }
     return recipes;

@@ -11,9 +11,10 @@ struct PartRecipe {
   const Aggref* part;
   const ViewTerm* stored;
   // Expressions over the keys, or null.
-  Expr* filter;      // only these states count
-  Expr* factor;      // the part is the sum of this, and `stored` is the number of rows
-  Expr* conversion;  // the part as an expression over `stored`, if it is not that itself
+  Expr* filter;           // only these states count
+  Expr* factor;           // the part is the sum of this, and `stored` is the number of rows
+  Expr* conversion;       // the part as an expression over `stored`, if it is not that itself
+  const ViewTerm* least;  // another part that the conversion reads, or null
 };
 
 struct AggregateRecipe {

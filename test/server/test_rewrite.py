@@ -371,6 +371,23 @@ def test_panels_that_need_more_than_the_views_own_aggregates(db):
     assert views_used(db, unsafe) == [] and value(db, unsafe) == 6 * 8640
 
 
+def test_a_quotient_has_the_decimals_that_the_table_gives_it(db):
+    db.execute("""
+        CREATE TABLE t (k int, ms int, ns bigint);
+        INSERT INTO t SELECT k, least_ms + g % 7, least_ms * 1000::bigint + g
+        FROM unnest('{0, 1, 999, 1000, 1001, 9999, 10000, 10010000, 200000000}'::int[])
+             WITH ORDINALITY AS groups (least_ms, k), generate_series(0, 2999) g;
+        CREATE VIEW totals WITH (CONTINUOUS) AS
+        SELECT k, sum(ms), min(ms), sum(ns) AS sum_ns, min(ns) AS min_ns FROM t GROUP BY 1;
+        INSERT INTO t VALUES (8, 5000, NULL); ANALYZE""")
+    query = ("SELECT k, avg(ms / 1000.0)::text, sum(ms / 1000.0)::text, avg(ns / 1e9)::text,"
+             " sum(ms * 2 / 10.0 / 100)::text FROM t GROUP BY 1 ORDER BY 1")
+    assert views_used(db, query) == ["totals"]
+    answer = rows(db, query)
+    db.execute("SET columnar.enable_view_rewrite = off")
+    assert answer == rows(db, query)
+
+
 def test_a_generic_plan_takes_the_width_of_its_buckets_as_it_comes(hours):
     hours.execute("SET plan_cache_mode = force_generic_plan; PREPARE q (interval) AS"
                   " SELECT count(*) FROM t GROUP BY time_bucket($1, at)")
