@@ -14,6 +14,11 @@ QUERIES = ["SELECT k FROM {} WHERE body @@ MATCH_PHRASE 'item 7 connection'",
            "SELECT service, count(*), max(took), approx_percentile(took, 0.9) FROM {} GROUP BY 1",
            "SELECT time_bucket('1 hour', at, 'Europe/Berlin'), count(*) FROM {} GROUP BY 1",
            "SELECT k FROM {} ORDER BY at DESC, k LIMIT 5"]
+# For views that only version 1 would have made. It had no time_key.
+AS_OF_VERSION_1 = """
+    UPDATE pg_trigger SET tgargs = decode(replace(replace(encode(tgargs, 'escape'),
+        'format=2', 'format=1'), 'time_key=1', 'time_key=0'), 'escape')
+    WHERE tgname = 'continuous_view'"""
 MEMBERS = """
     SELECT pg_describe_object(classid, objid, 0), CASE classid
         WHEN 'pg_proc'::regclass THEN (
@@ -118,14 +123,21 @@ def test_a_dump_from_before_the_update_restores(old, new_cluster):
         work(connection, 6000)
 
 
+def test_an_old_view_does_not_expire_by_another_time_than_its_tables(db):
+    db.execute(f"""
+        CREATE TABLE t (at timestamptz, born timestamp) USING columnar;
+        CREATE VIEW v WITH (CONTINUOUS, retention = '1 year') AS
+        SELECT born::date, at::date, count(*) FROM t GROUP BY 1, 2;
+        {AS_OF_VERSION_1}; GRANT SELECT ON t TO PUBLIC; INSERT INTO t VALUES (now(), '1980-01-01')""")
+    db.execute("SELECT columnar.vacuum_continuous_view('v')")
+    assert value(db, "SELECT count FROM v") == 1
+
+
 def test_an_old_target_does_not_sum_averages(db):
-    """As a dump of version 1 has it, which took any aggregate."""
-    db.execute("""
+    db.execute(f"""
         CREATE TABLE t (k int, v int); CREATE TABLE means (k int, mean numeric);
         CREATE VIEW v WITH (CONTINUOUS, target = means) AS SELECT k, avg(v) FROM t GROUP BY 1;
-        UPDATE pg_trigger SET tgargs = overlay(tgargs PLACING 'format=1' FROM 1)
-        WHERE tgname = 'continuous_view';
-        ALTER TABLE means ADD PRIMARY KEY (k);
+        {AS_OF_VERSION_1}; ALTER TABLE means ADD PRIMARY KEY (k);
         INSERT INTO t VALUES (1, 10), (1, 20); INSERT INTO t VALUES (2, 5)""")
     with pytest.raises(errors.FeatureNotSupported, match='cannot combine column "mean"'):
         db.execute("INSERT INTO t VALUES (3, 1), (1, 30)")

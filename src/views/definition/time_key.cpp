@@ -203,6 +203,11 @@ void CheckRetention(const ContinuousView& view, const ViewOptions& options) {
 // The key's own expression knows its width, whatever its spelling.
 int64_t FirstBucketFrom(const ContinuousView& view, TimestampTz instant) {
   constexpr int64_t kStep = 15 * USECS_PER_MINUTE;
+  // Version 1 took the first time, which may be a birthday, say, and not that of the rows.
+  if (view.options.format == 1 && view.options.time_column == nullptr) {
+    const List* row_times = RowTimeKeys(view);
+    if (row_times != NIL && !list_member_int(row_times, view.layout.time_key)) return kNoTime;
+  }
   const TimeAxis& axis = view.program->axis;
   const Node* key = WrittenOutKey(view, view.layout.time_key);
   if (KeyAt(key, instant, 0) == nullptr) return instant - axis.width - axis.slack;
