@@ -3,10 +3,16 @@
 #include "functions/approx_count_distinct.h"
 
 #include "functions/aggregate_state.h"
+#include "functions/type_members.h"
 #include "summary/distinct_sketch.h"
 
 namespace columnar {
 namespace {
+
+// A view's partial states are not asked: version 1 may have begun them.
+bool MakesSketch(const Aggref& call) {
+  return call.aggtype != INT8OID && list_length(call.args) == 1;
+}
 
 uint64_t HashOfArgument(FunctionCallInfo fcinfo) {
   auto* type = static_cast<TypeCacheEntry*>(fcinfo->flinfo->fn_extra);
@@ -17,6 +23,12 @@ uint64_t HashOfArgument(FunctionCallInfo fcinfo) {
       const char* name = format_type_be(type->type_id);
       throw Error(ERRCODE_UNDEFINED_FUNCTION,
                   Format("could not identify an extended hash function for type %s", name));
+    }
+    const Aggref* call = AggGetAggref(fcinfo);
+    if (call != nullptr && MakesSketch(*call) && HasEnumWithin(type->type_id)) {
+      throw Error(ERRCODE_FEATURE_NOT_SUPPORTED, "distinct_sketch cannot take an enum")
+          .Detail("After a restore, the sketch would count each label twice.")
+          .Hint("Cast the value to text.");
     }
     fcinfo->flinfo->fn_extra = type;
   }

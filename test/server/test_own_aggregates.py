@@ -17,7 +17,8 @@ VALUES = {
     "amount": "(n % 77)::amount"}
 AGGREGATES = [
     *(f"first({column}, at), last({column}, at), last_not_null({column}, tick), "
-      f"approx_count_distinct({column}), distinct_sketch({column})" for column in VALUES),
+      f"approx_count_distinct({column}), distinct_sketch({column.replace('mood', 'mood::text')})"
+      for column in VALUES),
     "approx_percentile(reading, 0.5), approx_percentile(reading, 0.9), percentile_sketch(reading), "
     "approx_percentile(whole, 0) FILTER (WHERE flag), approx_percentile(whole, NULL)",
     "counter_increase(reading, at), counter_increase(whole, tick) FILTER (WHERE false)",

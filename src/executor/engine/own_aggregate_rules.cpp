@@ -10,6 +10,7 @@
 #include "functions/approx_count_distinct.h"
 #include "functions/metric_aggregates.h"
 #include "functions/portable_value.h"
+#include "functions/type_members.h"
 #include "pg/function_catalog.h"
 #include "pg/memory.h"
 
@@ -135,6 +136,8 @@ Expr* LowerApproximateDistinct(const AggregateUse& use, AggregateCalls& calls) {
 const char* ObstacleToHashing(const AggregateUse& use) {
   const TypeCacheEntry* type =
       lookup_type_cache(getBaseType(TypeOf(use.argument())), TYPECACHE_HASH_EXTENDED_PROC);
+  // The aggregate's own code refuses it.
+  if (use.type != INT8OID && HasEnumWithin(type->type_id)) return "a sketch is of an enum";
   return OidIsValid(type->hash_extended_proc) ? nullptr : "a type has no extended hash function";
 }
 

@@ -51,6 +51,10 @@ Expr* ConvertSketch(const Aggref* wanted, const Aggref* stored) {
   return MakeCall(function, {stored, makeBoolConst(has_fraction, false), OwnArgument(wanted, 1)});
 }
 
+Oid TypeInDistinctSketch(const Aggref* part) {
+  return SketchKindOf(part) == SketchKind::kDistinct ? TypeOf(OwnArgument(part, 0)) : InvalidOid;
+}
+
 COLUMNAR_SQL_FUNCTION(columnar_percentile_state) {
   const PercentileSketch& sketch = PG_GETARG_BOOL(1)
                                        ? UnpackArgument<PercentileAtFraction>(fcinfo, 0)->sketch()

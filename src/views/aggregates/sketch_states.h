@@ -8,4 +8,7 @@ namespace columnar {
 // same sketch of the same values. Otherwise null. It does not look at their filters.
 Expr* ConvertSketch(const Aggref* wanted, const Aggref* stored);
 
+// The type of the values that `part` counts in a distinct sketch. InvalidOid for any other part.
+Oid TypeInDistinctSketch(const Aggref* part);
+
 }  // namespace columnar

@@ -1,10 +1,13 @@
 #include "views/ddl/changed_code.h"
 
+#include "functions/type_members.h"
 #include "pg/nodes.h"
 #include "views/aggregates/aggregate_parts.h"
+#include "views/aggregates/sketch_states.h"
 #include "views/catalog/trigger_catalog.h"
 #include "views/catalog/view_catalog.h"
 #include "views/definition/definition.h"
+#include "views/upkeep/history.h"
 #include "views/write/state_writer.h"
 
 namespace columnar::views {
@@ -49,20 +52,41 @@ void Recompute(const ContinuousView& view) {
   MarkWholeView(view, Barrier::kPlain);
 }
 
-// A label gets into a state by a cast to text, or inside an aggregate such as last().
-bool MayStoreLabels(const ContinuousView& view) {
+// Aggregates such as last() store a value in its type's binary form, which has labels and fields.
+bool EncodesValuesOf(const ContinuousView& view, Oid type) {
   for (auto* part : Each<Aggref*>(view.layout.parts)) {
-    for (const Oid type : Each<Oid>(part->aggargtypes)) {
-      if (IsPartialState(part) && type >= FirstNormalObjectId) return true;
+    if (!IsPartialState(part) || OidIsValid(TypeInDistinctSketch(part))) continue;
+    const bool has_type = AnyNode(part->args, [&](Node* node) {
+      return IsA(node, Var) && list_member_oid(TypesWithin(TypeOf(node)), type);
+    });
+    if (has_type) return true;
+    for (const Oid argument : Each<Oid>(part->aggargtypes)) {
+      if (list_member_oid(TypesWithin(argument), type)) return true;
     }
   }
-  return view.settings == SettingUse::kFormats || DependenceOf(view.query).runs_user_code;
+  return false;
 }
 
-void AfterRenamingLabel() {
+void RecomputeEncodedValues(const ContinuousView& view, Oid type) {
+  Recompute(view);
+  if (!view.inserts_only && !HasHistory(view)) return;
+  ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+          errmsg("cannot change type %s, of which continuous view %s has values that it cannot "
+                 "compute again",
+                 format_type_be(type), QualifiedName(view.view)),
+          errhint("Discard the view's history with columnar.delete_history, or drop the view."));
+}
+
+// `type` is that whose binary form has changed, if any. A name also gets into a state as text.
+void AfterChangingType(Oid type) {
   for (const Oid state : Each<Oid>(AllViewStates())) {
     const ContinuousView* view = FindViewByState(state);
-    if (view != nullptr && MayStoreLabels(*view)) Recompute(*view);
+    if (view == nullptr) continue;
+    if (EncodesValuesOf(*view, type)) {
+      RecomputeEncodedValues(*view, type);
+    } else if (view->settings == SettingUse::kFormats || DependenceOf(view->query).runs_user_code) {
+      Recompute(*view);
+    }
   }
 }
 
@@ -95,12 +119,20 @@ void RunAndNoteChangedCode(const pg::UtilityCall& call) {
     CommandCounterIncrement();
     return AfterChangingFunction(function);
   }
-  const bool renames_label =
-      (IsA(statement, AlterEnumStmt) && castNode(AlterEnumStmt, statement)->oldVal != nullptr) ||
-      (IsA(statement, RenameStmt) &&
-       castNode(RenameStmt, statement)->renameType == OBJECT_ATTRIBUTE);
   call.Run();
-  if (renames_label) AfterRenamingLabel();
+  if (IsA(statement, AlterEnumStmt) && castNode(AlterEnumStmt, statement)->oldVal != nullptr) {
+    AfterChangingType(typenameTypeId(
+        nullptr, makeTypeNameFromNameList(castNode(AlterEnumStmt, statement)->typeName)));
+  } else if (IsA(statement, RenameStmt) &&
+             castNode(RenameStmt, statement)->renameType == OBJECT_ATTRIBUTE) {
+    AfterChangingType(InvalidOid);
+  }
+}
+
+void AfterAlteringFields(const AlterTableStmt& statement, Oid relation) {
+  if (statement.objtype != OBJECT_TYPE) return;
+  CommandCounterIncrement();
+  AfterChangingType(get_rel_type_id(relation));
 }
 
 }  // namespace columnar::views

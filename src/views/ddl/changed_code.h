@@ -9,6 +9,9 @@ namespace columnar::views {
 // It has been replaced or altered.
 void AfterChangingFunction(Oid function);
 
+// Attributes may have been added to a composite type, or dropped from it.
+void AfterAlteringFields(const AlterTableStmt& statement, Oid relation);
+
 // Runs any statement.
 void RunAndNoteChangedCode(const pg::UtilityCall& call);
 

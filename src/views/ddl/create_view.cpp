@@ -3,6 +3,7 @@
 
 #include "views/ddl/create_view.h"
 
+#include "functions/type_members.h"
 #include "index/binding.h"
 #include "options/table_options.h"
 #include "pg/guard.h"
@@ -10,6 +11,7 @@
 #include "table/access_method.h"
 #include "views/aggregates/aggregate_parts.h"
 #include "views/aggregates/partial_state.h"
+#include "views/aggregates/sketch_states.h"
 #include "views/catalog/view_catalog.h"
 #include "views/compute/compute.h"
 #include "views/compute/identity.h"
@@ -129,11 +131,15 @@ void CheckMayKeepHistory(const ContinuousView& view) {
       errhint("Set keep_history to false, or make the subquery a continuous view of its own."));
 }
 
-void CheckInitialValues(const ContinuousView& view) {
+void CheckStoredParts(const ContinuousView& view) {
   for (auto* part : Each<Aggref*>(view.layout.parts)) {
     if (IsPartialState(part) && !HasNeutralStart(part)) {
       RefuseToMaintain("an aggregate whose INITCOND is not neutral for its combine function",
                        "Apply that value in the aggregate's final function.");
+    }
+    if (const Oid type = TypeInDistinctSketch(part); OidIsValid(type) && HasEnumWithin(type)) {
+      RefuseToMaintain("a distinct sketch of an enum, whose history a restore would count twice",
+                       "Use count(DISTINCT ...), or cast the value to text.");
     }
   }
 }
@@ -219,7 +225,7 @@ ContinuousView* DraftView(const NewView& wanted) {
     analyze();
     CheckRetention(*draft, wanted.options);
     CheckMayKeepHistory(*draft);
-    CheckInitialValues(*draft);
+    CheckStoredParts(*draft);
   }
   CheckSources(*draft);
   CheckOwnerRights(*draft);

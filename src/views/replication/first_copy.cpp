@@ -36,25 +36,15 @@ bool HasCopiedOtherPartition(const ContinuousView& view) {
   return false;
 }
 
-bool HasOwnHistory(const ContinuousView& view) {
-  bool found = false;
-  PushLatestSnapshot(view);
-  ForEachState(view, TimeSpan::All(), [&](Relation, const StateCursor& state) {
-    found |= state.kind == StateKind::kHistory || state.kind == StateKind::kReserve;
-  });
-  PopActiveSnapshot();
-  return found;
-}
-
 // Deletes the states in `span` that this transaction has written, but for history.
 template <typename Visit>
 void TakeOutOwnStates(const ContinuousView& view, TimeSpan span, Visit visit) {
   PushLatestSnapshot(view);
-  ForEachState(view, span, [&](Relation table, const StateCursor& state) {
+  ForEachState(view, span, [&](Relation, const StateCursor& state) {
     if (state.kind == StateKind::kHistory || !TransactionIdIsCurrentTransactionId(state.writer))
       return;
     visit(state);
-    DeleteStoredRow(table, state.position);
+    state.Delete();
   });
   PopActiveSnapshot();
 }
@@ -94,7 +84,7 @@ void TakeOverViews(const ContinuousView& view) {
   if (OidIsValid(view.target) || IsAlsoSubscribed(view.state) || !PublisherHasTwinOf(view)) return;
   LockForUpkeep(view, true);
   if (HasCopiedOtherPartition(view)) return LeaveOutFrozenRows(view);
-  if (HasOwnHistory(view)) return;
+  if (HasHistory(view)) return;
   TakeOverStorage(view);
   for (auto* outer : Each<ContinuousView*>(ViewsOnView(view))) TakeOverViews(*outer);
 }

@@ -90,6 +90,16 @@ ComputedStates ChooseHistory(const ContinuousView& view, const Node* condition, 
 
 }  // namespace
 
+bool HasHistory(const ContinuousView& view) {
+  bool found = false;
+  PushLatestSnapshot(view);
+  ForEachState(view, TimeSpan::All(), [&](Relation, const StateCursor& state) {
+    found |= state.kind == StateKind::kHistory || state.kind == StateKind::kReserve;
+  });
+  PopActiveSnapshot();
+  return found;
+}
+
 void DeleteHistory(const ContinuousView& view) {
   COLUMNAR_ASSERT(HoldsUpkeepLock(view));
   PushUpkeepSnapshot(view);

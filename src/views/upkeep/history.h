@@ -4,6 +4,9 @@
 
 namespace columnar::views {
 
+// By the latest snapshot.
+bool HasHistory(const ContinuousView& view);
+
 // All of it, for a view that no longer keeps any. Needs the upkeep lock.
 void DeleteHistory(const ContinuousView& view);
 
