@@ -6,6 +6,7 @@ import pytest
 from table_checks import compact, fingerprint
 
 from scripts.cluster import rows, value, wait_until
+from scripts.make_fixture import FIXTURES
 
 COLUMNS = "k int NOT NULL, at timestamptz, body text, tags jsonb"
 BARRIERS = itertools.count()
@@ -19,10 +20,10 @@ def generated(first, last):
 class Replication:
     """Two databases of one server. Making the slot first keeps them from a deadlock."""
 
-    def __init__(self, cluster, subscriber_has_extension=True):
+    def __init__(self, cluster, with_extension=(True, True)):
         self.cluster = cluster
-        self.publisher = cluster.create_database()
-        self.subscriber = cluster.create_database(extension=subscriber_has_extension)
+        self.publisher, self.subscriber = (cluster.create_database(extension=extension)
+                                           for extension in with_extension)
         self.connect()
         self.on_both("CREATE TABLE barrier (n int) USING heap")
 
@@ -164,7 +165,7 @@ def test_only_published_changes_are_logged(cluster):
 
 
 def test_a_subscriber_to_all_tables_needs_no_extension(cluster):
-    replication = Replication(cluster, subscriber_has_extension=False)
+    replication = Replication(cluster, with_extension=(True, False))
     source = replication.source
     replication.target.execute(f"CREATE TABLE t ({COLUMNS})")
     source.execute(f"CREATE TABLE t ({COLUMNS}) USING columnar; INSERT INTO t {generated(1, 9)};"
@@ -213,3 +214,19 @@ def test_a_database_moves_with_the_history_of_its_views(new_cluster):
     replication.assert_same(*views)
     assert rows(target, "SELECT * FROM ever, since, gone, added") == [(71, 70, 1, 3)]
     assert value(target, "TABLE other") == value(target, "SELECT count(*) FROM t") < 71
+
+
+def test_a_database_of_version_1_moves_as_the_manual_says(new_cluster):
+    cluster = new_cluster({"columnar.enable_compactor": "off", "columnar.view_pack_threshold": "1"})
+    replication = Replication(cluster, with_extension=(False, False))
+    old, new = replication.publisher, replication.subscriber
+    old.psql((FIXTURES / "version_1/dump.sql").read_text())
+    new.psql(cluster.run("pg_dump", "--schema-only", "--exclude-table=barrier", old.name))
+    replication.source.execute("SELECT columnar.vacuum_continuous_view('request_days')")
+    replication.subscribe("FOR ALL TABLES")
+    new.psql(cluster.run("pg_dump", "--data-only", "--table=columnar.workload_*",
+                         old.name))
+    replication.assert_same("requests", "request_days", "columnar.workload_policy")
+    for query in ["SELECT sum(requests) > (SELECT count(*) FROM requests) FROM request_days",
+                  "SELECT count(*) > 0 FROM columnar.workload_policy"]:
+        assert value(replication.target, query)

@@ -5,7 +5,9 @@
 #include "pg/nodes.h"
 #include "views/catalog/view_catalog.h"
 #include "views/compute/compute.h"
+#include "views/ddl/create_storage.h"
 #include "views/definition/program.h"
+#include "views/packs/pack_layout.h"
 #include "views/read/state_cursor.h"
 #include "views/replication/publisher.h"
 #include "views/upkeep/history.h"
@@ -49,7 +51,18 @@ void TakeOutOwnStates(const ContinuousView& view, TimeSpan span, Visit visit) {
   PopActiveSnapshot();
 }
 
+// The publisher may have packed a view of version 1 since its schema was dumped.
+void MatchPackColumns(const ContinuousView& view) {
+  if (get_attnum(view.state, linitial_node(ColumnDef, PackColumnDefinitions())->colname) > 0 ||
+      ColumnCountOnPublisher(view.state) <= view.layout.ColumnCount()) {
+    return;
+  }
+  LockRelationOid(view.state, AccessExclusiveLock);
+  TryToAddPackColumns(view);
+}
+
 void TakeOverStorage(const ContinuousView& view) {
+  MatchPackColumns(view);
   // Other partitions are copied under other snapshots, so their rows have to count for themselves.
   const bool counts_rows = view.inserts_only && MyLogicalRepWorker->relid != view.sources.driver;
   TupleDesc type = view.program->result_type;

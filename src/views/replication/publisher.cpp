@@ -33,6 +33,11 @@ int64_t ForEachPublishedRow(const char* sql, int column_count, const Oid* types,
   return count;
 }
 
+// SQL for the publisher's relation of the same name, or NULL.
+char* OidByName(Oid relation) {
+  return psprintf("pg_catalog.to_regclass(%s)", quote_literal_cstr(QualifiedName(relation)));
+}
+
 // As this server would write it, since versions differ in that. Null if it means nothing here.
 char* RestateQuery(const char* sql) {
   return pg::Entry([&] {
@@ -99,14 +104,11 @@ bool PublisherHasTwinOf(const ContinuousView& view) {
   const char* publications = "NULL";
   for (auto* name : Each<Node*>(MySubscription->publications))
     publications = psprintf("%s, %s", publications, quote_literal_cstr(strVal(name)));
-  const auto relation = [](Oid oid) {
-    return psprintf("pg_catalog.to_regclass(%s)", quote_literal_cstr(QualifiedName(oid)));
-  };
   const char* sql = psprintf(
       "SELECT pg_catalog.pg_get_viewdef(%s), tgargs FROM pg_catalog.pg_trigger "
       "WHERE tgrelid = %s AND tgname = 'continuous_view' AND EXISTS ("
       "SELECT FROM pg_catalog.pg_publication WHERE puballtables AND pubname IN (%s))",
-      relation(view.definition), relation(view.state), publications);
+      OidByName(view.definition), OidByName(view.state), publications);
   constexpr Oid kTypes[] = {TEXTOID, BYTEAOID};
   bool is_twin = false;
   const int64_t namesakes = ForEachPublishedRow(sql, 2, kTypes, [&](const TupleTableSlot* row) {
@@ -121,9 +123,22 @@ bool PublisherHasTwinOf(const ContinuousView& view) {
   return is_twin;
 }
 
+int ColumnCountOnPublisher(Oid table) {
+  constexpr Oid kType = INT2OID;
+  int count = 0;
+  ForEachPublishedRow(
+      psprintf("SELECT relnatts FROM pg_catalog.pg_class WHERE oid = %s", OidByName(table)), 1,
+      &kType, [&](const TupleTableSlot* row) { count = DatumGetInt16(row->tts_values[0]); });
+  return count;
+}
+
 void CopyFromPublisher(Oid oid) {
   Relation table = table_open(oid, RowExclusiveLock);
   TupleDesc type = RelationGetDescr(table);
+  const int count = std::min(type->natts, ColumnCountOnPublisher(oid));
+  auto* values = Allocate<Datum>(type->natts);
+  auto* nulls = Allocate<bool>(type->natts);
+  std::fill_n(nulls, type->natts, true);
   auto* types = Allocate<Oid>(type->natts);
   // A key can be what its domain refuses.
   for (int i = 0; i < type->natts; ++i) types[i] = getBaseType(TupleDescAttr(type, i)->atttypid);
@@ -131,8 +146,10 @@ void CopyFromPublisher(Oid oid) {
   MemoryContext batch =
       AllocSetContextCreate(CurrentMemoryContext, "copied states", ALLOCSET_DEFAULT_SIZES);
   MemoryContext outer = MemoryContextSwitchTo(batch);
-  while (ForEachPublishedRow("FETCH 1000 stored", type->natts, types, [&](TupleTableSlot* row) {
-           CatalogTupleInsert(table, heap_form_tuple(type, row->tts_values, row->tts_isnull));
+  while (ForEachPublishedRow("FETCH 1000 stored", count, types, [&](TupleTableSlot* row) {
+           std::copy_n(row->tts_values, count, values);
+           std::copy_n(row->tts_isnull, count, nulls);
+           CatalogTupleInsert(table, heap_form_tuple(type, values, nulls));
          }) > 0) {
     MemoryContextReset(batch);
   }

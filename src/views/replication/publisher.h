@@ -16,8 +16,10 @@ void RunOnPublisher(const char* sql);
 // Whether the subscription is to all tables, and the publisher has the same view.
 bool PublisherHasTwinOf(const ContinuousView& view);
 
-// Adds the rows of the publisher's table of the same name, as they are stored. It needs a
-// transaction on the publisher.
+int ColumnCountOnPublisher(Oid table);
+
+// Adds the rows of the publisher's table of the same name, as they are stored. That may lack the
+// last columns. It needs a transaction on the publisher.
 void CopyFromPublisher(Oid table);
 
 }  // namespace columnar::views
