@@ -158,6 +158,11 @@ bool TryEncodeHex(StringList values, Encoder& out) {
   return true;
 }
 
+bool HasOnlyUuids(ByteReader in, uint32_t count) {
+  const HexForm form{in.VarintUpTo(kMaxHexDigits / 2), in.Byte()};
+  return form.uuid() && in.VarintUpTo(count) == 0;
+}
+
 void DecodeHex(ByteReader& in, uint32_t count, Wanted wanted, Column& out) {
   const HexForm form{in.VarintUpTo(kMaxHexDigits / 2), in.Byte()};
   CheckIntact(form.bytes > 0 && (!form.uuid() || form.bytes == kUuidDigits / 2),

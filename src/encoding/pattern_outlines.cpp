@@ -1,7 +1,9 @@
 #include <algorithm>
+#include <array>
 
 #include "base/byte_writer.h"
 #include "encoding/column_encoding.h"
+#include "encoding/hex_strings.h"
 #include "encoding/integers.h"
 #include "encoding/pattern_finder.h"
 #include "encoding/stored_patterns.h"
@@ -12,17 +14,40 @@ namespace {
 
 constexpr std::string_view kOutlinedValue = "0";
 
-std::string_view OutlineOfField(std::string_view value, FieldForm form) {
-  const bool is_uuid = form == FieldForm::kHex && value.size() == 36 && value[8] == '-' &&
-                       value[13] == '-' && value[18] == '-' && value[23] == '-' &&
-                       std::ranges::count(value, '-') == 4;
-  if (is_uuid) return kOutlinedValue;
-  bool has_digit = false;
-  for (const char c : value) {
-    if (!IsWordCharacter(c) || (c & 0x80) != 0) return value;
-    has_digit |= c <= '9';
+bool HasUuidDashes(std::string_view value) {
+  return value.size() == 36 && value[8] == '-' && value[13] == '-' && value[18] == '-' &&
+         value[23] == '-' && std::ranges::count(value, '-') == 4;
+}
+
+enum : uint8_t { kOutlineLetter = 0, kOutlineDigit = 1, kOutlineOther = 2 };
+
+constexpr auto kOutlineClasses = [] {
+  std::array<uint8_t, 256> classes{};
+  for (int c = 0; c < 256; ++c) {
+    const bool is_letter = (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
+    classes[c] = is_letter ? kOutlineLetter : c >= '0' && c <= '9' ? kOutlineDigit : kOutlineOther;
   }
-  return has_digit ? kOutlinedValue : value;
+  return classes;
+}();
+
+std::string_view OutlineOfField(std::string_view value, FieldForm form) {
+  if (form == FieldForm::kHex && HasUuidDashes(value)) return kOutlinedValue;
+  // In an id, a branch on each character would be guessed wrong half of the time.
+  uint8_t classes = 0;
+  for (const char c : value) classes |= kOutlineClasses[static_cast<uint8_t>(c)];
+  return classes == kOutlineDigit ? kOutlinedValue : value;
+}
+
+// Without decoding a value.
+bool IsFieldOfUuids(const StoredField& field, uint32_t count) {
+  if (field.form != FieldForm::kHex) return false;
+  ByteReader in = field.values;
+  if (ReadEncoding(in) == Encoding::kDictionary) {
+    const uint32_t entries = in.VarintUpTo(count);
+    Buffer<uint16_t> codes;
+    DecodeIndexes(in, count, entries, codes);
+  }
+  return ReadEncoding(in) == Encoding::kHex && HasOnlyUuids(in, count);
 }
 
 // Appends the distinct outlines of one group after another.
@@ -43,17 +68,25 @@ class OutlineBuilder {
       columns_[i].Reset(ValueKind::kBytes);
       const bool starts_word = field.before.empty() || !IsWordCharacter(field.before.back());
       if (field.form == FieldForm::kDigits && starts_word && !may_have_lines) continue;
+      if (IsFieldOfUuids(field, group.size)) continue;
       DecodeField(fields_[i], group.size, columns_[i]);
       SplitClasses(i, classes);
     }
     const uint32_t first_entry = out_.rows;
+    entries.resize(entries.size() + group.size);
+    uint16_t* const entry_of = entries.end() - group.size;
     for (uint32_t member = 0; member < group.size; ++member) {
       if (first_entry + classes[member] == out_.rows) AddOutline(group, member, ending);
-      entries.push_back(first_entry + classes[member]);
+      entry_of[member] = first_entry + classes[member];
     }
   }
 
  private:
+  struct Split {
+    uint32_t from;
+    uint32_t to;
+  };
+
   void DecodeField(StoredField& field, uint32_t count, Column& column) const {
     if (field.form != FieldForm::kWords)
       return DecodeBytes(field.values, count, Wanted::All(), column);
@@ -78,14 +111,22 @@ class OutlineBuilder {
       outlines_[entry] = OutlineOfField(column.BytesOfEntry(entry), fields_[field].form);
       varies |= outlines_[entry].data() != kOutlinedValue.data();
     }
-    if (!varies) return;
+    if (!varies) return columns_[field].Reset(ValueKind::kBytes);
     // The interner reads a Buffer's slack.
     const Buffer<char> outlined(1, kOutlinedValue[0]);
     StringInterner distinct;
+    // For each entry, what became of the class of the last member that had it.
+    splits_.assign(column.entries(), {UINT32_MAX, 0});
+    Split of_outlined = {UINT32_MAX, 0};
     for (uint32_t member = 0; member < classes.size(); ++member) {
-      const std::string_view outline = outlines_[column.EntryOf(member)];
-      classes[member] = distinct.Intern(
-          outline.data() == kOutlinedValue.data() ? ViewOf(outlined) : outline, classes[member]);
+      const uint32_t entry = column.EntryOf(member);
+      const bool is_outlined = outlines_[entry].data() == kOutlinedValue.data();
+      Split& split = is_outlined ? of_outlined : splits_[entry];
+      if (split.from != classes[member]) {
+        split = {classes[member], distinct.Intern(is_outlined ? ViewOf(outlined) : outlines_[entry],
+                                                  classes[member])};
+      }
+      classes[member] = split.to;
     }
   }
 
@@ -105,6 +146,7 @@ class OutlineBuilder {
   std::vector<StoredField> fields_;
   std::vector<Column> columns_;  // without rows for a field that is not decoded
   Buffer<std::string_view> outlines_;
+  Buffer<Split> splits_;
   Buffer<char> line_;
 };
 

@@ -1,5 +1,7 @@
 #include "text/log_pattern.h"
 
+#include <array>
+
 #include "base/byte_writer.h"
 #include "text/cancel_pacer.h"
 #include "text/characters.h"
@@ -25,17 +27,27 @@ struct LineWord {
   }
 };
 
-LineWord FirstWordOf(std::string_view text) {
-  LineWord word;
-  size_t at = 0;
-  while (at < text.size() && !IsAsciiAlphanumeric(text[at])) ++at;
-  word.gap = text.substr(0, at);
-  for (; at < text.size() && IsAsciiAlphanumeric(text[at]); ++at) {
-    word.has_digit |= IsAsciiDigit(text[at]);
-    word.is_hex &= (text[at] | 0x20) <= 'f';
-  }
-  word.text = text.substr(word.gap.size(), at - word.gap.size());
-  return word;
+enum : uint8_t { kInGap = 0, kPatternDigit = 1, kHexLetter = 2, kLaterLetter = 4 };
+
+constexpr auto kPatternClasses = [] {
+  std::array<uint8_t, 256> classes{};
+  for (int c = '0'; c <= '9'; ++c) classes[c] = kPatternDigit;
+  for (int c = 'a'; c <= 'z'; ++c)
+    classes[c] = classes[c ^ 0x20] = c <= 'f' ? kHexLetter : kLaterLetter;
+  return classes;
+}();
+
+[[gnu::always_inline]] inline LineWord FirstWordOf(std::string_view text) {
+  const auto class_at = [&](size_t at) { return kPatternClasses[static_cast<uint8_t>(text[at])]; };
+  size_t begin = 0;
+  while (begin < text.size() && class_at(begin) == kInGap) ++begin;
+  uint8_t classes = 0;
+  size_t end = begin;
+  for (; end < text.size() && class_at(end) != kInGap; ++end) classes |= class_at(end);
+  return {{text.data(), begin},
+          {text.data() + begin, end - begin},
+          (classes & kPatternDigit) != 0,
+          (classes & kLaterLetter) == 0};
 }
 
 bool IsNameIn(std::string_view names, std::string_view word) {
@@ -77,6 +89,7 @@ bool JoinsVariables(std::string_view gap) {
 std::string_view LogPatternMaker::operator()(std::string_view line) {
   pattern_.clear();
   ByteWriter out(pattern_);
+  const char* unwritten = line.data();  // Words that stay are copied together.
   bool is_after_mask = false;
   bool is_in_date = false;
   CancelPacer pacer;
@@ -88,9 +101,11 @@ std::string_view LogPatternMaker::operator()(std::string_view line) {
     const bool is_masked = word.IsId() || starts_date ||
                            (is_after_mask && word.MayBeIdPart(word.gap)) ||
                            (word.is_hex && LeadsToId(word, line));
-    if (!is_masked) {
-      out.Bytes({word.gap.data(), word.size()});
-    } else if (!is_in_date && !(is_after_mask && JoinsVariables(word.gap))) {
+    if (is_masked) {
+      out.Bytes({unwritten, word.gap.data()});
+      unwritten = line.data();
+    }
+    if (is_masked && !is_in_date && !(is_after_mask && JoinsVariables(word.gap))) {
       // A minus sign is part of the number, unless it is a hyphen.
       const bool has_sign = word.gap.ends_with('-') && (word.gap.size() > 1 || pattern_.empty());
       out.Bytes(word.gap.substr(0, word.gap.size() - has_sign));
@@ -99,6 +114,7 @@ std::string_view LogPatternMaker::operator()(std::string_view line) {
     is_after_mask = is_masked;
     is_in_date = starts_date;
   }
+  out.Bytes({unwritten, line.data()});
   return ViewOf(pattern_);
 }
 

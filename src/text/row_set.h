@@ -28,6 +28,7 @@ class RowSet {
   void AddWords(uint32_t first, uint32_t count);
 
   bool IsEmpty() const;
+  bool IsFull() const;
   uint32_t Count() const;
 
   // `other` has the same size.

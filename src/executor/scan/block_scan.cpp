@@ -310,7 +310,7 @@ bool BlockScan::SelectByIndex(uint32_t first_row) {
   }
   if (!segment_->search) return false;
   segment_->search->Select(first_row, batch_.rows(), candidates_);
-  if (candidates_.Count() == batch_.rows()) {
+  if (candidates_.IsFull()) {
     SelectAll(batch_.rows(), batch_.selection());
   } else {
     SelectBits(candidates_.words().data(), 0, batch_.rows(), batch_.selection());

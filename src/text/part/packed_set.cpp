@@ -20,7 +20,9 @@ struct SetLayout {
 
 SetLayout LayoutOfSet(uint32_t count, uint32_t limit) {
   if (count == 1) return {static_cast<uint32_t>(std::bit_width(limit - 1)), 0};
-  const uint32_t low_bits = std::bit_width(limit / count) - 1;
+  // The logarithm of limit / count. Each shape that a search passes over would pay for a division.
+  const uint32_t at_most = std::countl_zero(count) - std::countl_zero(limit);
+  const uint32_t low_bits = at_most - (limit < count << at_most ? 1 : 0);
   const uint32_t high_bits = count + ((limit - 1) >> low_bits);
   if (count * low_bits + high_bits >= limit) return {0, limit, true};
   return {low_bits, high_bits};

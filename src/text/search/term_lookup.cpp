@@ -35,6 +35,11 @@ bool TermLookup::MayHave(const TokenPattern& pattern) const {
   return !pattern.is_whole() || fold_terms_ || run_.MayHaveToken(part::TokenOfTerm(pattern.text));
 }
 
+bool TermLookup::MayBeInCutIds(const TokenPattern& pattern) const {
+  return (!pattern.starts_token || fold_terms_) &&
+         HasAllCharacters(kHexCharacters, CharactersOf(pattern.text));
+}
+
 bool TermLookup::Accepts(const TokenPattern& pattern, std::string_view term) {
   if (term.size() < pattern.text.size()) return false;
   if (!fold_terms_) return pattern.Accepts(part::TokenOfTerm(term));
@@ -50,7 +55,7 @@ FoundTerms TermLookup::Find(const TokenPattern& pattern, std::string_view previo
   if (pattern.starts_token && !fold_terms_) {
     if (!pattern.ends_token || IsVariableToken(pattern.text))
       SeekVariables(pattern, previous, found);
-  } else if (!HasAllCharacters(kHexCharacters, wanted)) {
+  } else if (!MayBeInCutIds(pattern)) {
     const auto may_hold = [wanted](CharacterSet characters) {
       return HasAllCharacters(characters, wanted);
     };

@@ -31,6 +31,8 @@ class TermLookup {
 
   // False only if the run has no such token. It reads less than Find.
   bool MayHave(const TokenPattern& pattern) const;
+  // Whether it can match the part of an id that the index leaves out.
+  bool MayBeInCutIds(const TokenPattern& pattern) const;
   // `previous` is the token before it, if the pattern is joined.
   FoundTerms Find(const TokenPattern& pattern, std::string_view previous);
   FoundTerms Find(const TokenRegexp& regexp);

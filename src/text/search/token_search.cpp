@@ -56,6 +56,7 @@ class RunTokenSearch {
   // A few granules are checked in less time than it takes to rule some of their rows out.
   static constexpr uint32_t kFewUnsureRows = 2 * part::kGranuleRows;
 
+  static constexpr size_t kManyGranules = 32;
   static constexpr size_t kMostTestedSteps = 63;
   static constexpr double kLeastWorth = 20000;
 
@@ -73,6 +74,8 @@ class RunTokenSearch {
       return;
     } else if (node.kind != QueryNode::Kind::kSequence) {
       hits.UniteWith(FindAll(node));
+    } else if (node.tokens.size() == 1 && MayBeNearlyAnywhere(node.tokens[0])) {
+      hits.UniteWith(Hits::All(run_.rows(), /*are_sure=*/false));
     } else if (node.tokens.size() == 1) {
       AddTerms(hits, lookup_.Find(node.tokens[0], {}), /*are_sure=*/true);
     } else {
@@ -83,6 +86,15 @@ class RunTokenSearch {
   bool MayOccur(const QueryNode& node) const {
     return std::ranges::all_of(node.tokens,
                                [&](const TokenPattern& token) { return lookup_.MayHave(token); });
+  }
+
+  // Then every block is read in any case, and a pass over the words would save nothing.
+  bool MayBeNearlyAnywhere(const TokenPattern& token) {
+    if (!lookup_.MayBeInCutIds(token)) return false;
+    const std::string_view longest = run_.LongestVariables(window_);
+    const size_t open = std::ranges::count_if(
+        longest, [&](char size) { return static_cast<uint8_t>(size) > token.text.size(); });
+    return longest.size() >= kManyGranules && open * 8 > longest.size() * 7;
   }
 
   Hits FindAll(const QueryNode& node) {
