@@ -80,7 +80,8 @@ def measure_panels(bench: Bench) -> None:
         zip((query.name for query in panels), chosen, duckdb, on_table, large, speedups, small,
             growths))
     bench.report.at_least("DuckDB / with views, geometric mean",
-                          statistics.geometric_mean(speedups), 10)
+                          statistics.geometric_mean(speedups), 30)
+    bench.report.at_least("the least of them", min(speedups), 30)
     bench.report.at_most("growth of the worst, for ten times the rows", max(growths), 3)
 
 

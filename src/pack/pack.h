@@ -1,7 +1,7 @@
 #pragma once
 
-// A pack is some thousands of a continuous view's states as compressed columns. docs/format.md has
-// its layout.
+// A pack is some thousands of a continuous view's states as compressed columns. docs/pack-format.md
+// has its layout.
 
 #include "base/column.h"
 #include "pack/lanes.h"

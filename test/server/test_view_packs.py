@@ -6,7 +6,7 @@ import random
 import psycopg
 import pytest
 from scan_checks import analyzed_nodes
-from view_checks import NO_REWRITE, contents, scan_counts
+from view_checks import NO_REWRITE, Views, contents, scan_counts
 
 from scripts.cluster import Database, rows, value, wait_until
 
@@ -209,3 +209,26 @@ def test_the_worker_packs_buckets_as_they_settle_and_merges_the_packs(db, views)
         wait_until(lambda: stored(db, view)[0] == hour + 1, "only the current buckets are rows")
     assert stored(db, view)[1:] == (3000, 2)
     views.check()
+
+
+def test_a_crash_while_packing_loses_nothing(new_cluster):
+    cluster = new_cluster({"columnar.enable_compactor": "off"})
+    database = cluster.create_database()
+    with database.connect() as db:
+        own = Views(db)
+        view = hours(db, own)
+        own.after("DELETE FROM t WHERE v % 100 = 0")
+        with cluster.crashing(), pytest.raises(psycopg.OperationalError):
+            db.execute("SET columnar.fault_point = 'view_pack:kill'")
+            db.execute("SELECT columnar.vacuum_continuous_view(%s)", [view])
+    with database.connect() as db:
+        own.check(db)
+        assert stored(db, view) == (200, 20000, 4)
+
+
+def test_a_computed_state_has_no_pack(db, views):
+    db.execute("CREATE TABLE t (at timestamptz, v int); INSERT INTO t VALUES ('2024-01-01', 1)")
+    with db.transaction():
+        view = views.create("SELECT at, max(v) FROM t GROUP BY 1", "populate = background")
+        assert rows(db, f"SELECT part_2, pack FROM {states_of(db, view)} "
+                        "WHERE columnar.read_states(kind, true)") == [(1, None)]

@@ -7,12 +7,17 @@
 namespace columnar::views {
 namespace {
 
-bool IsPossibleInteger(int64_t value, const PackedColumn& packed) {
+bool IsInfiniteTime(int64_t value, Oid type) {
+  if (type == DATEOID) return DATE_NOT_FINITE(value);
+  return (type == TIMESTAMPOID || type == TIMESTAMPTZOID) && TIMESTAMP_NOT_FINITE(value);
+}
+
+bool IsFiniteInteger(int64_t value, const PackedColumn& packed) {
   if (packed.type == BOOLOID) return value == 0 || value == 1;
   if (packed.type == TIMEOID) return value >= 0 && value <= USECS_PER_DAY;
-  if (packed.type == DATEOID) return IS_VALID_DATE(value) || DATE_NOT_FINITE(value);
+  if (packed.type == DATEOID) return IS_VALID_DATE(value);
   if (packed.type == TIMESTAMPOID || packed.type == TIMESTAMPTZOID)
-    return IS_VALID_TIMESTAMP(value) || TIMESTAMP_NOT_FINITE(value);
+    return IS_VALID_TIMESTAMP(value);
   const int unused_bits = 64 - 8 * packed.held.length;
   return value << unused_bits >> unused_bits == value;
 }
@@ -100,8 +105,14 @@ void OpenPack::ChooseSurvivors() {
 void OpenPack::CheckValues(const PackedColumn& packed, Column& column) const {
   const int encoding = reader_->text_encoding();
   if (packed.spelling == PackedColumn::Spelling::kOwn) {
-    bool are_possible = true;
-    for (const int64_t value : column.integers) are_possible &= IsPossibleInteger(value, packed);
+    if (column.integers.empty()) return;
+    const auto [least, greatest] = std::ranges::minmax(column.integers);
+    // Between an infinity and the finite times lies a gap.
+    const bool are_possible =
+        (IsFiniteInteger(least, packed) && IsFiniteInteger(greatest, packed)) ||
+        std::ranges::all_of(column.integers, [&](int64_t value) {
+          return IsFiniteInteger(value, packed) || IsInfiniteTime(value, packed.type);
+        });
     return CheckIntact(are_possible, "A pack has a value that is out of range.");
   }
   if (packed.spelling == PackedColumn::Spelling::kWire || encoding != GetDatabaseEncoding())

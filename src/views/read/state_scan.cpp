@@ -185,7 +185,8 @@ TupleTableSlot* ShowComputed(StateScan* scan, const ComputedStates& states) {
   slot->tts_values[0] = Int16GetDatum(static_cast<int16_t>(StateKind::kLive));
   slot->tts_isnull[0] = false;
   std::copy_n(states.slot->tts_values, states.slot->tts_nvalid, slot->tts_values + 1);
-  std::copy_n(states.slot->tts_isnull, states.slot->tts_nvalid, slot->tts_isnull + 1);
+  std::fill(std::copy_n(states.slot->tts_isnull, states.slot->tts_nvalid, slot->tts_isnull + 1),
+            slot->tts_isnull + slot->tts_tupleDescriptor->natts, true);
   ++scan->computed_count;
   return ExecStoreVirtualTuple(slot);
 }
