@@ -32,7 +32,7 @@ def sizes(bench: Bench, values: str, series: int) -> list[int]:
             WITH (order_by = 'series, time');
             INSERT INTO samples SELECT timestamptz '2026-03-01Z' + step * interval '15 s', series,
                 {values} FROM generate_series(1, {series}) series, generate_series(1, {SCRAPES}) step
-            ORDER BY 1""")
+            ORDER BY 1, 2""")
         connection.execute("SELECT columnar.compact('samples')")
         connection.execute("VACUUM FULL samples")
         return [value(connection, "SELECT pg_total_relation_size('samples')"),

@@ -15,7 +15,7 @@ COUNTERS = """
     SELECT timestamptz '2024-01-01' + step * interval '15 s', series,
            sum(abs(hashint4(series * 100000 + step)) % (10 + series))
                OVER (PARTITION BY series ORDER BY step)
-    FROM generate_series(1, 100) series, generate_series(0, 5759) step ORDER BY 1"""
+    FROM generate_series(1, 100) series, generate_series(0, 5759) step ORDER BY 1, 2"""
 DOWNSAMPLED = """SELECT time_bucket('5 min', at), series, min(v), max(v), avg(v), last(v, at)
                  FROM counters GROUP BY 1, 2"""
 
@@ -193,10 +193,11 @@ def test_history_is_deleted_from_packs_by_a_condition(db, views):
     wait_until(lambda: not rows(db, "TABLE t LIMIT 1"), "the rows have expired")
     db.execute("SELECT columnar.vacuum_continuous_view(%s)", [view])
     assert stored(db, view)[:2] == (0, 10000)
-    assert value(db, "SELECT columnar.delete_history(%s, 'k IN (SELECT 3)')", view) == 1000
-    assert stored(db, view)[:2] == (0, 9000)
-    assert rows(db, f"SELECT count(*), sum(count), bool_or(k = 3) FROM {view}") == [
-        (9000, 9000, False)]
+    # A join to it gives the states in another order.
+    db.execute("CREATE TABLE gone AS SELECT generate_series(50000, 7, -1) AS k; ANALYZE gone")
+    assert value(db, "SELECT columnar.delete_history(%s, 'k IN (TABLE gone)')", view) == 3000
+    assert stored(db, view)[:2] == (0, 7000)
+    assert rows(db, f"SELECT count(*), sum(count), max(k) FROM {view}") == [(7000, 7000, 6)]
 
 
 def test_the_worker_packs_buckets_as_they_settle_and_merges_the_packs(db, views):

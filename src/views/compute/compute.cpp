@@ -129,6 +129,18 @@ void ReadCapturedRows(RangeTblEntry* driver, TupleDesc type, double count) {
   *driver = *entry;
 }
 
+void RestrictStates(Query* query, const Node* condition) {
+  AddCondition(query, Copy(condition));
+  query->hasSubLinks = checkExprHasSubLink(query->jointree->quals);
+}
+
+void OrderByOutput(Query* query, int place) {
+  TargetEntry* output = list_nth_node(TargetEntry, query->targetList, place);
+  SortGroupClause* order = MakeGroupClause(output->expr);
+  order->tleSortGroupRef = assignSortGroupRef(output, query->targetList);
+  query->sortClause = ListOf({order});
+}
+
 // Runs a query that selects the keys and parts of `states`, once `complete` has changed it.
 template <typename Complete>
 ComputedStates ComputeFromGivenStates(const ContinuousView& view, Tuplestorestate* states,
@@ -347,19 +359,22 @@ ComputedStates ComputeFromInnerStates(const ContinuousView& view, TimeSpan span,
 ComputedStates FoldInOrder(const ContinuousView& view, Tuplestorestate* states) {
   return ComputeFromGivenStates(view, states, BecomeOwner, [&](Query* query) {
     if (view.layout.groups) MergeStates(view.layout, query);
-    TargetEntry* time = list_nth_node(TargetEntry, query->targetList, view.layout.time_key);
-    SortGroupClause* order = MakeGroupClause(time->expr);
-    order->tleSortGroupRef = assignSortGroupRef(time, query->targetList);
-    query->sortClause = ListOf({order});
+    OrderByOutput(query, view.layout.time_key);
   });
 }
 
 ComputedStates FilterStates(const ContinuousView& view, Tuplestorestate* states,
-                            const Node* condition, bool as_owner) {
+                            const Node* condition) {
   const auto stay = [](const ContinuousView&) { return SaveIdentity(); };
-  return ComputeFromGivenStates(view, states, as_owner ? BecomeOwner : +stay, [&](Query* query) {
-    AddCondition(query, Copy(condition));
-    query->hasSubLinks = checkExprHasSubLink(query->jointree->quals);
+  return ComputeFromGivenStates(view, states, stay,
+                                [&](Query* query) { RestrictStates(query, condition); });
+}
+
+ComputedStates FilterInOrderOfCount(const ContinuousView& view, Tuplestorestate* states,
+                                    const Node* condition) {
+  return ComputeFromGivenStates(view, states, BecomeOwner, [&](Query* query) {
+    RestrictStates(query, condition);
+    OrderByOutput(query, list_length(view.layout.keys));
   });
 }
 

@@ -63,11 +63,14 @@ ComputedStates ComputeFromInnerStates(const ContinuousView& view, TimeSpan span,
 ComputedStates ComputeRegion(const ContinuousView& view, const Region& region,
                              bool as_plain_view = false);
 
-// These two take and free `states`, which are of the program's result_type.
+// These three take and free `states`, which are of the program's result_type.
 
-// Those that meet `condition`, which is over their columns, for the current user or the owner.
+// Those that meet `condition`, which is over their columns, for the current user.
 ComputedStates FilterStates(const ContinuousView& view, Tuplestorestate* states,
-                            const Node* condition, bool as_owner = false);
+                            const Node* condition);
+// Likewise for the owner, and ordered by their first part.
+ComputedStates FilterInOrderOfCount(const ContinuousView& view, Tuplestorestate* states,
+                                    const Node* condition);
 // One for each group that has rows, in the order of time.
 ComputedStates FoldInOrder(const ContinuousView& view, Tuplestorestate* states);
 

@@ -85,7 +85,7 @@ ComputedStates ChooseHistory(const ContinuousView& view, const Node* condition, 
     std::copy_n(state.nulls(), keys, nulls);
     tuplestore_putvalues(states, type, values, nulls);
   });
-  return FilterStates(view, states, condition, /*as_owner=*/true);
+  return FilterInOrderOfCount(view, states, condition);
 }
 
 }  // namespace
