@@ -8,10 +8,34 @@
 #include "index/init.h"
 #include "index/part_store.h"
 #include "pg/guard.h"
+#include "pg/nodes.h"
 #include "text/search/part_search.h"
 
 namespace columnar {
 namespace {
+
+// A quick test, which spares most queries the reading of indexes' options.
+bool MayReadIndexedColumn(Relation table, const void* quals) {
+  if (!enable_inverted_index || !table->rd_rel->relhasindex) return false;
+  return pg::Call([&] {
+    List* indexes = RelationGetIndexList(table);
+    bool may = false;
+    for (const Oid index : Each<Oid>(indexes)) {
+      HeapTuple row = SearchSysCache1(INDEXRELID, ObjectIdGetDatum(index));
+      if (row == nullptr) continue;
+      const int2vector& keys = reinterpret_cast<Form_pg_index>(GETSTRUCT(row))->indkey;
+      may = may || AnyNode(quals, [&](Node* node) {
+              return IsA(node, Var) &&
+                     std::any_of(keys.values, keys.values + keys.dim1, [&](int16 key) {
+                       return key == InvalidAttrNumber || key == castNode(Var, node)->varattno;
+                     });
+            });
+      ReleaseSysCache(row);
+    }
+    list_free(indexes);
+    return may;
+  });
+}
 
 using PartsByColumn = std::map<const IndexedColumn*, std::unique_ptr<PartReader>>;
 
@@ -120,7 +144,7 @@ class QualsFilter : public IndexFilter {
 }  // namespace
 
 std::unique_ptr<IndexFilter> IndexFilter::Create(Relation table, List* quals, PlanState* parent) {
-  if (!enable_inverted_index || quals == NIL) return nullptr;
+  if (!MayReadIndexedColumn(table, quals)) return nullptr;
   std::vector<IndexedColumn> columns = IndexedColumnsOf(table, IndexState::kValid, AccessShareLock);
   if (columns.empty()) return nullptr;
   auto filter = std::make_unique<QualsFilter>(std::move(columns), quals, parent);
@@ -128,7 +152,7 @@ std::unique_ptr<IndexFilter> IndexFilter::Create(Relation table, List* quals, Pl
 }
 
 IndexAnswer HowIndexesAnswer(Relation table, Expr* qual) {
-  if (!enable_inverted_index) return IndexAnswer::kNone;
+  if (!MayReadIndexedColumn(table, qual)) return IndexAnswer::kNone;
   const std::vector<IndexedColumn> columns =
       IndexedColumnsOf(table, IndexState::kValid, AccessShareLock);
   return columns.empty() ? IndexAnswer::kNone : TranslateQual(qual, columns, nullptr).answer;

@@ -216,7 +216,7 @@ template <typename Hook, typename... Arguments>
   if (chain.earlier != nullptr) chain.earlier(access, catalog, object, column, details);
   const bool is_call = access == OAT_FUNCTION_EXECUTE;
   // A client can call a function without a statement.
-  if (is_call && object >= FirstNormalObjectId) transaction_work = TransactionWork::kOther;
+  if (is_call && object >= FirstUnpinnedObjectId) transaction_work = TransactionWork::kOther;
   const bool is_use = is_call || access == OAT_NAMESPACE_SEARCH;
   if (is_use && policies_are_idle) return;
   Announce(is_use ? chain.plain : chain.ours, access, catalog, object, column, details);
