@@ -2,6 +2,9 @@
 
 #include "executor/scan/scan_node.h"
 
+#include <cstdlib>
+#include <utility>
+
 #include "executor/scan/explain.h"
 #include "executor/scan/scan_execution.h"
 #include "pg/memory.h"
@@ -37,8 +40,20 @@ TupleTableSlot* Recheck(CustomScanState* node) {
       [](ScanState*, TupleTableSlot*) { return true; });
 }
 
+// glibc returns free memory beyond 128 kB to the system, and a short query would spend a third of
+// its time getting it back. Freeing one large block makes that limit twice its size; mallopt would
+// also keep the limit from growing further.
+void KeepMemoryOfShortQueries() {
+  constexpr size_t kBlockBytes = size_t{1} << 20;
+  static bool is_kept = false;
+  if (std::exchange(is_kept, true)) return;
+  void* volatile block = std::malloc(kBlockBytes);
+  std::free(block);
+}
+
 void BeginScan(CustomScanState* node, EState* state, int flags) {
   pg::NoteStartingUser(state);
+  KeepMemoryOfShortQueries();
   ExecutionIn(node) =
       pg::Entry([&] { return pg::NewInContext<ScanExecution>(state->es_query_cxt, node, flags); });
   PlanState& plan_state = node->ss.ps;
