@@ -228,8 +228,10 @@ template <typename Hook, typename... Arguments>
 
 [[gnu::hot]] bool AskForStatistics(PlannerInfo* root, RangeTblEntry* entry, AttrNumber column,
                                    VariableStatData* data) {
-  for (const auto handler : chains.statistics.ours) {
-    if (handler(root, entry, column, data)) return true;
+  if (root->parse != plain_read_in_planning) {
+    for (const auto handler : chains.statistics.ours) {
+      if (handler(root, entry, column, data)) return true;
+    }
   }
   return chains.statistics.earlier != nullptr &&
          chains.statistics.earlier(root, entry, column, data);
