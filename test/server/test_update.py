@@ -117,9 +117,14 @@ def test_updated_at_once_it_is_as_good_as_new(old, db, new_cluster):
     assert_policies_hold(restored)
 
 
-def test_a_dump_from_before_the_update_restores(old, new_cluster):
+@pytest.mark.parametrize("data_is_later", [False, True])
+def test_a_dump_from_before_the_update_restores(old, new_cluster, data_is_later):
     restored = new_cluster().create_database(extension=False)
-    restored.psql("CREATE ROLE panel LOGIN;" + old.cluster.run("pg_dump", old.name))
+    restored.psql("CREATE ROLE panel LOGIN;"
+                  + old.cluster.run("pg_dump", *["--schema-only"] * data_is_later, old.name))
+    if data_is_later:
+        old.psql("SELECT columnar.vacuum_continuous_view('hours')")
+        restored.psql(old.cluster.run("pg_dump", "--data-only", old.name))
     with restored.connect() as connection:
         assert_whole(connection)
         work(connection, 6000)

@@ -121,6 +121,11 @@ void MatchPersistence(const ContinuousView& view) {
   for (auto* outer : Each<ContinuousView*>(ViewsOnView(view))) MatchPersistence(*outer);
 }
 
+bool LacksPackColumns(const ContinuousView& view) {
+  return PackLayoutOf(view) != nullptr &&
+         get_attnum(view.state, linitial_node(ColumnDef, PackColumnDefinitions())->colname) <= 0;
+}
+
 bool TryToAddPackColumns(const ContinuousView& view) {
   // Waiting in the lock's queue would hold up every writer behind a long reader.
   constexpr int kTries = 100;

@@ -24,7 +24,9 @@ void RetypeColumn(Oid relation, AttrNumber column, const FormData_pg_attribute& 
 // Gathers the planner's statistics.
 void AnalyzeStates(const ContinuousView& view);
 
-// For a view of version 1. Returns false if its state table is in use.
+// As a view of version 1 does.
+bool LacksPackColumns(const ContinuousView& view);
+// Returns false if its state table is in use.
 bool TryToAddPackColumns(const ContinuousView& view);
 
 }  // namespace columnar::views

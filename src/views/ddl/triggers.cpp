@@ -202,6 +202,8 @@ void ArmView(Oid state) {
   if (IsBinaryUpgrade) return;
   if (IsRestoreSession()) NoteRestoredMarker(view);
   MatchPersistence(view);
+  // The data may come from a later dump than the schema.
+  if (LacksPackColumns(view)) TryToAddPackColumns(view);
   // Restored live states are not trusted, since the table's rows may have been left out.
   if (!view.inserts_only) StartBuilding(view);
 }

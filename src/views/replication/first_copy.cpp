@@ -53,8 +53,7 @@ void TakeOutOwnStates(const ContinuousView& view, TimeSpan span, Visit visit) {
 
 // The publisher may have packed a view of version 1 since its schema was dumped.
 void MatchPackColumns(const ContinuousView& view) {
-  if (get_attnum(view.state, linitial_node(ColumnDef, PackColumnDefinitions())->colname) > 0 ||
-      ColumnCountOnPublisher(view.state) <= view.layout.ColumnCount()) {
+  if (!LacksPackColumns(view) || ColumnCountOnPublisher(view.state) <= view.layout.ColumnCount()) {
     return;
   }
   LockRelationOid(view.state, AccessExclusiveLock);

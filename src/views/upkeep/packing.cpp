@@ -83,13 +83,6 @@ void Repack(const ContinuousView& view, TimeSpan span) {
   }
 }
 
-bool HasRoomForPacks(const ContinuousView& view) {
-  Relation table = table_open(view.state, AccessShareLock);
-  const bool has_columns = HasPackColumns(view, table);
-  table_close(table, NoLock);
-  return has_columns;
-}
-
 }  // namespace
 
 void PackStates(const ContinuousView& view, TimeSpan written, Effort effort) {
@@ -114,7 +107,7 @@ void PackStates(const ContinuousView& view, TimeSpan written, Effort effort) {
         ChooseRepacking(std::move(*stretches), {view.program->axis.width, view_pack_threshold,
                                                 effort != Effort::kRecentBuckets, is_thorough});
   });
-  bool may_go_on = stretches->empty() || HasRoomForPacks(view);
+  bool may_go_on = stretches->empty() || !LacksPackColumns(view);
   // That locks readers and writers out until the commit, so a background job stops there.
   if (!may_go_on) may_go_on = TryToAddPackColumns(view) && is_thorough;
   int64_t states = 0;
