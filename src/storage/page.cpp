@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/checksum.h"
+#include "pg/compat_buffer_lock.h"
 #include "pg/compat_storage.h"
 #include "storage/bulk_access.h"
 
@@ -14,12 +15,12 @@ namespace {
 // visit. Readers still bound every offset that they take from a page.
 struct CheckedPage {
   ::Buffer buffer = InvalidBuffer;
-  BlockNumber block = InvalidBlockNumber;
+  BlockNumber block = 0;
   uint32_t checksum = 0;
 
   bool operator==(const CheckedPage&) const = default;
 };
-std::array<CheckedPage, 256> checked_pages;
+std::array<CheckedPage, 8192> checked_pages;
 
 int locked_pages = 0;
 
@@ -51,6 +52,18 @@ CheckedPage& CheckedSlot(::Buffer buffer) {
     recent = {table, block, ReadBuffer(relation, block), kShortcutsInARow};
   }
   return recent.buffer;
+}
+
+// Writers meet on the metapage and on the last leaf, and hold those for a microsecond or two. Going
+// to sleep at once, as LockBuffer does, would cost many times that. Jumps.
+void LockContents(::Buffer buffer, bool is_exclusive) {
+  constexpr int kTries = 40;
+  constexpr int kPausesBetweenTries = 4;
+  for (int tries = 0; tries < kTries; ++tries) {
+    if (pg::TryLockBuffer(buffer, is_exclusive)) return;
+    for (int pauses = 0; pauses < kPausesBetweenTries; ++pauses) SPIN_DELAY();
+  }
+  LockBuffer(buffer, is_exclusive ? BUFFER_LOCK_EXCLUSIVE : BUFFER_LOCK_SHARE);
 }
 
 }  // namespace
@@ -94,8 +107,7 @@ LockedPage::LockedPage(Relation relation, BlockNumber block, PageAccess access) 
     if (access == PageAccess::kOverwriteInBulk) return OverwriteInBulk(relation, block);
     const ::Buffer buffer =
         access == PageAccess::kShareInBulk ? ReadInBulk(relation, block) : PinPage(relation, block);
-    LockBuffer(buffer,
-               access == PageAccess::kExclusive ? BUFFER_LOCK_EXCLUSIVE : BUFFER_LOCK_SHARE);
+    LockContents(buffer, access == PageAccess::kExclusive);
     return buffer;
   });
   ++locked_pages;

@@ -45,7 +45,11 @@ uint32_t PageChecksum(const char* page, BlockNumber block);
 class PageImage {
  public:
   explicit PageImage(PageKind kind, uint16_t level = 0);
-  explicit PageImage(const char* page) { std::memcpy(bytes_, page, BLCKSZ); }
+  explicit PageImage(const char* page) { CopyFrom(page); }
+  // Room for one, which costs nothing until it is filled. An empty std::optional would be zeroed.
+  PageImage() {}  // NOLINT(modernize-use-equals-default)
+
+  void CopyFrom(const char* page) { std::memcpy(bytes_, page, BLCKSZ); }
 
   char* data() { return bytes_; }
   const char* data() const { return bytes_; }

@@ -107,7 +107,7 @@ size_t Tree::PutInLeaf(const Leaf& leaf, std::span<const TreeEntry> entries) {
   }
 
   PageEdit edit = BeginEdit(leaf);
-  std::optional<PageImage> scratch;
+  PageImage scratch;
   if (count > 0) {
     InsertIntoTreePage(edit, leaf.page, index, entries.first(count));
   } else if (PutIntoTreePage(edit, leaf.page, entries.front(), scratch)) {
@@ -171,6 +171,8 @@ bool Tree::ReviseLeaf(const Leaf& leaf, TreeKey begin, TreeKey end, const Revise
   const TreePage view(copy.data());
   std::vector<TreeEntry> kept;
   std::vector<size_t> changed;
+  kept.reserve(view.count());
+  changed.reserve(view.count());
   for (size_t i = 0; i < view.count(); ++i) {
     const TreeEntry entry = view.At(i);
     const Verdict verdict =
@@ -183,9 +185,10 @@ bool Tree::ReviseLeaf(const Leaf& leaf, TreeKey begin, TreeKey end, const Revise
   if (kept.size() == view.count() && changed.empty()) return kept.empty();
 
   PageEdit edit = BeginEdit(leaf);
-  std::optional<PageImage> rebuilt;
+  PageImage rebuilt;
   if (kept.size() < view.count()) {
-    edit.Replace(leaf.page, rebuilt.emplace(BuildTreePage(0, kept)));
+    rebuilt = BuildTreePage(0, kept);
+    edit.Replace(leaf.page, rebuilt);
   } else {
     for (const size_t index : changed) {
       // Only stamps change, so log up to the last differing byte rather than whole rows.
@@ -245,24 +248,24 @@ void TreeCursor::SkipTo(TreeKey key) {
     index_ = stop_;
     next_leaf_ = key;
   } else if (index_ < stop_) {
-    index_ = std::clamp(TreePage(leaf_->data()).LowerBound(key), index_, stop_);
+    index_ = std::clamp(TreePage(leaf_.data()).LowerBound(key), index_, stop_);
   }
 }
 
-std::optional<TreeEntry> TreeCursor::Next() {
+bool TreeCursor::ReadNextLeaf() {
   while (index_ == stop_) {
-    if (next_leaf_ >= end_) return std::nullopt;
+    if (next_leaf_ >= end_) return false;
     CheckForCancel();
     const Tree::Leaf leaf = tree_.Descend(next_leaf_, PageAccess::kShare);
     if (leaf.page.IsHeld()) {
       const TreePage view(leaf.page.data());
       index_ = view.LowerBound(next_leaf_);
       stop_ = std::max(index_, view.LowerBound(end_));
-      if (index_ < stop_) leaf_.emplace(leaf.page.data());
+      if (index_ < stop_) leaf_.CopyFrom(leaf.page.data());
     }
     next_leaf_ = leaf.end;
   }
-  return TreePage(leaf_->data()).At(index_++);
+  return true;
 }
 
 }  // namespace columnar

@@ -69,15 +69,20 @@ class TreeCursor {
       : tree_(tree), next_leaf_(begin), end_(end) {}
 
   // The value is valid until the next call.
-  std::optional<TreeEntry> Next();
+  std::optional<TreeEntry> Next() {
+    if (index_ == stop_ && !ReadNextLeaf()) return std::nullopt;
+    return TreePage(leaf_.data()).At(index_++);
+  }
   // Leaves out the entries before `key`.
   void SkipTo(TreeKey key);
 
  private:
+  bool ReadNextLeaf();
+
   Tree tree_;
   TreeKey next_leaf_;
   TreeKey end_;
-  std::optional<PageImage> leaf_;
+  PageImage leaf_;
   size_t index_ = 0;
   size_t stop_ = 0;
 };

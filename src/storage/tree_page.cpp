@@ -42,19 +42,8 @@ void SpliceEntries(PageEdit& edit, const LockedPage& page, size_t index, size_t 
 
 }  // namespace
 
-TreeSlot TreePage::SlotAt(size_t index) const {
-  const auto slot = index < count() ? LoadFromPage<Slot>(page_, SlotOffset(index)) : Slot{};
-  if (slot.length < kKeyBytes || slot.offset + slot.length > BLCKSZ) {
-    throw Error(ERRCODE_DATA_CORRUPTED, "a page of a columnar table has an invalid slot");
-  }
-  return slot;
-}
-
-TreeEntry TreePage::At(size_t index) const {
-  const Slot slot = SlotAt(index);
-  return {{LoadFromPage<uint64_t>(page_, slot.offset),
-           LoadFromPage<uint32_t>(page_, slot.offset + sizeof(uint64_t))},
-          {page_ + slot.offset + kKeyBytes, slot.length - kKeyBytes}};
+void TreePage::ThrowInvalidSlot() {
+  throw Error(ERRCODE_DATA_CORRUPTED, "a page of a columnar table has an invalid slot");
 }
 
 std::vector<TreeEntry> TreePage::Entries() const {
@@ -124,7 +113,7 @@ void OverwriteInTreePage(PageEdit& edit, const LockedPage& page, size_t index,
 }
 
 bool PutIntoTreePage(PageEdit& edit, const LockedPage& page, const TreeEntry& entry,
-                     std::optional<PageImage>& scratch) {
+                     PageImage& scratch) {
   const TreePage view(page.data());
   const size_t index = view.LowerBound(entry.key);
   const bool exists = view.HasKeyAt(index, entry.key);
@@ -142,7 +131,8 @@ bool PutIntoTreePage(PageEdit& edit, const LockedPage& page, const TreeEntry& en
     } else {
       entries.insert(entries.begin() + static_cast<ptrdiff_t>(index), entry);
     }
-    edit.Replace(page, scratch.emplace(BuildTreePage(view.level(), entries)));
+    scratch = BuildTreePage(view.level(), entries);
+    edit.Replace(page, scratch);
   } else {
     return false;
   }

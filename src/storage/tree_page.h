@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -35,8 +34,18 @@ class TreePage {
   size_t HoleBytes() const { return HeaderOf(page_).pd_upper - HeaderOf(page_).pd_lower; }
   size_t FreeBytes() const;
 
-  Slot SlotAt(size_t index) const;
-  TreeEntry At(size_t index) const;
+  Slot SlotAt(size_t index) const {
+    if (index >= count()) ThrowInvalidSlot();
+    const auto slot = LoadFromPage<Slot>(page_, kPageBodyOffset + index * sizeof(Slot));
+    if (slot.length < kKeyBytes || slot.offset + slot.length > BLCKSZ) ThrowInvalidSlot();
+    return slot;
+  }
+  TreeEntry At(size_t index) const {
+    const Slot slot = SlotAt(index);
+    return {{LoadFromPage<uint64_t>(page_, slot.offset),
+             LoadFromPage<uint32_t>(page_, slot.offset + sizeof(uint64_t))},
+            {page_ + slot.offset + kKeyBytes, slot.length - kKeyBytes}};
+  }
   BlockNumber ChildAt(size_t index) const { return LoadRecord<BlockNumber>(At(index).value); }
   std::vector<TreeEntry> Entries() const;
 
@@ -47,6 +56,8 @@ class TreePage {
   size_t ChildIndexFor(TreeKey key) const;
 
  private:
+  [[noreturn]] static void ThrowInvalidSlot();
+
   const char* page_;
 };
 
@@ -64,6 +75,6 @@ void OverwriteInTreePage(PageEdit& edit, const LockedPage& page, size_t index,
 // Adds or replaces one entry, or returns false if there is no room. `scratch` must live until the
 // edit is committed.
 bool PutIntoTreePage(PageEdit& edit, const LockedPage& page, const TreeEntry& entry,
-                     std::optional<PageImage>& scratch);
+                     PageImage& scratch);
 
 }  // namespace columnar

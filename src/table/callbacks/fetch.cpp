@@ -13,23 +13,26 @@ bool IsSeenByAll(Relation table, TransactionId xid) {
 }
 
 // An index notes a dead entry without WAL, so the commit that killed the row must be on disk.
-bool IsDurable(Relation table, TransactionId xid) {
+bool IsDurable(Relation table, TransactionId xid, Snapshot snapshot) {
   // A row that is updated fast leaves a growing trail of versions. About this many visits to them
   // cost as much as a flush.
-  constexpr uint32_t kVisitsPerFlush = 1024;
+  constexpr uint32_t kVisitsPerFlush = 512;
+  // A check of uniqueness holds the locks of the row and of the index's page, so all would wait.
+  const uint32_t most_visits = kVisitsPerFlush * (IsMVCCSnapshot(snapshot) ? 1 : 8);
   static uint32_t wasted_visits = 0;
   return !RelationIsPermanent(table) || pg::Call([&] {
     const XLogRecPtr commit = TransactionIdGetCommitLSN(xid);
     if (!XLogNeedsFlush(commit)) return true;
-    if (++wasted_visits % kVisitsPerFlush != 0) return false;
+    if (++wasted_visits < most_visits) return false;
+    wasted_visits = 0;
     XLogFlush(commit);
     return true;
   });
 }
 
-bool IsEntryDead(Relation table, const RowLocator& locator) {
-  const auto is_old = [table](TransactionId xid) {
-    return IsSeenByAll(table, xid) && IsDurable(table, xid);
+bool IsEntryDead(Relation table, const RowLocator& locator, Snapshot snapshot) {
+  const auto is_old = [table, snapshot](TransactionId xid) {
+    return IsSeenByAll(table, xid) && IsDurable(table, xid, snapshot);
   };
   return locator.DeadSince(CopyRule::Current(), is_old).has_value();
 }
@@ -45,7 +48,7 @@ bool FetchForIndex(IndexFetchTableData* fetch, ItemPointer tid, Snapshot snapsho
   const RowLocator locator(fetch->rel, *tid);
   const std::optional<StoredRow> row = locator.Fetch(snapshot);
   *call_again = false;
-  if (all_dead != nullptr) *all_dead = !row && IsEntryDead(fetch->rel, locator);
+  if (all_dead != nullptr) *all_dead = !row && IsEntryDead(fetch->rel, locator, snapshot);
   if (!row) return false;
   row->Store(fetch->rel, slot);
   pg::MeterScan(1, row->record.size());

@@ -17,16 +17,22 @@ bool HasSparseIds(const SegmentEntry& segment) {
 
 }  // namespace
 
-void MarkedRows::Found::Add(uint32_t position) {
-  if (position >= segment_rows) {
+void MarkedRows::Found::SetPending() {
+  if (pending.empty()) return;
+  if (std::ranges::max(pending) >= segment_rows) {
     throw Error(ERRCODE_DATA_CORRUPTED, "a row mark of a columnar table is damaged");
   }
   if (!rows) {
     rows = std::make_shared<DeletedRows>();
     rows->bits.assign(segment_rows / 64 + 1, 0);
   }
-  rows->count += rows->Contains(position) ? 0 : 1;
-  rows->bits[position / 64] |= uint64_t{1} << (position % 64);
+  uint32_t added = 0;
+  for (const uint32_t position : pending) {
+    added += rows->Contains(position) ? 0 : 1;
+    rows->bits[position / 64] |= uint64_t{1} << (position % 64);
+  }
+  rows->count += added;
+  pending.clear();
 }
 
 MarkedRows::MarkedRows(Relation table, const std::vector<SegmentEntry>& segments, Filter wanted)
@@ -46,6 +52,7 @@ std::shared_ptr<const DeletedRows> MarkedRows::In(const SegmentEntry& segment) {
     ReadMarks(segment.ids());
     PlaceOthers(segment, found);
   }
+  found.SetPending();
   found.is_complete = true;
   return found.rows;
 }

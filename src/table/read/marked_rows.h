@@ -30,8 +30,14 @@ class MarkedRows {
     uint32_t segment_rows = 0;
     bool is_complete = false;
     std::shared_ptr<DeletedRows> rows;
+    // Positions come in no order. Setting many bits at once lets the cache misses overlap.
+    Buffer<uint32_t> pending;
 
-    void Add(uint32_t position);
+    void Add(uint32_t position) {
+      pending.push_back(position);
+      if (pending.size() == 256) SetPending();
+    }
+    void SetPending();
   };
   struct ReadRange {
     RowId end = 0;
