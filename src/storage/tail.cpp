@@ -43,9 +43,9 @@ void ListPackable(std::span<const TailRow> rows, std::vector<std::string_view>& 
 void PutShortRows(Tree& tail, std::span<const TailRow> rows) {
   if (rows.size() == 1) {
     char value[TreePage::kMaxValueBytes];
-    const char* end = std::ranges::copy(rows[0].record, value + sizeof(TailStamps)).out;
     std::memcpy(value, &rows[0].stamps, sizeof(TailStamps));
-    return tail.Put({rows[0].id}, {value, end});
+    std::memcpy(value + sizeof(TailStamps), rows[0].record.data(), rows[0].record.size());
+    return tail.Put({rows[0].id}, {value, sizeof(TailStamps) + rows[0].record.size()});
   }
   std::string values;
   std::vector<TreeEntry> entries;
@@ -75,6 +75,11 @@ void PutShortRows(Tree& tail, std::span<const TailRow> rows) {
 
 std::string_view RecordIn(std::string_view value) {
   return value.substr(std::min(value.size(), sizeof(TailStamps)));
+}
+
+size_t RowsIn(const TreeEntry& first_chunk) {
+  const std::string_view record = RecordIn(first_chunk.value);
+  return IsPack(record) ? TailPack(record).CountHeld() : 1;
 }
 
 // Where the entries for the ids from `id` on begin.
@@ -210,13 +215,23 @@ RowId TailRangeEnd(Relation table, RowId begin) {
 double EstimateTailRows(Relation table) {
   return Tree(table, TreeId::kTail).EstimateEntries([](const TreeEntry& entry) -> size_t {
     const auto stamps = LoadRecord<TailStamps>(entry.value);
-    const Outcome move = OutcomeOf(stamps.moved.xid);
-    if (entry.key.minor != 0 || !Stands(stamps.inserted) || move == Outcome::kCommitted ||
-        move == Outcome::kOwn) {
-      return 0;
-    }
-    return IsPack(RecordIn(entry.value)) ? TailPack(RecordIn(entry.value)).CountHeld() : 1;
+    if (entry.key.minor != 0 || !Stands(stamps.inserted) || HasTakenEffect(stamps.moved)) return 0;
+    return RowsIn(entry);
   });
+}
+
+TailBacklog EstimateTailBacklog(Relation table) {
+  const Tree tail(table, TreeId::kTail);
+  const auto rows_of = [](const TreeEntry& entry) -> size_t {
+    const auto stamps = LoadRecord<TailStamps>(entry.value);
+    const bool waits = HasTakenEffect(stamps.inserted) && !Stands(stamps.moved);
+    return waits && entry.key.minor == 0 ? RowsIn(entry) : 0;
+  };
+  const auto bytes_of = [](const TreeEntry& entry) {
+    const std::string_view record = RecordIn(entry.value);
+    return entry.key.minor == 0 && IsPack(record) ? TailPack(record).plain_bytes() : record.size();
+  };
+  return {tail.EstimateEntries(rows_of), tail.EstimateEntries(bytes_of)};
 }
 
 TailCursor::TailCursor(Relation table, IdRange range)

@@ -49,6 +49,12 @@ RowId TailRangeEnd(Relation table, RowId begin);
 
 double EstimateTailRows(Relation table);
 
+struct TailBacklog {
+  double rows = 0;   // that a group commit would take
+  double bytes = 0;  // of all rows, decompressed
+};
+TailBacklog EstimateTailBacklog(Relation table);
+
 // Leaves out a row of which a part has been removed meanwhile.
 class TailCursor {
  public:

@@ -24,6 +24,7 @@ class TailPack {
   explicit TailPack(std::string_view bytes);
 
   size_t rows() const { return rows_; }
+  size_t plain_bytes() const { return plain_bytes_; }
   // False once a row has been removed.
   bool Holds(size_t row) const;
   size_t CountHeld() const;

@@ -60,6 +60,9 @@ struct TableSummary {
 
 // What `snapshot` sees. Reads the whole tail. Needs only AccessShareLock.
 TableSummary Summarize(Relation table, Snapshot snapshot);
+// The same for one who asks again and again. It only estimates a long tail that is well below
+// group_commit_size, and leaves the garbage in that for after the group commit.
+TableSummary SummarizeRoughly(Relation table, Snapshot snapshot);
 
 // About when the oldest row that awaits group commit was written, if there is one.
 TimestampTz TailSince(Relation table);

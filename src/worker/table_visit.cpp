@@ -111,7 +111,7 @@ void TableVisit::Assess(Relation table) {
   const FreshSnapshot snapshot;
   const TableOptions options = OptionsOf(table);
   const TimeWindows windows(table, options);
-  summary_ = Summarize(table, snapshot.get());
+  summary_ = SummarizeRoughly(table, snapshot.get());
 
   needed_from_[Task::kGroupCommit] = GroupCommitDue(summary_, options);
   needed_from_[Task::kRetention] = ExceedsRetentionSize(table, snapshot.get(), summary_)

@@ -139,6 +139,17 @@ def test_writers_keep_the_tail_bounded_where_no_worker_comes(db):
     assert file_size(db, "t") < 12 * 2**20
 
 
+def test_a_long_tail_is_compressed_by_its_size_and_by_its_age(db):
+    """The worker only estimates a tail like this one."""
+    create(db, "group_commit_interval = '1 hour', group_commit_size = '1MB'")
+    db.execute(f"CREATE UNIQUE INDEX ON t (k); INSERT INTO t {events(1, 6000)}")
+    db.execute(f"INSERT INTO t {events(6001, 20000)}")
+    wait_for(db, "tail_rows = 0")
+    db.execute(f"INSERT INTO t {events(20001, 26000)}")
+    db.execute("ALTER TABLE t SET (group_commit_interval = '1ms')")
+    wait_for(db, "tail_rows = 0 AND rows = 26000")
+
+
 def test_a_writer_that_waits_to_grow_the_file_cancels_no_worker(db, connect):
     if value(db, "SHOW debug_assertions") == "on":
         pytest.skip("the fault point waits for a lock under the extension lock, which is asserted")

@@ -7,21 +7,40 @@
 namespace columnar {
 namespace {
 
-bool HasGarbage(Relation table) {
+bool HasGarbageOutsideTail(Relation table) {
   const auto directory = Directory::Of(table, ReadMetapage(table));
   for (const SegmentEntry& segment : directory->entries()) {
-    if (segment.removed.IsSet() || !Stands(segment.created) || segment.HasLedger()) return true;
+    if (segment.removed.IsSet() || !Stands(segment.created) || segment.HasLedger() ||
+        segment.Has(SegmentEntry::kCopiesTail)) {
+      return true;
+    }
   }
   if (ListBlobs(table).size() > directory->entries().size()) return true;
   MarkCursor marks(table, kAllRowIds);
   while (const auto mark = marks.Next()) {
     if (mark->deleted().xid != FrozenTransactionId) return true;
   }
+  return false;
+}
+
+bool HasGarbageInTail(Relation table) {
   TailCursor rows(table, kAllRowIds);
   while (const auto row = rows.Next()) {
     if (row->stamps.moved.IsSet() || !Stands(row->stamps.inserted)) return true;
   }
   return false;
+}
+
+TableSummary SummarizeSegments(const TableReader& reader) {
+  TableSummary summary;
+  for (const SegmentEntry& segment : reader.segments()) {
+    pg::CheckForInterrupts();
+    const auto deleted = reader.DeletedIn(segment);
+    summary.segments.push_back({segment, deleted ? deleted->count : 0});
+  }
+  summary.tail_since = TailSince(reader.table());
+  summary.has_garbage = HasGarbageOutsideTail(reader.table());
+  return summary;
 }
 
 }  // namespace
@@ -39,13 +58,8 @@ TimestampTz TailSince(Relation table) {
 }
 
 TableSummary Summarize(Relation table, Snapshot snapshot) {
-  TableSummary summary;
   const TableReader reader(table, snapshot, TableReader::Purpose::kUpkeep);
-  for (const SegmentEntry& segment : reader.segments()) {
-    pg::CheckForInterrupts();
-    const auto deleted = reader.DeletedIn(segment);
-    summary.segments.push_back({segment, deleted ? deleted->count : 0});
-  }
+  TableSummary summary = SummarizeSegments(reader);
   for (auto range = reader.TailRangeFrom(0); range; range = reader.TailRangeFrom(range->end)) {
     summary.tail_deleted_rows +=
         reader.VisitTail(*range, [&](const RowVersion&, std::string_view record, Stamp) {
@@ -53,8 +67,19 @@ TableSummary Summarize(Relation table, Snapshot snapshot) {
           summary.tail_bytes += record.size();
         });
   }
-  summary.tail_since = TailSince(table);
-  summary.has_garbage = HasGarbage(table);
+  summary.has_garbage = summary.has_garbage || HasGarbageInTail(table);
+  return summary;
+}
+
+TableSummary SummarizeRoughly(Relation table, Snapshot snapshot) {
+  const TailBacklog tail = EstimateTailBacklog(table);
+  if (tail.rows < kMaxTailRangeRows ||
+      2 * tail.bytes >= static_cast<double>(OptionsOf(table).group_commit_bytes)) {
+    return Summarize(table, snapshot);
+  }
+  TableSummary summary = SummarizeSegments({table, snapshot, TableReader::Purpose::kUpkeep});
+  summary.tail_rows = static_cast<uint64_t>(tail.rows);
+  summary.tail_bytes = static_cast<uint64_t>(tail.bytes);
   return summary;
 }
 
