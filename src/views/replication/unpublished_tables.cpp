@@ -87,15 +87,34 @@ struct HeapDecoder {
   }
 };
 
+// The field of the table's OID if `node` lists a publication's tables, and otherwise 0.
+int TableFieldOf(Node* node) {
+  if (!IsA(node, FuncExpr) || castNode(FuncExpr, node)->funcid != F_PG_GET_PUBLICATION_TABLES)
+    return 0;
+  return SPI_fnumber(get_expr_result_tupdesc(node, false), "relid");
+}
+
+// Since PostgreSQL 16 a subscriber calls the function in the select list of a subquery.
+int TableColumnOf(const RangeTblEntry* entry) {
+  if (entry->rtekind == RTE_FUNCTION)
+    return TableFieldOf(linitial_node(RangeTblFunction, entry->functions)->funcexpr);
+  for (auto* output : Each<TargetEntry*>(entry->subquery->targetList)) {
+    if (output->resjunk || !IsA(output->expr, FieldSelect)) continue;
+    const FieldSelect* field = castNode(FieldSelect, output->expr);
+    if (TableFieldOf(AsNode(field->arg)) == field->fieldnum) return output->resno;
+  }
+  return 0;
+}
+
 [[gnu::hot]] void FilterPublicationTables(PlannerInfo* root, RelOptInfo* rel, Index index,
                                           RangeTblEntry* entry) {
-  if (entry->rtekind != RTE_FUNCTION) return;
-  Node* call = linitial_node(RangeTblFunction, entry->functions)->funcexpr;
-  if (!IsA(call, FuncExpr) || castNode(FuncExpr, call)->funcid != F_PG_GET_PUBLICATION_TABLES ||
-      !OidIsValid(OidOf(OwnFunction::kIsPublishable))) {
-    return;
-  }
-  const Var* table = makeVar(static_cast<int>(index), 1, OIDOID, -1, InvalidOid, 0);
+  const bool may_list = entry->rtekind == RTE_FUNCTION ||
+                        (entry->rtekind == RTE_SUBQUERY && !entry->inh &&
+                         entry->subquery != nullptr && entry->subquery->hasTargetSRFs);
+  const int column = may_list ? TableColumnOf(entry) : 0;
+  if (column <= 0 || !OidIsValid(OidOf(OwnFunction::kIsPublishable))) return;
+  const Var* table =
+      makeVar(static_cast<int>(index), static_cast<AttrNumber>(column), OIDOID, -1, InvalidOid, 0);
   Expr* test = MakeCall(OidOf(OwnFunction::kIsPublishable), {table});
   rel->baserestrictinfo = lappend(rel->baserestrictinfo, make_simple_restrictinfo(root, test));
 }
