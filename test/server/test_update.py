@@ -135,7 +135,8 @@ def test_an_old_view_does_not_expire_by_another_time_than_its_tables(db):
         CREATE TABLE t (at timestamptz, born timestamp) USING columnar;
         CREATE VIEW v WITH (CONTINUOUS, retention = '1 year') AS
         SELECT born::date, at::date, count(*) FROM t GROUP BY 1, 2;
-        {AS_OF_VERSION_1}; GRANT SELECT ON t TO PUBLIC; INSERT INTO t VALUES (now(), '1980-01-01')""")
+        {AS_OF_VERSION_1}; GRANT SELECT ON t TO PUBLIC;
+        INSERT INTO t VALUES (now(), '1980-01-01')""")
     db.execute("SELECT columnar.vacuum_continuous_view('v')")
     assert value(db, "SELECT count FROM v") == 1
 

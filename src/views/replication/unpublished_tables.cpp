@@ -57,11 +57,10 @@ struct TruncateFilter {
 
   static void Call(ReorderBuffer* buffer, ReorderBufferTXN* transaction, int count,
                    Relation* tables, ReorderBufferChange* change) {
-    auto* sent = Allocate<Relation>(count);
-    const auto kept =
-        static_cast<int>(std::copy_if(tables, tables + count, sent, SendsChangesOf) - sent);
-    if (kept > 0) next(buffer, transaction, kept, sent, change);
-    pfree(static_cast<void*>(sent));
+    // The caller goes on to close them all, in any order.
+    const auto sent =
+        static_cast<int>(std::partition(tables, tables + count, SendsChangesOf) - tables);
+    if (sent > 0) next(buffer, transaction, sent, tables, change);
   }
 };
 
