@@ -48,6 +48,12 @@ void AppendDatumTo(StringInfo reading, Oid type, Datum value, bool is_null) {
   reading->len += size;
 }
 
+// The engine may stream either side of a join, and sorts neither.
+const Plan* InputOfEngineJoin(const Plan* input) {
+  while (IsA(input, Hash) || IsA(input, Sort) || IsA(input, Material)) input = input->lefttree;
+  return input;
+}
+
 void FreeReading(StringInfo reading) {
   if (reading == nullptr) return;
   pfree(reading->data);
@@ -69,7 +75,7 @@ bool MayChangeBetweenFetches(const void* expression) {
 
 bool StreamsChangeableWork(const Plan* plan) {
   check_stack_depth();
-  if (plan == nullptr || IsA(plan, Sort) || IsA(plan, Agg) || IsA(plan, Hash)) return false;
+  if (plan == nullptr || IsA(plan, Sort) || IsA(plan, Agg)) return false;
   List* work = ListOf({plan->targetlist, plan->qual});
   List* inputs = ListOf({plan->lefttree, plan->righttree});
   if (IsEngineNode(plan)) {
@@ -78,6 +84,7 @@ bool StreamsChangeableWork(const Plan* plan) {
     work = lappend(work, ListOf({engine.leaves, engine.key_conditions, engine.conditions}));
   } else if (IsA(plan, HashJoin) || IsA(plan, MergeJoin) || IsA(plan, NestLoop)) {
     work = lappend(work, reinterpret_cast<const Join*>(plan)->joinqual);
+    inputs = ListOf({InputOfEngineJoin(plan->lefttree), InputOfEngineJoin(plan->righttree)});
     if (IsA(plan, HashJoin))
       work = lappend(work, reinterpret_cast<const HashJoin*>(plan)->hashkeys);
   } else if (IsA(plan, Append)) {

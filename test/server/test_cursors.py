@@ -95,6 +95,14 @@ def test_the_nodes_above_follow_a_change(twins, query):
                   ["FETCH 2 c", TOKYO, "FETCH 99 c", "MOVE 7000 c", "FETCH 99 c"])
 
 
+@pytest.mark.parametrize("method", ["hashjoin", "mergejoin"])
+def test_what_a_join_reads_first_keeps_its_settings(twins, method):
+    twins.execute("SET enable_nestloop = off; SET enable_mergejoin = off;"
+                  f"SET enable_hashjoin = off; SET enable_{method} = on")
+    check_fetches(twins, "NO SCROLL CURSOR FOR SELECT true FROM {0} a JOIN {0} b USING (k) "
+                         "WHERE b.at::date = '2026-03-01'", ["FETCH 2 c", TOKYO, "FETCH ALL c"])
+
+
 def message(kind, body=b""):
     return kind + struct.pack("!i", len(body) + 4) + body
 
