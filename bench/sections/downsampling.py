@@ -31,7 +31,8 @@ def sizes(bench: Bench, values: str, series: int) -> list[int]:
             CREATE TABLE samples (time timestamptz, series int, value float8) USING columnar
             WITH (order_by = 'series, time');
             INSERT INTO samples SELECT timestamptz '2026-03-01Z' + step * interval '15 s', series,
-                {values} FROM generate_series(1, {series}) series, generate_series(1, {SCRAPES}) step
+                {values}
+            FROM generate_series(1, {series}) series, generate_series(1, {SCRAPES}) step
             ORDER BY 1, 2""")
         connection.execute("SELECT columnar.compact('samples')")
         connection.execute("VACUUM FULL samples")

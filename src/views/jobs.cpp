@@ -66,12 +66,8 @@ void RunMaintenanceJob(Oid relation) {
     VacuumStates(*view, activity.garbage, activity.backlog.rows == 0);
   }
   const TimestampTz now = GetCurrentTimestamp();
-  const bool has_been_idle = activity.backlog.rows == 0 && now - activity.last_job >= kIdlePause;
-  if (has_been_idle && activity.was_written && AreStatesWorthShrinking(*view) &&
-      ConditionalLockRelationOid(view->state, AccessExclusiveLock)) {
-    pg::RewriteTable(view->state);
-    CommandCounterIncrement();
-  }
+  if (activity.next_shrink != 0 && now >= activity.next_shrink)
+    NoteShrinkTried(view->state, TryToShrinkStates(*view));
   const bool is_full = activity.was_written && now - activity.last_full_job >= kFullFoldPause;
   MaintainView(*view, is_full ? Effort::kAllBuckets : Effort::kRecentBuckets);
 }

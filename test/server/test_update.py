@@ -81,8 +81,8 @@ def work(db, first):
         compact(db, table)
     db.execute("SELECT columnar.expire('logs');"
                "SELECT columnar.vacuum_continuous_view(view, true) FROM columnar.continuous_views")
-    history = "SELECT count(part_1), count(pack) > 0 FROM columnar_views.hours_states WHERE kind = 1"
-    assert rows(db, history) == [(0, True)]
+    assert rows(db, "SELECT count(part_1), count(pack) > 0 FROM columnar_views.hours_states "
+                    "WHERE kind = 1") == [(0, True)]
     assert "Continuous View" in str(rows(db, f"EXPLAIN {QUERIES[4].format('keyed')}"))
     db.execute("VACUUM ANALYZE logs, keyed")
     db.execute(f"CALL view_of('new{first}', '', 'SELECT service, max(k) FROM %s GROUP BY 1', "

@@ -1,4 +1,4 @@
-"""Settled buckets are stored as packs of compressed columns, and nothing else about a view changes."""
+"""Settled buckets are stored as packs of compressed columns, and nothing else changes."""
 
 import os
 import random
@@ -62,7 +62,7 @@ VALUES = {
     "date": "CASE g % 9 WHEN 0 THEN 'infinity' ELSE date '2001-01-01' - g END",
     "time": "time '24:00' - g % 7 * interval '1 h'", "timestamp": "'-infinity'",
     "float4": "(ARRAY['NaN', '-0', 'Infinity', '1e-40', '0.1', '3e38'])[g % 6 + 1]",
-    "float8": "(ARRAY['NaN', '-0', '-Infinity', '5e-324', '0.1', '1e308', g / 7.0 || ''])[g % 7 + 1]",
+    "float8": "(ARRAY['NaN', '-0', '-inf', '5e-324', '0.1', '1e308', g / 7.0 || ''])[g % 7 + 1]",
     "numeric": "round(g / 7.0, g % 5)",
     "numeric(60, 2)": "CASE g % 4 WHEN 0 THEN 'NaN' ELSE 10::numeric ^ (g % 50) * -g END",
     "text": "repeat('é' || g, g % 3 * g)", "char(5)": "g % 5", "bytea": "int4send(g)",
@@ -106,7 +106,8 @@ def test_every_type_comes_back_as_it_was(db, views):
 
 def test_history_in_packs_survives_a_dump_into_another_encoding(server, database, db, views):
     db.execute("""CREATE TYPE mood AS ENUM ('sad', 'glad');
-                  CREATE TABLE t (at timestamptz, name text, labels jsonb, tags text[], mood mood)""")
+                  CREATE TABLE t (at timestamptz, name text, labels jsonb, tags text[],
+                                  mood mood)""")
     view = views.create("SELECT at::date, name, labels, tags, mood, count(*) FROM t "
                         "GROUP BY 1, 2, 3, 4, 5", "populate = false")
     db.execute("""INSERT INTO t SELECT timestamptz '2020-01-01' + g * interval '1 h', 'é' || g % 3,
@@ -134,8 +135,8 @@ def test_a_view_with_a_type_that_no_pack_can_hold_keeps_its_rows(db, views):
 
 def hours(db, views, aggregate="sum(v)", options=""):
     db.execute("""CREATE TABLE t USING columnar AS
-                  SELECT timestamptz '2020-01-01' + g / 20 * interval '1 h' AS at, g % 20 AS k, g AS v
-                  FROM generate_series(0, 19999) g""")
+                  SELECT timestamptz '2020-01-01' + g / 20 * interval '1 h' AS at, g % 20 AS k,
+                         g AS v FROM generate_series(0, 19999) g""")
     return views.create(f"SELECT date_trunc('hour', at) AS hour, k, count(*), {aggregate} FROM t "
                         "GROUP BY 1, 2", options)
 

@@ -118,10 +118,26 @@ Backlog NoteJobStart(Oid relation, bool is_full) {
 
 void NoteJobEnd(Oid relation) { ChangeActivity(relation, RecordDuration); }
 
-void NoteGarbage(Oid relation, int64_t rows) {
+void NoteRepacked(Oid relation, int64_t states) {
+  // A view that is being written soon takes some of the space again, so shrinks become rarer.
+  constexpr int kMostDoublings = 10;
+  const TimestampTz now = GetCurrentTimestamp();
   ChangeActivity(relation, [&](Activity& activity) {
-    activity.garbage += rows;
-    activity.was_written |= rows > 0;
+    activity.garbage += states;
+    activity.was_written = true;
+    const int64_t pause = 5 * USECS_PER_SEC << std::min(activity.shrinks, kMostDoublings);
+    if (activity.next_shrink == 0)
+      activity.next_shrink = std::max(now, activity.last_shrink + pause);
+  });
+}
+
+void NoteShrinkTried(Oid relation, bool has_shrunk) {
+  const TimestampTz now = GetCurrentTimestamp();
+  ChangeActivity(relation, [&](Activity& activity) {
+    activity.next_shrink = has_shrunk ? 0 : now + USECS_PER_MINUTE;
+    if (!has_shrunk) return;
+    activity.last_shrink = now;
+    ++activity.shrinks;
   });
 }
 

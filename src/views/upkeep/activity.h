@@ -27,6 +27,10 @@ struct Activity {
   int64_t last_job_duration = 0;
   TimestampTz last_full_job = 0;
   int64_t garbage = 0;  // about how many rows jobs have deleted since the last vacuum
+  // When to see whether what packing has freed is worth giving back; 0 for never.
+  TimestampTz next_shrink = 0;
+  TimestampTz last_shrink = 0;
+  int shrinks = 0;
   int64_t times_chosen = 0;
 };
 
@@ -41,7 +45,8 @@ void NoteWrites(Oid relation, const Backlog& backlog);
 Backlog NoteJobStart(Oid relation, bool is_full);
 void NoteJobEnd(Oid relation);
 
-void NoteGarbage(Oid relation, int64_t rows);
+void NoteRepacked(Oid relation, int64_t states);
+void NoteShrinkTried(Oid relation, bool has_shrunk);
 void NoteVacuum(Oid relation);
 void NoteChosen(Oid relation);
 

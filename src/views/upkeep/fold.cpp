@@ -154,14 +154,15 @@ void VacuumStates(const ContinuousView& view, int64_t garbage, bool is_idle) {
   for (const Oid table : {view.state, view.marks}) VacuumTable(table, garbage, is_idle);
 }
 
-bool AreStatesWorthShrinking(const ContinuousView& view) {
-  constexpr int64_t kLeastGain = 256 << 10;
+bool TryToShrinkStates(const ContinuousView& view) {
+  // More than the first pages of a table, its TOAST table, their indexes and their maps.
+  constexpr int64_t kFixedBytes = 128 << 10;
   // Copying these keeps writers waiting for well under a second.
   constexpr int64_t kMostBytes = 64 << 20;
   constexpr int64_t kBytesAroundRow = 32;
   const int64_t size =
       DatumGetInt64(DirectFunctionCall1(pg_total_relation_size, ObjectIdGetDatum(view.state)));
-  const int64_t most = std::min((size - kLeastGain) * 2 / 3, kMostBytes);
+  const int64_t most = std::min((size - kFixedBytes) * 3 / 4, kMostBytes);
   if (most <= 0) return false;
   Relation table = table_open(view.state, AccessShareLock);
   SnapshotData unremovable = {};
@@ -173,7 +174,10 @@ bool AreStatesWorthShrinking(const ContinuousView& view) {
                     bytes += rows.Bytes() + kBytesAroundRow;
                     return bytes < most;
                   });
-  return bytes < most;
+  if (bytes >= most || !ConditionalLockRelationOid(view.state, AccessExclusiveLock)) return false;
+  pg::RewriteTable(view.state);
+  CommandCounterIncrement();
+  return true;
 }
 
 void ShrinkStates(const ContinuousView& view) {

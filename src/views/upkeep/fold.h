@@ -15,9 +15,9 @@ void FoldStates(const ContinuousView& view, TimeSpan span);
 // it in a transaction that has done nothing else.
 void VacuumStates(const ContinuousView& view, int64_t garbage, bool is_idle);
 
-// Whether the state table is small, and a good part of its files is empty, as it is after many rows
-// have been packed. Call it with an active snapshot.
-bool AreStatesWorthShrinking(const ContinuousView& view);
+// Rewrites the state table if that is quick, nobody is using it, and a good part of its files is
+// empty, as it is after many rows have been packed. Returns whether it did.
+bool TryToShrinkStates(const ContinuousView& view);
 
 // Gives the space of deleted states back, with readers and writers locked out. Fold first.
 void ShrinkStates(const ContinuousView& view);

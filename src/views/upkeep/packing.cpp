@@ -120,7 +120,7 @@ void PackStates(const ContinuousView& view, TimeSpan written, Effort effort) {
       NoteWrites(view.state, {.rows = 1, .span = span});
     }
   }
-  NoteGarbage(view.state, states);
+  if (states > 0) NoteRepacked(view.state, states);
   PopActiveSnapshot();
   MemoryContextSwitchTo(outer);
   MemoryContextDelete(memory);
