@@ -234,3 +234,16 @@ def test_a_computed_state_has_no_pack(db, views):
         view = views.create("SELECT at, max(v) FROM t GROUP BY 1", "populate = background")
         assert rows(db, f"SELECT part_2, pack FROM {states_of(db, view)} "
                         "WHERE columnar.read_states(kind, true)") == [(1, None)]
+
+
+def test_a_rewrite_ends_a_standbys_older_snapshot(new_cluster, new_standby):
+    cluster = new_cluster({"columnar.enable_compactor": "off", "autovacuum": "off"})
+    database = cluster.create_database()
+    database.psql("""CREATE TABLE t (k int);
+                     CREATE VIEW v WITH (CONTINUOUS, populate = false) AS SELECT count(*) FROM t""")
+    standby = new_standby(cluster, {"max_standby_streaming_delay": 0})
+    with pytest.raises(psycopg.OperationalError), database.on(standby).connect() as reader:
+        reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; TABLE t")
+        database.psql("INSERT INTO t VALUES (1); SELECT columnar.vacuum_continuous_view('v', true)")
+        standby.catch_up_with(cluster)
+        assert value(reader, "TABLE v") == 0

@@ -4,6 +4,7 @@
 #include "pg/fault_point.h"
 #include "pg/guard.h"
 #include "pg/nodes.h"
+#include "storage/page_edit.h"
 #include "views/aggregates/aggregate_parts.h"
 #include "views/catalog/view_catalog.h"
 #include "views/compute/compute.h"
@@ -114,6 +115,17 @@ void FoldBarriers(const ContinuousView& view) {
   writer.Close();
 }
 
+// A rewrite freezes rows, and PostgreSQL does not tell that to a standby's older snapshots.
+void RewriteStates(const ContinuousView& view) {
+  pg::RewriteTable(view.state);
+  CommandCounterIncrement();
+  Relation table = table_open(view.state, NoLock);
+  TransactionId newest_frozen = table->rd_rel->relfrozenxid;
+  TransactionIdRetreat(newest_frozen);
+  pg::Entry([&] { LogStandbyConflict(table, newest_frozen); });
+  table_close(table, NoLock);
+}
+
 void VacuumTable(Oid oid, int64_t garbage, bool is_idle) {
   // A vacuum reads the whole index, so in a large table a little garbage is left to autovacuum.
   constexpr double kLeastShare = 0.01;
@@ -175,8 +187,7 @@ bool TryToShrinkStates(const ContinuousView& view) {
                     return bytes < most;
                   });
   if (bytes >= most || !ConditionalLockRelationOid(view.state, AccessExclusiveLock)) return false;
-  pg::RewriteTable(view.state);
-  CommandCounterIncrement();
+  RewriteStates(view);
   return true;
 }
 
@@ -200,7 +211,7 @@ void ShrinkStates(const ContinuousView& view) {
   if (!can_be_recomputed) {
     // Older snapshots could not do without these states, so what they still see has to stay.
     tuplestore_end(rows);
-    return pg::RewriteTable(view.state);
+    return RewriteStates(view);
   }
   const SavedIdentity saved = Become(BOOTSTRAP_SUPERUSERID);
   TruncateStmt* truncate = makeNode(TruncateStmt);
