@@ -2,6 +2,7 @@
 
 #include "executor/engine/aggregate_calls.h"
 #include "executor/switches.h"
+#include "planner/engine/subquery_lists.h"
 #include "planner/group_estimates.h"
 #include "planner/scanned_table.h"
 
@@ -37,8 +38,12 @@ bool NeedsWorkerProcesses(PlannerInfo* root) {
   for (const Oid function : Each<Oid>(FunctionsIn(expressions))) {
     if (IsInterpreted(function)) return true;
   }
-  return AnyNode(expressions,
-                 [](Node* node) { return IsA(node, SubPlan) || IsA(node, AlternativeSubPlan); });
+  const bool lists_subqueries = root->parse->commandType == CMD_SELECT && root->rowMarks == NIL;
+  return AnyNode(root->processed_tlist, [](Node* node) { return IsA(node, SubPlan); }) ||
+         AnyNode(expressions, [&](Node* node) {
+           return IsA(node, AlternativeSubPlan) ||
+                  (IsA(node, SubPlan) && !(lists_subqueries && IsListableSubquery(node)));
+         });
 }
 
 void DiscountGrouping(PlannerInfo* root, RelOptInfo* input, RelOptInfo* output) {

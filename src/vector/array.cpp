@@ -98,6 +98,12 @@ void AppendArray(const ElementType& type, const Column& values, std::span<const 
   auto* bitmap = reinterpret_cast<uint8_t*>(array + bitmap_start);
   char* next = array + data_offset - kVarlenaHeaderBytes;
   for (size_t place = 0; place < rows.size(); ++place) {
+    // The rows of a sorted list lie all over the column.
+    constexpr size_t kAhead = 8;
+    if (IsBytes(values.kind) && place + 2 * kAhead < rows.size()) {
+      __builtin_prefetch(&values.offsets[values.EntryOf(rows[place + 2 * kAhead])]);
+      __builtin_prefetch(values.BytesAt(rows[place + kAhead]).data());
+    }
     if (values.IsNull(rows[place])) continue;
     if (has_nulls) bitmap[place / 8] |= 1 << place % 8;
     StoreElement(type, values, rows[place], next);

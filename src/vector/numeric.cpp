@@ -6,80 +6,50 @@
 #include "base/error.h"
 
 namespace columnar {
+
+using namespace numeric_format;
+
 namespace {
 
-constexpr uint16_t kNumericFormMask = 0xC000;
-constexpr uint16_t kLongNegative = 0x4000;
-constexpr uint16_t kLongScaleMask = 0x3FFF;
-constexpr uint16_t kShortForm = 0x8000;
-constexpr uint16_t kShortNegative = 0x2000;
-constexpr int kShortScaleShift = 7;
-constexpr int kShortScaleMask = 0x3F;
-constexpr int kShortWeightMask = 0x7F;  // two's complement
-constexpr uint16_t kNaNHeader = 0xC000;
-constexpr uint16_t kInfinityHeader = 0xD000;
-constexpr uint16_t kMinusInfinityHeader = 0xF000;
+uint16_t ShortHeader(bool is_negative, int weight, int scale) {
+  return kShortForm | (is_negative ? kShortNegative : 0) | scale << kShortScaleShift |
+         (weight & kShortWeightMask);
+}
 
-constexpr auto kPowersOfTen = [] {
-  std::array<__int128, 39> powers{1};
-  for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
-  return powers;
-}();
+// Most values fit a word, and PostgreSQL's short form.
+bool AppendShortDecimal(bool is_negative, uint64_t magnitude, int scale, Column& out) {
+  if (scale > kShortScaleMask ||
+      __builtin_mul_overflow(magnitude, static_cast<uint64_t>(kPowersOfTen[-scale & 3]),
+                             &magnitude))
+    return false;
+  int weight = magnitude == 0 ? 0 : -(scale + 3) / 4 - 1;
+  for (; magnitude != 0 && magnitude % kNumericBase == 0; magnitude /= kNumericBase) ++weight;
+  unsigned __int128 words = 0;
+  size_t size = sizeof(uint16_t);
+  for (; magnitude != 0; magnitude /= kNumericBase, ++weight, size += sizeof(uint16_t))
+    words = words << 16 | magnitude % kNumericBase;
+  const uint64_t low = static_cast<uint64_t>(words) << 16 | ShortHeader(is_negative, weight, scale);
+  const auto high = static_cast<uint64_t>(words >> 48);
+  out.AppendBytes({});
+  const size_t known = out.bytes.size();
+  out.bytes.resize(known + sizeof words);
+  std::memcpy(&out.bytes[known], &low, sizeof low);
+  std::memcpy(&out.bytes[known + sizeof low], &high, sizeof high);
+  out.bytes.resize(known + size);
+  out.offsets.back() = known + size;
+  return true;
+}
 
 }  // namespace
 
-NumericView::NumericView(std::string_view bytes) {
-  CheckIntact(bytes.size() >= sizeof(uint16_t), "A numeric has no header.");
-  const auto header = LoadUnaligned<uint16_t>(bytes.data());
-  if ((header & kNumericFormMask) == kShortForm) {
-    is_negative = (header & kShortNegative) != 0;
-    scale = header >> kShortScaleShift & kShortScaleMask;
-    weight = (header & (kShortWeightMask >> 1)) - (header & ((kShortWeightMask >> 1) + 1));
-    digit_bytes = bytes.substr(sizeof header);
-  } else if ((header & kNumericFormMask) == kNumericFormMask) {
-    type = header == kInfinityHeader        ? Class::kInfinity
-           : header == kMinusInfinityHeader ? Class::kMinusInfinity
-                                            : Class::kNaN;
-  } else {
-    CheckIntact(bytes.size() >= 2 * sizeof header, "A numeric has no weight.");
-    is_negative = (header & kLongNegative) != 0;
-    scale = header & kLongScaleMask;
-    weight = LoadUnaligned<int16_t>(bytes.data() + sizeof header);
-    digit_bytes = bytes.substr(2 * sizeof header);
-  }
-}
-
-__int128 PowerOfTen(int exponent) { return kPowersOfTen[exponent]; }
-
-std::optional<Decimal> ToDecimal(const NumericView& number) {
-  if (number.type != NumericView::Class::kFinite || number.scale > Decimal::kMaxDigits ||
-      (number.weight + 1) * 4 + number.scale > Decimal::kMaxDigits) {
-    return std::nullopt;
-  }
-  const int digits = number.digits();
-  if (digits == 0) return Decimal{0, number.scale};
-  // The last digit may have zeros past the scale.
-  const int shift = number.scale + 4 * (number.weight + 1 - digits);
-  if (shift <= -4) return std::nullopt;
-  __int128 value = 0;
-  for (int place = 0; place + 1 < digits; ++place)
-    value = value * kNumericBase + number.digit(place);
-  const int last = number.digit(digits - 1);
-  if (shift >= 0) {
-    value = (value * kNumericBase + last) * kPowersOfTen[shift];
-  } else {
-    value = value * kPowersOfTen[4 + shift] + last / static_cast<int>(kPowersOfTen[-shift]);
-  }
-  return Decimal{number.is_negative ? -value : value, number.scale};
-}
-
-void AppendDecimal(Decimal number, Column& out) {
-  COLUMNAR_ASSERT(number.scale >= 0);
+void AppendDecimal(__int128 value, int scale, Column& out) {
+  COLUMNAR_ASSERT(scale >= 0);
   std::array<uint16_t, 12> digits;
   size_t first = digits.size();
-  auto wide = static_cast<unsigned __int128>(number.value);
-  if (number.value < 0) wide = -wide;
-  if (const int odd = number.scale % 4; odd != 0) {
+  auto wide = static_cast<unsigned __int128>(value);
+  if (value < 0) wide = -wide;
+  if (wide >> 64 == 0 && AppendShortDecimal(value < 0, wide, scale, out)) return;
+  if (const int odd = scale % 4; odd != 0) {
     const auto unit = static_cast<uint64_t>(kPowersOfTen[odd]);
     const unsigned __int128 rest =
         wide >> 64 == 0 ? static_cast<uint64_t>(wide) / unit : wide / unit;
@@ -90,8 +60,8 @@ void AppendDecimal(Decimal number, Column& out) {
   for (auto narrow = static_cast<uint64_t>(wide); narrow != 0; narrow /= kNumericBase) {
     digits[--first] = narrow % kNumericBase;
   }
-  const int weight = static_cast<int>(digits.size() - first) - (number.scale + 3) / 4 - 1;
-  AppendNumeric(number.value < 0, weight, number.scale, std::span(digits).subspan(first), out);
+  const int weight = static_cast<int>(digits.size() - first) - (scale + 3) / 4 - 1;
+  AppendNumeric(value < 0, weight, scale, std::span(digits).subspan(first), out);
 }
 
 void AppendSpecialNumeric(NumericView::Class type, Column& out) {
@@ -117,10 +87,7 @@ void AppendNumeric(bool is_negative, int weight, int scale, std::span<const uint
       static_cast<uint16_t>(weight)};
   const bool is_short = scale <= kShortScaleMask && weight <= kShortWeightMask / 2 &&
                         weight >= ~(kShortWeightMask / 2);
-  if (is_short) {
-    header[0] = kShortForm | (is_negative ? kShortNegative : 0) | scale << kShortScaleShift |
-                (weight & kShortWeightMask);
-  }
+  if (is_short) header[0] = ShortHeader(is_negative, weight, scale);
   out.AppendBytes({reinterpret_cast<const char*>(header.data()), is_short ? 2U : 4U});
   out.bytes.append(reinterpret_cast<const char*>(digits.data()), digits.size_bytes());
   out.offsets.back() = out.bytes.size();

@@ -1,6 +1,7 @@
 #include "vector/selection.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "vector/simd.h"
@@ -28,7 +29,7 @@ void SelectBits(const uint64_t* words, uint32_t first_bit, uint32_t count, Selec
     uint64_t bits = (words[(first_bit + row) / 64] >> skipped) & (~uint64_t{0} >> (64 - width));
     // Writing two rows whether they are there or not spares sparse words a mispredicted branch.
     for (int i = 0; i < 2; ++i) {
-      *out = row + std::countr_zero(bits);
+      *out = row + std::countr_zero(bits | uint64_t{1} << 63);
       out += bits != 0 ? 1 : 0;
       bits &= bits - 1;
     }
@@ -70,12 +71,11 @@ void RemoveRows(Rows removed, Selection& rows) {
     rows.clear();
     return;
   }
-  size_t next = 0;
-  KeepRows(rows, [&](uint16_t row) {
-    const bool is_removed = next < removed.size() && removed[next] == row;
-    next += is_removed ? 1 : 0;
-    return !is_removed;
-  });
+  // Walking both lists would make each step wait for the one before.
+  std::array<bool, kMaxBatchRows> is_removed;
+  std::fill_n(&is_removed[rows[0]], SpanOf(rows), false);
+  for (const uint16_t row : removed) is_removed[row] = true;
+  KeepRows(rows, [&](uint16_t row) { return !is_removed[row]; });
 }
 
 }  // namespace columnar

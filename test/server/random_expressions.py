@@ -91,7 +91,7 @@ FORMS = {
         "round({numeric})", "trunc({numeric}, -1)", "abs({numeric})", "{wide}::numeric",
         "({int} / 8.0)", "round({real}::numeric, 2)", "extract({field} from {time})",
         "extract({field} from {local})", "floor(extract(epoch from {time})/3600)*3600",
-        "extract(epoch from {span})"],
+        "extract(epoch from {span})", "({int} * 0.5 - extract(epoch from {span}) / 60)"],
     "text": [
         "lower({text})", "upper({text})", "left({text}, {count})", "right({text}, {count})",
         "substring({text} from {count} for 5)", "substr({text}, {count})", "btrim({text})",
@@ -102,6 +102,7 @@ FORMS = {
         "regexp_replace({text}, {regex}, {replacement}, {flags})", "regexp_substr({text}, {regex})",
         "regexp_replace({line}, {regex}, {replacement}, {flags})", "coalesce({text}, {text})",
         "nullif({text}, '')", "CASE WHEN {bool} THEN {text} ELSE 'off' END", "{wide}::text",
+        "to_char({time}, 'Dy HH24')", "to_char({local}, 'MM-DD')",
         "{padded}::text", "{uuid}::text", "({doc}->>{key})", "({doc}->>{key})", "({doc}->>0)",
         "({doc}#>>'{net,peer}')", "({doc}->'net'->>'peer')", "({doc}#>>'{mixed,0}')"],
     "icu": ["lower({icu})", "upper({icu})", "({icu} || 'x')"],

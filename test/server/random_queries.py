@@ -147,8 +147,9 @@ class RandomQueries:
             source = self.nested(select)
         else:
             source = self.pick(*[self.join] * 8, *[self.semi_join] * 4, self.first_of_each,
-                               self.first_of_each, self.object_keys, self.lateral, self.lateral,
-                               self.correlated, *[self.set_operation] * 2)(depth - 1)
+                               self.first_of_each, self.object_keys, self.elements,
+                               self.listed_subquery, self.listed_subquery, self.lateral,
+                               self.lateral, self.correlated, *[self.set_operation] * 2)(depth - 1)
         return self.at_most(source, most_rows) if most_rows else source
 
     def table(self, most_rows=None, name="<table>"):
@@ -289,6 +290,33 @@ class RandomQueries:
         return Source(f"({objects.sql} CROSS JOIN jsonb_object_keys({argument}) {name.sql})",
                       [name, *self.random.sample(objects.columns, 2)], [*objects.unique_key, name],
                       5 * table.most_rows)
+
+    def elements(self, _depth):
+        """Of arrays whose elements differ, so that they tell the rows apart."""
+        table = self.table(self.pick(3000, FEW_ROWS))
+        alias, name = table.columns[0].sql.partition(".")[0], f"e{next(self._numbers)}"
+        call, kind = self.pick(
+            ("unnest(ARRAY[[{0}.small, 100], [101, 102]]::int2[])", "int"),
+            ("unnest(CASE WHEN {0}.flag THEN ARRAY[{0}.real4, 99] END)", "real"),
+            ("unnest(ARRAY[{0}.took, '9 years'])", "span"),
+            ("unnest(string_to_array({0}.line, ' '))", "text"),
+            ("string_to_table({0}.level, 'N')", "text"))
+        self.shapes.add("elements")
+        element = Value(name, kind)
+        return Source(f"({table.sql} CROSS JOIN {call.format(alias)} {name})",
+                      [element, *self.random.sample(table.columns, 2)],
+                      [*table.unique_key, element], 5 * table.most_rows)
+
+    def listed_subquery(self, depth):
+        """An IN that cannot become a join."""
+        left, right = self.table(3000), self.other_side(depth, FEW_ROWS)
+        self.shapes.add("NOT IN")
+        conditions = [
+            f"({ours.sql} {self.pick('IN', 'NOT IN')} (SELECT {theirs.sql} FROM {right.sql} "
+            f"WHERE {self.pick('true', f'{theirs.sql} IS NOT NULL')}) "
+            f"OR {self.over(left.columns).lenient_condition()})"
+            for ours, theirs in self.equal_keys(left, right)]
+        return self.nested(self.project(left, *conditions))
 
     def rescanned(self, draw):
         """A few rows, and a subquery that depends on them."""

@@ -176,6 +176,20 @@ def test_first_rows_of_each_partition_are_found_without_sorting_the_rest(spans):
     assert rows(spans, query.format("spans")) == rows(spans, query.format("plain"))
 
 
+@pytest.mark.parametrize("subquery", ["SELECT took FROM {}", "SELECT nullif(took, 7) FROM plain",
+                                      "SELECT id FROM plain WHERE id < 0"])
+def test_a_subquery_that_cannot_be_joined_is_tested_on_batches(spans, subquery):
+    apply_settings(spans, PARALLEL | {"work_mem": "64MB"})
+    query = f"SELECT count(*) FROM {{0}} WHERE id NOT IN ({subquery.replace('{}', '{0}')})"
+    assert "Row by Row" not in str(rows(spans, f"EXPLAIN VERBOSE {query.format('spans')}"))
+    expected = value(spans, query.format("plain"))
+    assert value(spans, query.format("spans")) == expected
+    # The heap table's scan goes on asking the same subquery.
+    apply_settings(spans, {"work_mem": "64MB", "max_parallel_workers_per_gather": "0"})
+    both = query.replace("{0}", "(TABLE plain UNION ALL TABLE spans) s", 1).format("spans")
+    assert value(spans, both) == 2 * expected
+
+
 def test_extremes_of_a_table_read_no_column(spans):
     query = "SELECT min(id), max(took), count(*) FROM {}"
     (scan,) = scans_of(spans, query.format("spans"))

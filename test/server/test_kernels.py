@@ -79,6 +79,12 @@ def test_numbers(db, seed):
             "width_bucket(n, m, 50, k)",
             "width_bucket(n, -10.5, 1000, 37)", "floor(ln(abs(i::int8) + 1) * 2)", "(j->'k')::bool",
             "concat(s, '-', n, t, NULL)", "t || b", "j->>'k'", "ji->'k'", "js->'k'",
+            "s << k", "i >> k", "b << i % 70", "b # c", "s >> 17", "i / 1000.0 > n",
+            "n * 2 = m + b", "(n * m - i)::float8",
+            "n / m + b", "n / 0 + b", "n::numeric(3) * i", "abs(n - m) / 3 / b",
+            "(b % 7.5 * 100)::int2", "ceil(-n / 1e-20) * m", "n * m * n < 1e-30",
+            "f IN (0, 1, 2, 3, 4, 5, 6, 7, 8, 2.5, 'NaN')",
+            "k NOT IN (-6, -4, 0, 1, 1, 2, 3, 5, 7, 8)",
             "greatest(f, 0, '-0')", "least(n, 0.0, 0)", "coalesce(nullif(k, 0), 9) * 2"]:
         check(db, expression)
 
@@ -124,6 +130,8 @@ def test_text(encoded, seed):
             "substr($, k, 3)", "substr($, i, 2147483647)", "left($, k)", "right($, k)",
             "left($, i)",
             "right($, i)", "trim($)", "ltrim($)", "rtrim($)", "btrim($, u)", "ltrim($, 'ab')",
+            "string_to_array($, ',')", "string_to_array($, 'ab')", "string_to_array($, '')",
+            "string_to_array($, NULL)",
             "rtrim($, v)", "$ || u || '.'", "split_part($, ',', 2)", "split_part($, u, -2)"]))
         check(db, f"substr({text}, 2, k)", f"split_part({text}, v, k)")
     check(db, "p::text", "p = q", "p <> 'a'", 'p < q COLLATE "C"', "e = u", "e <> 'a'", "e < u",
@@ -176,6 +184,9 @@ def test_times(db, zone, seed):
     for source in "zl":
         check(db, *(f"extract({field} from {source})" for field in FIELDS),
               *(f"date_part('{field.upper()}', {source})" for field in FIELDS))
+        check(db, *(f"to_char({source}, '{form}')" for form in [
+            "YYYY-MM-DD", "Dy IW J OF", "hh12 a.m.", "HH24:MI", "SSSS", "SS.MS TZ", ""]),
+            f"extract(epoch from {source}) * 1000 - i")
     for left, right in ["zl", "zd", "dl", "lz", "vw", ("d", "timestamptz '2025-03-30 02:30Z'")]:
         check(db, *(f"{left} {operator} {right}" for operator in COMPARISONS))
     for expression in [
@@ -194,6 +205,7 @@ def test_times(db, zone, seed):
             "l + v", "l - v", "d + v", "d - v", "d + i", "d - i", "d - e", "z - y",
             "v + w", "v - w",
             "v * f", "i * v", "to_timestamp(f)", "d::timestamp", "l::time", "extract(hour from d)",
+            "extract(epoch from v) / 60", "extract(epoch from z) - extract(epoch from y) > 9",
             "extract(epoch from z - y)", "extract(dow from v)", "date_part('nonsense', z)"]:
         check(db, expression)
 

@@ -21,7 +21,7 @@ struct IntegerRecords {
   static bool Precedes(View left, View right) { return left < right; }
   static char* Put(View record, bool is_wanted, char* out) {
     std::memcpy(out, &record, sizeof record);
-    return out + (is_wanted ? sizeof record : 0);
+    return out + size_t{is_wanted} * sizeof record;
   }
 };
 
@@ -80,16 +80,11 @@ class RankSelection {
     sample = {};
 
     PieceStore store(space_);
-    uint64_t below = 0;
-    uint64_t up_to_low = 0;
-    uint64_t up_to_high = 0;
-    ValueList part = Keep(list, store, [&](View record) {
-      const bool is_above_low = records_.Precedes(low, record);
-      below += records_.Precedes(record, low) ? 1 : 0;
-      up_to_low += is_above_low ? 0 : 1;
-      up_to_high += records_.Precedes(high, record) ? 0 : 1;
-      return is_above_low & records_.Precedes(record, high);
-    });
+    Between between = {records_, low, high};
+    ValueList part = Keep(list, store, between);
+    const uint64_t below = between.below;
+    const uint64_t up_to_low = between.up_to_low;
+    const uint64_t up_to_high = between.up_to_high;
     if (rank < below) {
       part = Keep(list, store, [&](View record) { return records_.Precedes(record, low); });
     } else if (rank >= up_to_high) {
@@ -105,6 +100,24 @@ class RankSelection {
   }
 
  private:
+  // Passes the records between two, and counts those on each side of each.
+  struct Between {
+    Records records;
+    View low;
+    View high;
+    uint64_t below = 0;
+    uint64_t up_to_low = 0;
+    uint64_t up_to_high = 0;
+
+    bool operator()(View record) {
+      const bool is_above_low = records.Precedes(low, record);
+      below += uint64_t{records.Precedes(record, low)};
+      up_to_low += uint64_t{!is_above_low};
+      up_to_high += uint64_t{!records.Precedes(high, record)};
+      return is_above_low & records.Precedes(record, high);
+    }
+  };
+
   std::vector<Record> Sample(const ValueList& list, size_t stride) const {
     std::vector<Record> sample;
     size_t first = 0;
@@ -134,11 +147,14 @@ class RankSelection {
     list.ForEachPiece([&](std::string_view piece) {
       char* out = ByteWriter(kept.open).Extend(piece.size());
       uint64_t count = 0;
+      // No write to `out` can reach a copy, so its counts stay in registers.
+      auto own = test;
       Records::ForEach(piece, 0, 1, [&](View record) {
-        const bool is_wanted = test(record);
+        const bool is_wanted = own(record);
         out = Records::Put(record, is_wanted, out);
-        count += is_wanted ? 1 : 0;
+        count += uint64_t{is_wanted};
       });
+      if constexpr (std::is_same_v<decltype(own), Between>) test = own;
       kept.open.resize(out - kept.open.data());
       kept.count += count;
       kept.SealIfFull(store);

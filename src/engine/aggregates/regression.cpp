@@ -17,28 +17,33 @@ struct PairMoments {
   double yy = 0;
   double xy = 0;
 
-  void AddRow(KeyColumns arguments, uint32_t row) {
+  void AddRun(KeyColumns arguments, Rows rows) {
+    PairMoments own = *this;
+    for (const uint16_t row : rows) own.AddRow(arguments, row);
+    *this = own;
+  }
+
+  [[gnu::always_inline]] void AddRow(KeyColumns arguments, uint32_t row) {
     if (arguments[0]->IsNull(row) || arguments[1]->IsNull(row)) return;
     const double y = arguments[0]->FloatAt(row);
     const double x = arguments[1]->FloatAt(row);
-    const PairMoments before = *this;
-    count += 1;
-    sum_x += x;
-    sum_y += y;
-    if (before.count == 0) {
+    const double earlier = std::exchange(count, count + 1);
+    const double earlier_x = std::exchange(sum_x, sum_x + x);
+    const double earlier_y = std::exchange(sum_y, sum_y + y);
+    if (earlier == 0) {
       if (!std::isfinite(x)) xx = xy = NAN;
       if (!std::isfinite(y)) yy = xy = NAN;
       return;
     }
     const double deviation_x = x * count - sum_x;
     const double deviation_y = y * count - sum_y;
-    const double scale = 1 / (count * before.count);
+    const double scale = 1 / (count * earlier);
     xx += deviation_x * deviation_x * scale;
     yy += deviation_y * deviation_y * scale;
     xy += deviation_x * deviation_y * scale;
     if (!std::isfinite(sum_x + sum_y + xx + yy + xy)) [[unlikely]] {
-      SettleInfinities(!std::isinf(before.sum_x) && !std::isinf(x),
-                       !std::isinf(before.sum_y) && !std::isinf(y));
+      SettleInfinities(!std::isinf(earlier_x) && !std::isinf(x),
+                       !std::isinf(earlier_y) && !std::isinf(y));
     }
   }
 
@@ -60,13 +65,15 @@ struct PairMoments {
   }
 
   // An infinity that came of finite values is an overflow.
-  void SettleInfinities(bool was_x_finite, bool was_y_finite) {
+  [[gnu::always_inline]] void SettleInfinities(bool was_x_finite, bool was_y_finite) {
     if ((was_x_finite && (std::isinf(sum_x) || std::isinf(xx))) ||
         (was_y_finite && (std::isinf(sum_y) || std::isinf(yy))) ||
         (was_x_finite && was_y_finite && std::isinf(xy))) {
       ThrowSumOverflow();
     }
-    for (double* products : {&xx, &yy, &xy}) *products = std::isinf(*products) ? NAN : *products;
+    if (std::isinf(xx)) xx = NAN;
+    if (std::isinf(yy)) yy = NAN;
+    if (std::isinf(xy)) xy = NAN;
   }
 
   void Finish(unsigned result, Column& out) const {

@@ -4,6 +4,7 @@
 #include "executor/expression_shapes.h"
 #include "functions/calendar.h"
 #include "pg/memory.h"
+#include "pg/nodes.h"
 #include "vector/kernels/decimal_math.h"
 
 namespace columnar {
@@ -53,6 +54,13 @@ class BucketStarts final : public BucketSteps {
 };
 
 }  // namespace
+
+bool RecognizeTruncation(const char* unit, Expr* moment, Bucket* bucket) {
+  const Oid truncation = TypeOf(moment) == TIMESTAMPTZOID ? F_DATE_TRUNC_TEXT_TIMESTAMPTZ
+                                                          : F_DATE_TRUNC_TEXT_TIMESTAMP;
+  Expr* name = MakeValue(TEXTOID, CStringGetTextDatum(unit));
+  return RecognizeBucket(MakeCall(truncation, {name, moment}), bucket) && bucket->source == moment;
+}
 
 BucketSteps::BucketSteps(const Bucket& bucket) : mapper_(bucket) {}
 

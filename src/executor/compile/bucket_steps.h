@@ -7,6 +7,9 @@
 
 namespace columnar {
 
+// As RecognizeBucket, for date_trunc of a timestamp with or without a zone. Jumps.
+bool RecognizeTruncation(const char* unit, Expr* moment, Bucket* bucket);
+
 // A function that is constant over each run of a bucket.
 class BucketSteps : public StepFunction {
  public:

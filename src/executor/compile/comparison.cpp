@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "executor/compile/calls.h"
+#include "executor/compile/decimal_formulas.h"
 #include "executor/compile/kernels.h"
 #include "executor/compile/time_zones.h"
 #include "executor/expression_shapes.h"
@@ -82,6 +83,11 @@ struct ComparisonOperator {
   bool NeedsFunction() const {
     return FamilyOf(left_type) >= TypeFamily::kNumeric || left_type == NAMEOID ||
            right_type == NAMEOID;
+  }
+  // With ANY, or else with ALL.
+  bool ServesLists(bool is_any) const {
+    return !MixesMoments() && !NeedsFunction() &&
+           comparison == (is_any ? Comparison::kEqual : Comparison::kNotEqual);
   }
 };
 
@@ -187,6 +193,10 @@ PredicatePtr CompileOperator(Compiler& compiler, OpExpr* call) {
     return AsPredicate(
         CompileCall(compiler, &call->xpr, call->args, ComparisonFunction(as_written)));
   };
+  if (test->left_type == NUMERICOID) {
+    if (ExpressionPtr formula = CompileDecimalComparison(compiler, call, test->comparison))
+      return AsPredicate(std::move(formula));
+  }
   if (test->NeedsFunction()) return by_function();
   Expr* left = ExprAt(call->args, 0);
   Expr* right = ExprAt(call->args, 1);
@@ -209,10 +219,7 @@ PredicatePtr CompileInList(Compiler& compiler, const ScalarArrayOpExpr* call) {
   const auto test = pg::Call([&] {
     return DependsOnRow(array) ? std::nullopt : RecognizeOperator(call->opno, call->inputcollid);
   });
-  if (!test || test->MixesMoments() || test->NeedsFunction() ||
-      test->comparison != (call->useOr ? Comparison::kEqual : Comparison::kNotEqual)) {
-    return nullptr;
-  }
+  if (!test || !test->ServesLists(call->useOr)) return nullptr;
   const NullableDatum elements = compiler.Evaluate(array);
   if (elements.isnull) return MakeConstantPredicate(std::nullopt);
   const ColumnType type = ColumnTypeOf(test->right_type);
@@ -231,6 +238,11 @@ PredicatePtr CompileInList(Compiler& compiler, const ScalarArrayOpExpr* call) {
 }
 
 }  // namespace
+
+bool HasKernelForLists(Oid equality, Oid collation) {
+  const std::optional<ComparisonOperator> test = RecognizeOperator(equality, collation);
+  return test && test->ServesLists(true);
+}
 
 PredicatePtr CompileComparison(Compiler& compiler, Expr* expression) {
   if (IsA(expression, OpExpr)) return CompileOperator(compiler, castNode(OpExpr, expression));

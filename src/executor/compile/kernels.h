@@ -12,6 +12,7 @@ namespace columnar {
 ExpressionPtr CompileBucket(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileCaseChange(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileChoice(Compiler& compiler, Expr* expression);
+ExpressionPtr CompileDecimalFormula(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileJsonValue(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileLogText(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileNumberFunction(Compiler& compiler, Expr* expression);
@@ -20,6 +21,7 @@ ExpressionPtr CompileRememberedNumber(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileTextCast(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileTextFunction(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileTimeField(Compiler& compiler, Expr* expression);
+ExpressionPtr CompileTimeFormat(Compiler& compiler, Expr* expression);
 ExpressionPtr CompileTimeFunction(Compiler& compiler, Expr* expression);
 
 PredicatePtr CompileComparison(Compiler& compiler, Expr* expression);
@@ -29,11 +31,15 @@ PredicatePtr CompileLike(Compiler& compiler, Expr* expression);
 PredicatePtr CompileMatch(Compiler& compiler, Expr* expression);
 PredicatePtr CompileRegexTest(Compiler& compiler, Expr* expression);
 
+// Whether CompileComparison takes `x operator ANY (list)`. Jumps.
+bool HasKernelForLists(Oid equality, Oid collation);
+
 // They are tried in this order.
 inline constexpr std::array kValueCompilers = {
     CompileBucket,         CompileRememberedNumber, CompileChoice,       CompileJsonValue,
-    CompileNumberFunction, CompileTextCast,         CompileTextFunction, CompileCaseChange,
-    CompileRegexFunction,  CompileTimeFunction,     CompileTimeField,    CompileLogText};
+    CompileDecimalFormula, CompileNumberFunction,   CompileTextCast,     CompileTextFunction,
+    CompileCaseChange,     CompileRegexFunction,    CompileTimeFunction, CompileTimeField,
+    CompileTimeFormat,     CompileLogText};
 inline constexpr std::array kConditionCompilers = {CompileLike,          CompileComparison,
                                                    CompileDistinctTest,  CompileRegexTest,
                                                    CompileJsonCondition, CompileMatch};

@@ -47,35 +47,13 @@ constexpr FunctionKernel kNumberKernels[] = {
     {F_DPOW, MakeRowFunction<float_math::Power>},
     {F_WIDTH_BUCKET_FLOAT8_FLOAT8_FLOAT8_INT4, MakeRowFunction<float_math::WidthBucket>},
 
-    {F_NUMERIC_ADD, MakeRowFunction<decimal_math::Add>},
-    {F_NUMERIC_SUB, MakeRowFunction<decimal_math::Subtract>},
-    {F_NUMERIC_MUL, MakeRowFunction<decimal_math::Multiply>},
-    {F_NUMERIC_DIV, MakeRowFunction<decimal_math::Divide>},
-    {F_NUMERIC_MOD, MakeRowFunction<decimal_math::Remainder>},
-    {F_MOD_NUMERIC_NUMERIC, MakeRowFunction<decimal_math::Remainder>},
-    {F_NUMERIC_UMINUS, MakeRowFunction<decimal_math::Negate>},
-    {F_ABS_NUMERIC, MakeRowFunction<decimal_math::Absolute>},
-    {F_SIGN_NUMERIC, MakeRowFunction<decimal_math::Sign>},
-    {F_ROUND_NUMERIC, MakeRowFunction<decimal_math::Round>},
-    {F_ROUND_NUMERIC_INT4, MakeRowFunction<decimal_math::RoundTo>},
-    {F_TRUNC_NUMERIC, MakeRowFunction<decimal_math::Truncate>},
-    {F_TRUNC_NUMERIC_INT4, MakeRowFunction<decimal_math::TruncateTo>},
-    {F_FLOOR_NUMERIC, MakeRowFunction<decimal_math::Floor>},
-    {F_CEIL_NUMERIC, MakeRowFunction<decimal_math::Ceiling>},
-    {F_CEILING_NUMERIC, MakeRowFunction<decimal_math::Ceiling>},
     {F_WIDTH_BUCKET_NUMERIC_NUMERIC_NUMERIC_INT4, MakeRowFunction<decimal_math::WidthBucket>},
 
-    {F_NUMERIC_NUMERIC_INT4, MakeRowFunction<decimal_math::Constrain>},
     {F_NUMERIC_INT2, MakeRowFunction<decimal_math::FromInteger>},
     {F_NUMERIC_INT4, MakeRowFunction<decimal_math::FromInteger>},
     {F_NUMERIC_INT8, MakeRowFunction<decimal_math::FromInteger>},
     {F_NUMERIC_FLOAT4, MakeRowFunction<number_text::FloatToDecimal<float>>},
     {F_NUMERIC_FLOAT8, MakeRowFunction<number_text::FloatToDecimal<double>>},
-    {F_INT2_NUMERIC, MakeRowFunction<decimal_math::ToInteger<int16_t>>},
-    {F_INT4_NUMERIC, MakeRowFunction<decimal_math::ToInteger<int32_t>>},
-    {F_INT8_NUMERIC, MakeRowFunction<decimal_math::ToInteger<int64_t>>},
-    {F_FLOAT4_NUMERIC, MakeRowFunction<number_text::DecimalToFloat<float>>},
-    {F_FLOAT8_NUMERIC, MakeRowFunction<number_text::DecimalToFloat<double>>},
 };
 
 // From the narrowest to the widest.
@@ -105,6 +83,11 @@ FunctionPtr MachineKernel(std::string_view name, int operands, MachineNumber fir
   if (name == "/") return MakeRowFunction<Divide<T>>();
   if (name == "%") return MakeRowFunction<Remainder>();
   if (name == "&") return MakeRowFunction<BitwiseAnd>();
+  if (name == "#") return MakeRowFunction<BitwiseXor>();
+  if constexpr (std::is_integral_v<T>) {
+    if (name == "<<") return MakeRowFunction<ShiftedLeft<T>>();
+    if (name == ">>") return MakeRowFunction<ShiftedRight<T>>();
+  }
   return name == "|" ? MakeRowFunction<BitwiseOr>() : nullptr;
 }
 

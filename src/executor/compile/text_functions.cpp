@@ -7,6 +7,7 @@
 #include "pg/nodes.h"
 #include "vector/kernels/leaves.h"
 #include "vector/kernels/row_function.h"
+#include "vector/kernels/text_arrays.h"
 
 namespace columnar {
 namespace {
@@ -108,6 +109,11 @@ ExpressionPtr CompileTextFunction(Compiler& compiler, Expr* expression) {
   if (!DatabaseTextEncoding()) return nullptr;
   if (ExpressionPtr kernel = CompileByTable(compiler, expression, kCharacterKernels)) return kernel;
   if (!ComparesBytes(call.collation)) return nullptr;
+  // A separator that is NULL would not make the result so.
+  if (call.function == F_STRING_TO_ARRAY_TEXT_TEXT && compiler.KnownValue(call.argument(1))) {
+    return CompileCall(compiler, expression, call.arguments,
+                       MakeRowFunction(SplitToArray(ElementTypeOf(TEXTOID))));
+  }
   ExpressionPtr part =
       call.function == F_SPLIT_PART ? CompileOnePart(compiler, expression) : nullptr;
   return part ? std::move(part) : CompileByTable(compiler, expression, kSearchKernels);

@@ -53,12 +53,8 @@ class CalendarField final : public BucketSteps {
 
 // Jumps.
 bool RecognizeBucketOfField(TimeField field, Expr* moment, Bucket* bucket) {
-  const Oid truncation = TypeOf(moment) == TIMESTAMPTZOID ? F_DATE_TRUNC_TEXT_TIMESTAMPTZ
-                                                          : F_DATE_TRUNC_TEXT_TIMESTAMP;
-  Expr* unit =
-      MakeValue(TEXTOID, CStringGetTextDatum(field == TimeField::kMinute ? "minute" : "hour"));
   return field >= TimeField::kMinute &&
-         RecognizeBucket(MakeCall(truncation, {unit, moment}), bucket) && bucket->source == moment;
+         RecognizeTruncation(field == TimeField::kMinute ? "minute" : "hour", moment, bucket);
 }
 
 ExpressionPtr CompileFieldOfMoment(Compiler& compiler, Expr* expression, TimeField field,

@@ -8,7 +8,7 @@
 
 namespace columnar {
 
-enum class EngineStep : uint8_t { kCollect, kGroup, kSort, kJoin, kWindow, kKeys };
+enum class EngineStep : uint8_t { kCollect, kGroup, kSort, kJoin, kWindow, kKeys, kElements };
 
 struct EnginePlan {
   EngineStep step = EngineStep::kCollect;
@@ -18,7 +18,8 @@ struct EnginePlan {
   List* leaves = NIL;
 
   // kGroup: the keys. kSort: the keys, with a clause for each. kWindow: the partition's and then
-  // the order's, likewise. kJoin: those of the outer side. kKeys: the document.
+  // the order's, likewise. kJoin: those of the outer side. kKeys: the document. kElements: the
+  // array.
   List* keys = NIL;
   List* clauses = NIL;
   // kSort: how many keys only bring rows together. kWindow: how many are the partition's.
@@ -34,7 +35,7 @@ struct EnginePlan {
   int limited_keys = 0;
   bool keeps_ties = false;
 
-  // kKeys: its rows must stay in the order of its input's.
+  // kKeys and kElements: its rows must stay in the order of its input's.
   bool keeps_order = false;
 
   // kJoin.

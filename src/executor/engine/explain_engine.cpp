@@ -68,8 +68,8 @@ struct EngineExplainer {
   }
 
   void ShowStep() const {
-    constexpr const char* kNames[] = {"Collect", "Group",  "Order",
-                                      nullptr,   "Window", "Object Keys"};
+    constexpr const char* kNames[] = {"Collect", "Group",       "Order",         nullptr,
+                                      "Window",  "Object Keys", "Array Elements"};
     ExplainPropertyText("Operator",
                         plan.step == EngineStep::kJoin ? JoinName(plan.join_type)
                                                        : kNames[static_cast<int>(plan.step)],
@@ -77,6 +77,7 @@ struct EngineExplainer {
     if (plan.step == EngineStep::kGroup) ShowGrouping();
     if (plan.step == EngineStep::kSort) ShowSort();
     if (plan.step == EngineStep::kKeys) Show("Document", plan.keys);
+    if (plan.step == EngineStep::kElements) Show("Array", plan.keys);
     if (plan.step == EngineStep::kWindow) {
       ShowKeys("Partition Key", 0, plan.cluster_keys);
       ShowKeys("Order Key", plan.cluster_keys, list_length(plan.keys));

@@ -59,7 +59,8 @@ StepBuilder* BuilderOf(const Plan* node, EngineStep step) {
     case EngineStep::kWindow:
       return BuildWindowStep;
     case EngineStep::kKeys:
-      return BuildKeysStep;
+    case EngineStep::kElements:
+      return BuildExpansionStep;
     default:
       return BuildPassingStep;
   }

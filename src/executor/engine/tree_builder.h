@@ -73,6 +73,6 @@ StepBuilder BuildGroupStep;
 StepBuilder BuildSortStep;
 StepBuilder BuildJoinStep;
 StepBuilder BuildWindowStep;
-StepBuilder BuildKeysStep;
+StepBuilder BuildExpansionStep;
 
 }  // namespace columnar

@@ -10,30 +10,12 @@
 #include "executor/switches.h"
 #include "pg/compat_executor.h"
 #include "planner/engine/engine_nodes.h"
+#include "planner/engine/plan_inputs.h"
 #include "planner/engine/plan_order.h"
+#include "planner/engine/subquery_lists.h"
 
 namespace columnar {
 namespace {
-
-// Calls `visit` with a reference to each of a node's inputs. Workers' plans are left alone.
-template <typename Visit>
-void ForEachInput(Plan* plan, Visit&& visit) {
-  if (IsA(plan, Gather) || IsA(plan, GatherMerge)) return;
-  List* many = IsA(plan, Append)        ? castNode(Append, plan)->appendplans
-               : IsA(plan, MergeAppend) ? castNode(MergeAppend, plan)->mergeplans
-                                        : NIL;
-  for (int i = 0; i < list_length(many); ++i) {
-    auto* input = static_cast<Plan*>(list_nth(many, i));
-    visit(input);
-    lfirst(list_nth_cell(many, i)) = input;
-  }
-  if (IsA(plan, SubqueryScan)) visit(castNode(SubqueryScan, plan)->subplan);
-  if (IsA(plan, ForeignScan) ||
-      (IsA(plan, CustomScan) && !IsEngineNode(plan) && !PassesOuterPlanOn(plan)))
-    return;
-  if (plan->lefttree != nullptr) visit(plan->lefttree);
-  if (plan->righttree != nullptr) visit(plan->righttree);
-}
 
 bool IsSourceOfBatches(const Plan* plan) {
   return IsColumnarScan(plan) || (BatchNodeOf(plan) != nullptr && !PassesOuterPlanOn(plan));
@@ -94,8 +76,8 @@ constexpr NodeConverter kConverters[] = {
     {T_Sort, "Sort", ConvertSort},
     {T_IncrementalSort, "Sort", ConvertSort},
     {T_WindowAgg, "WindowAgg", ConvertWindow},
-    {T_NestLoop, "Nested Loop", ConvertObjectKeys},
-    {T_ProjectSet, "ProjectSet", ConvertObjectKeys},
+    {T_NestLoop, "Nested Loop", ConvertExpansion},
+    {T_ProjectSet, "ProjectSet", ConvertExpansion},
     {T_HashJoin, "Hash Join", ConvertJoin},
     {T_MergeJoin, "Merge Join", ConvertJoin},
     {T_NestLoop, "Nested Loop", ConvertJoin},
@@ -292,6 +274,7 @@ Plan* ConvertPlan(Plan* plan, const PlanPlace& given) {
 }
 
 void UseEngineIn(PlannedStmt* statement, const Query* query, int cursor_options) {
+  List* init_plans = ListSubqueriesOfScans(statement);
   bool uses_engine = false;
   PlanPlace place;
   place.uses_engine = &uses_engine;
@@ -312,6 +295,7 @@ void UseEngineIn(PlannedStmt* statement, const Query* query, int cursor_options)
   place.may_read_ahead =
       (cursor_options & CURSOR_OPT_PARALLEL_OK) != 0 && (cursor_options & CURSOR_OPT_SCROLL) == 0;
   statement->planTree = ConvertPlan(statement->planTree, place);
+  statement->planTree->initPlan = list_concat_copy(statement->planTree->initPlan, init_plans);
   // The costs are still those of PostgreSQL's nodes, and compiling would take longer than the
   // query.
   if (uses_engine) statement->jitFlags = 0;

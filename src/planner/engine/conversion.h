@@ -61,7 +61,7 @@ Conversion ConvertSetOperation(Plan* plan, const PlanPlace& place);
 Conversion ConvertSort(Plan* plan, const PlanPlace& place);
 Conversion ConvertJoin(Plan* plan, const PlanPlace& place);
 Conversion ConvertWindow(Plan* plan, const PlanPlace& place);
-Conversion ConvertObjectKeys(Plan* plan, const PlanPlace& place);  // NestLoop and ProjectSet
+Conversion ConvertExpansion(Plan* plan, const PlanPlace& place);  // NestLoop and ProjectSet
 
 // A Unique that keeps the first row of each group, as a window that numbers the rows.
 Plan* ConvertFirstRows(Unique* unique, const PlanPlace& place);

@@ -112,5 +112,18 @@ Answer<T> Absolute(Wide<T> a) {
 
 inline int64_t BitwiseAnd(int64_t a, int64_t b) { return a & b; }
 inline int64_t BitwiseOr(int64_t a, int64_t b) { return a | b; }
+inline int64_t BitwiseXor(int64_t a, int64_t b) { return a ^ b; }
+
+// What a count beyond the width does is up to the processor.
+template <typename T>
+std::optional<int64_t> ShiftedLeft(int64_t a, int64_t count) {
+  if (static_cast<uint64_t>(count) >= 8 * sizeof(T)) return std::nullopt;
+  return static_cast<T>(a << count);
+}
+template <typename T>
+std::optional<int64_t> ShiftedRight(int64_t a, int64_t count) {
+  if (static_cast<uint64_t>(count) >= 8 * sizeof(T)) return std::nullopt;
+  return a >> count;
+}
 
 }  // namespace columnar::arithmetic

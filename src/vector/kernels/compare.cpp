@@ -1,6 +1,7 @@
 #include "vector/kernels/compare.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <string_view>
@@ -162,6 +163,7 @@ class InList final : public Predicate {
     has_null_ = members_.size() < storage_.rows;
     std::sort(members_.begin(), members_.end(), Less);
     for (const T& member : members_) hashes_.push_back(BloomHashOf(member));
+    if (members_.size() > kShortList) FillSlots();
   }
 
   void Select(Batch& batch, bool wanted, Selection& rows) override {
@@ -170,9 +172,7 @@ class InList final : public Predicate {
       rows.clear();
       return;
     }
-    KeepValues<T>(column, rows, [&](T value) {
-      return std::binary_search(members_.begin(), members_.end(), value, Less) == wanted;
-    });
+    KeepValues<T>(column, rows, [&](T value) { return IsMember(value) == wanted; });
   }
 
   Outcomes Judge(ZoneSource& source) override {
@@ -194,11 +194,33 @@ class InList final : public Predicate {
 
  private:
   static constexpr auto Less = [](T a, T b) { return CompareValues(a, b) < 0; };
+  static constexpr size_t kShortList = 8;
+  static constexpr uint32_t kFreeSlot = UINT32_MAX;
+
+  void FillSlots() {
+    slots_.assign(std::bit_ceil(members_.size() * 3), kFreeSlot);
+    for (uint32_t member = 0; member < members_.size(); ++member)
+      slots_[SlotOf(members_[member], hashes_[member])] = member;
+  }
+  // The slot that holds the value, or the free one where it belongs.
+  size_t SlotOf(T value, uint64_t hash) const {
+    const size_t mask = slots_.size() - 1;
+    size_t at = hash & mask;
+    while (slots_[at] != kFreeSlot &&
+           (hashes_[slots_[at]] != hash || CompareValues(members_[slots_[at]], value) != 0))
+      at = (at + 1) & mask;
+    return at;
+  }
+  bool IsMember(T value) const {
+    return slots_.empty() ? std::binary_search(members_.begin(), members_.end(), value, Less)
+                          : slots_[SlotOf(value, BloomHashOf(value))] != kFreeSlot;
+  }
 
   ExpressionPtr operand_;
   Column storage_;
   std::vector<T> members_;
   std::vector<uint64_t> hashes_;
+  Buffer<uint32_t> slots_;  // places in members_, by their hashes; empty for a short list
   bool has_null_ = false;
 };
 

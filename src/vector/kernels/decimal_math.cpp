@@ -1,12 +1,11 @@
 #include "vector/kernels/decimal_math.h"
 
 #include <algorithm>
-#include <utility>
+#include <bit>
 
 namespace columnar::decimal_math {
 namespace {
 
-constexpr int kMostDigits = 38;  // that 128 bits always hold
 constexpr int kDigitsPerGroup = 4;
 
 struct Division {
@@ -29,19 +28,6 @@ __int128 Rounded(Division division, __int128 divisor) {
   return division.quotient + (rest < divisor - rest ? 0 : division.remainder < 0 ? -1 : 1);
 }
 
-bool ShiftLeft(__int128& value, int digits) {
-  return digits == 0 ||
-         (digits <= kMostDigits && !__builtin_mul_overflow(value, PowerOfTen(digits), &value));
-}
-
-bool RaiseScale(Decimal& a, int scale) {
-  return ShiftLeft(a.value, scale - std::exchange(a.scale, scale));
-}
-
-bool AlignScales(Decimal& a, Decimal& b) {
-  return a.scale < b.scale ? RaiseScale(a, b.scale) : RaiseScale(b, a.scale);
-}
-
 Answer Rescale(Decimal a, int64_t scale, bool rounds) {
   if (scale > kMostDigits || a.scale - scale > kMostDigits) return std::nullopt;
   if (scale >= a.scale) return RaiseScale(a, static_cast<int>(scale)) ? Answer(a) : std::nullopt;
@@ -51,13 +37,35 @@ Answer Rescale(Decimal a, int64_t scale, bool rounds) {
   return scale >= 0 || RaiseScale(a, 0) ? Answer(a) : std::nullopt;
 }
 
-int LeadingGroup(const NumericView& a) { return a.digits() == 0 ? 0 : a.digit(0); }
+int DigitsIn(__int128 magnitude) {
+  const auto high = static_cast<uint64_t>(magnitude >> 64);
+  const int bits = high != 0 ? 128 - std::countl_zero(high)
+                             : 64 - std::countl_zero(static_cast<uint64_t>(magnitude));
+  const int fewest = bits * 1233 >> 12;  // times log10(2)
+  return fewest + int{magnitude >= PowerOfTen(fewest)};
+}
+
+// The first of PostgreSQL's digits, and its weight.
+struct LeadingGroup {
+  int weight = 0;
+  int digit = 0;
+
+  explicit LeadingGroup(Decimal a) {
+    const __int128 magnitude = Absolute(a).value;
+    if (magnitude == 0) return;
+    weight = (DigitsIn(magnitude) - a.scale - 1) >> 2;
+    const int shift = a.scale + weight * kDigitsPerGroup;
+    digit = static_cast<int>(shift < 0 ? magnitude * PowerOfTen(-shift)
+                                       : DivideWide(magnitude, PowerOfTen(shift)).quotient);
+  }
+};
 
 // PostgreSQL aims at 16 significant digits, which it reckons by whole groups.
-int ScaleOfQuotient(const NumericView& a, const NumericView& b) {
+int ScaleOfQuotient(Decimal a, Decimal b) {
   constexpr int kSignificantDigits = 16;
-  const int weight =
-      (a.digits() == 0 ? 0 : a.weight) - b.weight - int{LeadingGroup(a) <= LeadingGroup(b)};
+  const LeadingGroup of_a(a);
+  const LeadingGroup of_b(b);
+  const int weight = of_a.weight - of_b.weight - int{of_a.digit <= of_b.digit};
   return std::max({kSignificantDigits - weight * kDigitsPerGroup, a.scale, b.scale});
 }
 
@@ -73,31 +81,17 @@ int SignOf(const NumericView& a) { return a.digits() == 0 ? 0 : a.is_negative ? 
 
 }  // namespace
 
-Answer Add(Decimal a, Decimal b) {
-  if (!AlignScales(a, b) || __builtin_add_overflow(a.value, b.value, &a.value)) return {};
-  return a;
-}
-
-Answer Subtract(Decimal a, Decimal b) { return Add(a, Negate(b)); }
-
-Answer Multiply(Decimal a, Decimal b) {
-  if (__builtin_mul_overflow(a.value, b.value, &a.value)) return std::nullopt;
-  return Decimal{a.value, a.scale + b.scale};
-}
-
-Answer Divide(const NumericView& dividend, const NumericView& divisor) {
-  const Answer a = ToDecimal(dividend);
-  const Answer b = ToDecimal(divisor);
-  if (!a || !b || b->value == 0) return std::nullopt;
+Answer Divide(Decimal dividend, Decimal divisor) {
+  if (divisor.value == 0) return std::nullopt;
   const int scale = ScaleOfQuotient(dividend, divisor);
-  const __int128 unit = Absolute(*b).value;
-  // Long division, by as many digits at a time as a remainder has room for.
-  const int room = kMostDigits - ((divisor.weight + 1) * kDigitsPerGroup + divisor.scale);
-  Division division{0, b->value < 0 ? -a->value : a->value};
-  int digits = scale - a->scale + b->scale;
+  const __int128 unit = Absolute(divisor).value;
+  Division division{0, divisor.value < 0 ? -dividend.value : dividend.value};
+  int digits = scale - dividend.scale + divisor.scale;
   if (__int128 whole = division.remainder; ShiftLeft(whole, digits)) {
     return Decimal{Rounded(DivideWide(whole, unit), unit), scale};
   }
+  // Long division, by as many digits at a time as a remainder has room for.
+  const int room = kMostDigits - DigitsIn(unit);
   for (division = DivideWide(division.remainder, unit); digits > 0; digits -= room) {
     const int step = std::min(digits, room);
     if (Absolute({division.quotient}).value >= PowerOfTen(kMostDigits - step)) return std::nullopt;

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "vector/numeric.h"
 
@@ -11,15 +12,40 @@ namespace columnar::decimal_math {
 
 using Answer = std::optional<Decimal>;
 
+inline constexpr int kMostDigits = 38;  // that 128 bits always hold
+
 inline Decimal FromInteger(int64_t value) { return {value, 0}; }
 inline Decimal Negate(Decimal a) { return {-a.value, a.scale}; }
 inline Decimal Absolute(Decimal a) { return a.value < 0 ? Negate(a) : a; }
 inline Decimal Sign(Decimal a) { return {int{a.value > 0} - int{a.value < 0}, 0}; }
 
-Answer Add(Decimal a, Decimal b);
-Answer Subtract(Decimal a, Decimal b);
-Answer Multiply(Decimal a, Decimal b);
-Answer Divide(const NumericView& dividend, const NumericView& divisor);
+// These return false if a value would overflow.
+inline bool ShiftLeft(__int128& value, int digits) {
+  return digits == 0 ||
+         (digits <= kMostDigits && !__builtin_mul_overflow(value, PowerOfTen(digits), &value));
+}
+
+inline bool RaiseScale(Decimal& a, int scale) {
+  return ShiftLeft(a.value, scale - std::exchange(a.scale, scale));
+}
+
+inline bool AlignScales(Decimal& a, Decimal& b) {
+  return a.scale < b.scale ? RaiseScale(a, b.scale) : RaiseScale(b, a.scale);
+}
+
+inline Answer Add(Decimal a, Decimal b) {
+  if (!AlignScales(a, b) || __builtin_add_overflow(a.value, b.value, &a.value)) return {};
+  return a;
+}
+
+inline Answer Subtract(Decimal a, Decimal b) { return Add(a, Negate(b)); }
+
+inline Answer Multiply(Decimal a, Decimal b) {
+  if (__builtin_mul_overflow(a.value, b.value, &a.value)) return std::nullopt;
+  return Decimal{a.value, a.scale + b.scale};
+}
+
+Answer Divide(Decimal dividend, Decimal divisor);
 Answer Remainder(Decimal a, Decimal b);
 
 // `scale` may be negative.

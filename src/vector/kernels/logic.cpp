@@ -123,6 +123,12 @@ class PredicateValues final : public Expression {
   const Column& Evaluate(Batch& batch, Rows rows) override {
     StartFlat(ValueKind::kInteger, batch.rows(), result_);
     Assign(rows, unknown_);
+    if (!predicate_->Judge(batch).may_be_null) {
+      std::fill_n(&result_.integers[rows[0]], SpanOf(rows), 0);
+      predicate_->Select(batch, true, unknown_);
+      for (const uint16_t row : unknown_) result_.integers[row] = 1;
+      return result_;
+    }
     for (const bool value : {true, false}) {
       Assign(unknown_, known_);
       predicate_->Select(batch, value, known_);

@@ -82,11 +82,10 @@ FunctionPtr MakeField(TimeField field, bool as_float, Read read) {
 }  // namespace
 
 FunctionPtr MakeFieldOfMoment(TimeField field, bool as_float, LocalTime clock) {
-  if (field == TimeField::kEpoch) clock = LocalTime();
   return MakeField<int64_t>(field, as_float, [=](int64_t moment) mutable -> time_math::Answer {
+    if (field == TimeField::kEpoch) return time_math::MicrosecondsSince1970(moment);
     const time_math::Answer local = clock.FromUtc(moment);
     if (!local) return std::nullopt;
-    if (field == TimeField::kEpoch) return *local + kDaysFrom1970 * kDay;
     const int64_t time = (*local % kDay + kDay) % kDay;
     return field < TimeField::kDay ? FieldOfClock(field, time)
                                    : FieldOfDate(field, (*local - time) / kDay);
@@ -110,11 +109,8 @@ FunctionPtr MakeFieldOfSpan(TimeField field, bool as_float) {
     });
   }
   return MakeField<TimeSpan>(field, as_float, [field](TimeSpan span) -> time_math::Answer {
-    if (span.months != 0 || !time_math::IsOrdinaryDay(span.days) ||
-        !time_math::IsOrdinary(span.microseconds)) {
-      return std::nullopt;
-    }
-    if (field == TimeField::kEpoch) return span.microseconds + span.days * kDay;
+    const time_math::Answer whole = time_math::MicrosecondsIn(span);
+    if (!whole || field == TimeField::kEpoch) return whole;
     return field == TimeField::kDay ? span.days : FieldOfClock(field, span.microseconds);
   });
 }

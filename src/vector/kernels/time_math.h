@@ -29,6 +29,15 @@ inline Answer DaysBetween(int64_t to, int64_t from) {
   return IsOrdinaryDay(to) && IsOrdinaryDay(from) ? Answer(to - from) : std::nullopt;
 }
 
+inline Answer MicrosecondsSince1970(int64_t moment) {
+  return IsOrdinary(moment) ? Answer(moment + kDaysFrom1970 * kDay) : std::nullopt;
+}
+inline Answer MicrosecondsIn(TimeSpan span) {
+  const bool is_ordinary =
+      span.months == 0 && IsOrdinaryDay(span.days) && IsOrdinary(span.microseconds);
+  return is_ordinary ? Answer(span.microseconds + span.days * kDay) : std::nullopt;
+}
+
 Answer FromEpochSeconds(double seconds);
 std::optional<TimeSpan> TimeBetween(int64_t to, int64_t from);
 std::optional<TimeSpan> AddSpans(TimeSpan a, TimeSpan b);
