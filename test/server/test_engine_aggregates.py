@@ -59,6 +59,13 @@ def test_statistics_of_pairs_have_the_digits_of_postgres(db):
         assert_same_in_engine(db, f"SELECT {calls} FROM {{}} WHERE id < 0")
 
 
+def test_sums_of_bigints_outgrow_them(db):
+    make_twins(db, 0, {"b int8": lambda r: r.choice([2 ** 63 - 1, -2 ** 63, r.getrandbits(63)])})
+    assert_same_in_engine(db, "SELECT sum(b), avg(b), stddev(b) FROM {}")
+    assert_same_in_engine(db,
+                          "SELECT sum(b) OVER w, avg(b) OVER w FROM {} WINDOW w AS (ORDER BY id)")
+
+
 def test_statistics_of_pairs_survive_merging(db):
     db.execute("CREATE TABLE t USING columnar AS SELECT id, sin(id) + id / 9e3 AS y "
                "FROM generate_series(1, 40000) id")

@@ -13,6 +13,8 @@ AggregateFunctionPtr MakeCount();
 
 // Its results are the sum as a numeric, the count, and the sum as a bigint.
 AggregateFunctionPtr MakeIntegerSum();
+// Raises an error for a sum that is no bigint.
+AggregateFunctionPtr MakeCheckedBigintSum();
 // Its results are the sum and the count.
 AggregateFunctionPtr MakeNumericSum();
 AggregateFunctionPtr MakeIntervalSum(bool knows_infinity);

@@ -7,8 +7,12 @@ namespace columnar {
 AggregateFunctionPtr MakeCount() { return MakeStateAggregate(RowCount{}, {ValueKind::kInteger}); }
 
 AggregateFunctionPtr MakeIntegerSum() {
-  return MakeStateAggregate(IntegerSum{}, {ValueKind::kBytes, ValueKind::kInteger,
-                                           ValueKind::kInteger, ValueKind::kInteger});
+  return MakeStateAggregate(IntegerSum{},
+                            {ValueKind::kBytes, ValueKind::kInteger, ValueKind::kInteger});
+}
+
+AggregateFunctionPtr MakeCheckedBigintSum() {
+  return MakeStateAggregate(CheckedBigintSum{}, {ValueKind::kInteger});
 }
 
 AggregateFunctionPtr MakeFloatSum(ValueKind kind) {

@@ -33,7 +33,7 @@ struct RowCount {
 
 struct IntegerSum {
   using Value = int64_t;
-  enum Result : uint8_t { kAsNumeric, kCount, kAsBigint, kAsCheckedBigint };
+  enum Result : uint8_t { kAsNumeric, kCount, kAsBigint };
   // Together they are 128 bits. While `low` does not wrap, `high` is zero and packs to nothing.
   int64_t low = 0;
   int64_t high = 0;
@@ -47,8 +47,16 @@ struct IntegerSum {
       Merge({summary.wrapped_sum, 0, summary.count});
       return true;
     }
-    __int128 sum = 0;
-    for (size_t i = 0; i < size; ++i) sum += nulls != nullptr && nulls[i] != 0 ? 0 : values[i];
+    // The upper halves add up without overflow, and the wrapped sum then tells that of the lower.
+    int64_t upper = 0;
+    if (nulls == nullptr) {
+      for (size_t i = 0; i < size; ++i) upper += values[i] >> 32;
+    } else {
+      for (size_t i = 0; i < size; ++i) upper += (values[i] >> 32) * int64_t{nulls[i] == 0};
+    }
+    const uint64_t lower =
+        static_cast<uint64_t>(summary.wrapped_sum) - (static_cast<uint64_t>(upper) << 32);
+    const __int128 sum = static_cast<__int128>(upper) * (int64_t{1} << 32) + lower;
     const auto wrapped = static_cast<int64_t>(sum);
     Merge({wrapped, static_cast<int64_t>((sum - wrapped) >> 64), summary.count});
     return true;
@@ -66,10 +74,16 @@ struct IntegerSum {
   void Finish(unsigned result, Column& out) const {
     if (result == kCount) return out.AppendInteger(count);
     if (count == 0) return out.AppendNull();
-    if (result == kAsCheckedBigint && high != 0)
-      throw Error(sqlstate::kNumericValueOutOfRange, "bigint out of range");
-    if (result != kAsNumeric) return out.AppendInteger(low);
+    if (result == kAsBigint) return out.AppendInteger(low);
     AppendDecimal({static_cast<__int128>(high) * (__int128{1} << 64) + low, 0}, out);
+  }
+};
+
+// A state of its own, because a window finishes every result of a state.
+struct CheckedBigintSum : IntegerSum {
+  void Finish(unsigned /*result*/, Column& out) const {
+    if (high != 0) throw Error(sqlstate::kNumericValueOutOfRange, "bigint out of range");
+    IntegerSum::Finish(kAsBigint, out);
   }
 };
 

@@ -1,6 +1,5 @@
 #include "executor/engine/state_merging_rules.h"
 
-#include "engine/aggregates/number_states.h"
 #include "engine/aggregates/own_functions.h"
 #include "pg/compat_views.h"
 #include "pg/function_catalog.h"
@@ -24,9 +23,9 @@ struct AggregateRow {
 
 Expr* LowerTotal(const AggregateUse& use, AggregateCalls& calls) {
   AggregateCall call;
-  call.function = MakeIntegerSum();
+  call.function = MakeCheckedBigintSum();
   call.arguments = {calls.Argument(use, use.argument())};
-  return calls.Result(use, "integer sum", std::move(call), IntegerSum::kAsCheckedBigint, use.type);
+  return calls.Result(use, "checked sum", std::move(call), 0, use.type);
 }
 
 // Known by the symbol of the aggregate's combine function.
