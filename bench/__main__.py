@@ -22,7 +22,7 @@ from scripts.installation import ROOT, Installation, temporary_folder
 
 FIRST_SECTIONS = ["load", "queries", "parallel", "growth"]
 LAST_SECTIONS = ["default_settings", "cold"]  # They empty the caches that the others rely on.
-ONLY_BY_NAME = ["prepare", "soak"]
+ONLY_BY_NAME = ["everyday", "prepare", "soak"]
 OTHER_ENGINES = ["heap", "duckdb", "clickhouse"]
 TOOLS = Path(os.environ.get("COLUMNAR_TOOLS", "/opt/columnar"))
 
