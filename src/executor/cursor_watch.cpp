@@ -87,6 +87,8 @@ bool StreamsChangeableWork(const Plan* plan) {
     inputs = ListOf({InputOfEngineJoin(plan->lefttree), InputOfEngineJoin(plan->righttree)});
     if (IsA(plan, HashJoin))
       work = lappend(work, reinterpret_cast<const HashJoin*>(plan)->hashkeys);
+  } else if (IsA(plan, FunctionScan)) {
+    work = lappend(work, reinterpret_cast<const FunctionScan*>(plan)->functions);
   } else if (IsA(plan, Append)) {
     inputs = reinterpret_cast<const Append*>(plan)->appendplans;
   } else if (IsA(plan, MergeAppend)) {

@@ -31,6 +31,17 @@ class NumericSum {
     ++small_.count;
     return true;
   }
+  size_t AddParsedRun(const Parsed* entries, const uint16_t* codes, Rows rows) {
+    if (rows.size() == 1) return 0;
+    const int scale = small_.sum.scale;
+    __int128 sum = 0;
+    size_t count = 0;
+    for (; count < rows.size() && entries[codes[rows[count]]].scale == scale; ++count)
+      sum += entries[codes[rows[count]]].value;
+    if (!TryAdd({sum, scale})) return 0;
+    small_.count += static_cast<int64_t>(count);
+    return count;
+  }
 
   void Add(std::string_view bytes) {
     const NumericView number(bytes);

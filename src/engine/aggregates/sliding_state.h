@@ -60,6 +60,16 @@ class SlidingState {
       begin += last - first;
       const KeyColumns columns = cursor.columns();
       const KeyColumns arguments = columns.first(columns.size() - (has_filter_ ? 1 : 0));
+      if constexpr (requires { requires std::is_arithmetic_v<typename State::Value>; }) {
+        if (const Column& column = *arguments[0];
+            !has_filter_ && column.nulls.empty() && !column.IsDictionary()) {
+          const auto* values = EntriesOf<typename State::Value>(column).data();
+          State own = state;
+          for (uint32_t row = first; row < last; ++row) own.Add(values[row]);
+          state = own;
+          continue;
+        }
+      }
       for (uint32_t row = first; row < last; ++row) {
         if (has_filter_ && (columns.back()->IsNull(row) || columns.back()->IntegerAt(row) == 0))
           continue;

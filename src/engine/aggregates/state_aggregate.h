@@ -12,8 +12,10 @@
 //
 //   AddStretch(values, nulls, count)   false if the values must be added one by one
 //   AddZone(zone, rows)                false if the block must be read
-//   static Parsed Parse(Value)         and AddParsed(Parsed), false if Add must do; for
-//   dictionaries AddRun(arguments, rows)            beside AddRow, for several rows of one group
+//   static Parsed Parse(Value)         for dictionaries; with AddParsed(Parsed), false if Add must
+//   do,
+//                                      and AddParsedRun(entries, codes, rows), how many it took
+//   AddRun(arguments, rows)            beside AddRow, for several rows of one group
 //   static constexpr bool kCounts      AddRows(count) needs no value, and there may be no argument
 
 #include "base/byte_reader.h"
@@ -154,6 +156,7 @@ class StateAccumulator final : public Accumulator {
     rows.ForEachRun([&, states = states_.data(), codes = column.codes.data(),
                      entries = parsed.data()](GroupId group, Rows run) {
       State& state = states[group];
+      if (nulls == nullptr) run = run.subspan(state.AddParsedRun(entries, codes, run));
       for (const uint16_t row : run) {
         if ((nulls != nullptr && nulls[row] != 0) || state.AddParsed(entries[codes[row]])) continue;
         heap_bytes_ -= state.HeapBytes();

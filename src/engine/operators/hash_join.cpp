@@ -55,7 +55,8 @@ class HashJoin final : public Operator {
     for (unsigned i = 0; i < build.partitions(); ++i) table_bytes += JoinTable::BytesFor(build, i);
     if (needs_match()) RestrictProbeSide();
     if (table_bytes <=
-        std::min(context_.hash_bytes - memory - FilterBytes(), kLargestSharedTableBytes)) {
+            std::min(context_.hash_bytes - memory - FilterBytes(), kLargestSharedTableBytes) &&
+        !GainsByPartitions(table_bytes, memory / 2)) {
       BuildSharedTable();
       return probe_->Prepare();
     }
@@ -112,6 +113,14 @@ class HashJoin final : public Operator {
 
   bool needs_match() const {
     return !spec_.keeps_probe_rows && spec_.output != JoinSpec::Output::kUnmatchedProbeRows;
+  }
+  // One thread fills a shared table, and a large one misses the cache. Partitions cost a copy of
+  // the probe side, which should then be neither much larger nor mostly in a file.
+  bool GainsByPartitions(uint64_t table_bytes, size_t probe_memory_bytes) const {
+    constexpr uint64_t kLargeTableBytes = uint64_t{16} << 20;
+    return table_bytes > kLargeTableBytes && context_.team.lanes() > 1 &&
+           spec_.expected_probe_bytes <
+               static_cast<double>(std::min<uint64_t>(2 * table_bytes, 4 * probe_memory_bytes));
   }
   size_t FilterBytes() const { return filter_ ? filter_->MemoryBytes() : 0; }
 

@@ -16,6 +16,7 @@ struct JoinSpec {
   // Further conditions on pairs, if any. Called on the host for each lane.
   std::function<std::vector<PredicatePtr>()> compile_conditions;
   double expected_build_bytes = 0;
+  double expected_probe_bytes = 0;
 };
 
 // Its columns are those of the probe side, and then those of the build side but for its keys.

@@ -25,7 +25,7 @@ constexpr size_t kMostParcelBytes = size_t{128} << 10;
 class RowStore::Lane {
  public:
   struct Partition {
-    std::vector<Reader::Stretch> stretches;
+    Buffer<Reader::Stretch> stretches;
     size_t settled = 0;  // so many stretches are not in the last slab
     uint64_t rows = 0;
     uint64_t bytes = 0;
@@ -39,6 +39,7 @@ class RowStore::Lane {
 
   const Partition& partition(unsigned number) const { return partitions_[number]; }
   size_t memory_bytes() const { return memory_bytes_; }
+  int descriptor() const { return descriptor_; }
   Buffer<uint8_t>& numbers() { return numbers_; }
 
   void Add(KeyColumns columns, Rows rows, const uint8_t* partition_of, uint64_t sequence) {
@@ -74,7 +75,7 @@ class RowStore::Lane {
     char* parcel = slab.end();
     slab.resize(slab.size() + bytes);
     packer_.Pack(rows, sequence, parcel);
-    partition.stretches.push_back({parcel, {.size = bytes}});
+    partition.stretches.push_back({{.memory = parcel}, static_cast<uint32_t>(bytes), false});
     partition.rows += rows.size();
     partition.bytes += bytes;
   }
@@ -100,21 +101,24 @@ class RowStore::Lane {
     std::vector<iovec> pieces;
     for (const Partition& partition : partitions_) {
       for (const auto& parcel : std::span(partition.stretches).subspan(partition.settled)) {
-        pieces.push_back({const_cast<char*>(parcel.memory), parcel.extent.size});
+        pieces.push_back({const_cast<char*>(parcel.memory), parcel.size});
       }
     }
     SpillExtent next = writer_.Write(pieces);
+    COLUMNAR_ASSERT(descriptor_ < 0 || descriptor_ == next.descriptor);
+    descriptor_ = next.descriptor;
     for (Partition& partition : partitions_) {
       auto& stretches = partition.stretches;
       size_t kept = partition.settled;
       for (size_t i = partition.settled; i < stretches.size(); ++i) {
-        next.size = stretches[i].extent.size;
-        if (kept > partition.settled && stretches[kept - 1].extent.size < kMostParcelBytes) {
-          stretches[kept - 1].extent.size += next.size;
+        const uint32_t size = stretches[i].size;
+        if (kept > partition.settled && stretches[kept - 1].size < kMostParcelBytes &&
+            size <= kMostParcelBytes) {
+          stretches[kept - 1].size += size;
         } else {
-          stretches[kept++] = {nullptr, next};
+          stretches[kept++] = {{.offset = next.offset}, size, true};
         }
-        next.offset += next.size;
+        next.offset += size;
       }
       stretches.resize(partition.settled = kept);
     }
@@ -124,6 +128,7 @@ class RowStore::Lane {
   RowPacker packer_;
   size_t limit_;
   SpillWriter writer_;
+  int descriptor_ = -1;  // of the one file that it writes
   std::vector<Partition> partitions_;
   std::vector<Buffer<char>> slabs_;
   size_t memory_bytes_ = 0;
@@ -216,6 +221,7 @@ RowStore::Reader::Reader(const RowStore& store, unsigned partition, unsigned sha
     : store_(store), shares_(shares), cursors_(store.lanes_.size()) {
   for (size_t lane = 0; lane < cursors_.size(); ++lane) {
     cursors_[lane].stretches = &store.lanes_[lane]->partition(partition).stretches;
+    cursors_[lane].descriptor = store.lanes_[lane]->descriptor();
     cursors_[lane].next = share;
   }
 }
@@ -225,9 +231,9 @@ bool RowStore::Reader::Fill(Cursor& cursor) const {
   if (cursor.next >= cursor.stretches->size()) return false;
   const Stretch& stretch = (*cursor.stretches)[cursor.next];
   cursor.next += shares_;
-  if (stretch.memory == nullptr) stretch.extent.Read(cursor.loaded);
-  cursor.rest = {stretch.memory != nullptr ? stretch.memory : cursor.loaded.data(),
-                 stretch.extent.size};
+  if (stretch.is_in_file)
+    SpillExtent{cursor.descriptor, stretch.offset, stretch.size}.Read(cursor.loaded);
+  cursor.rest = {stretch.is_in_file ? cursor.loaded.data() : stretch.memory, stretch.size};
   return true;
 }
 

@@ -68,13 +68,19 @@ class RowStore::Reader {
 
  private:
   friend class RowStore;
-  // Parcels that lie together, in memory or else in a file.
-  struct Stretch {
-    const char* memory = nullptr;
-    SpillExtent extent;
+  // Parcels that lie together, in memory or else in their lane's file. There is one for each
+  // partition each time that a lane spills, so they are small.
+  struct [[gnu::packed]] Stretch {
+    union {
+      const char* memory;
+      uint64_t offset;
+    };
+    uint32_t size;
+    bool is_in_file;
   };
   struct Cursor {
-    const std::vector<Stretch>* stretches = nullptr;
+    const Buffer<Stretch>* stretches = nullptr;
+    int descriptor = -1;
     size_t next = 0;
     std::string_view rest;
     Buffer<char> loaded;

@@ -27,10 +27,17 @@ ExpressionPtr CompileCall(Compiler& compiler, Expr* expression, List* operands,
 
 ExpressionPtr CompileRememberedCall(Compiler& compiler, Expr* expression, Expr* operand,
                                     FunctionPtr function) {
-  return MakeMemo(
+  return Remembering(
       compiler.Value(operand),
       MakeCall(Operands::OnlyInput(),
                CompileCaller(compiler, expression, OnlyOperand(operand), std::move(function))));
+}
+
+ExpressionPtr Remembering(ExpressionPtr argument, ExpressionPtr body) {
+  constexpr size_t kLeastBytes = size_t{256} << 10;
+  constexpr size_t kMostBytes = size_t{6} << 20;
+  return MakeMemo(std::move(argument), std::move(body),
+                  std::clamp(work_mem * size_t{1024} / 4, kLeastBytes, kMostBytes));
 }
 
 FunctionCaller CompileCaller(Compiler& compiler, Expr* expression, List* operands,

@@ -29,6 +29,9 @@ ExpressionPtr CompileCall(Compiler& compiler, Expr* expression, List* operands,
 ExpressionPtr CompileRememberedCall(Compiler& compiler, Expr* expression, Expr* operand,
                                     FunctionPtr function);
 
+// MakeMemo, within a share of work_mem.
+ExpressionPtr Remembering(ExpressionPtr argument, ExpressionPtr body);
+
 // The parts of those.
 FunctionCaller CompileCaller(Compiler& compiler, Expr* expression, List* operands,
                              FunctionPtr function);

@@ -13,7 +13,6 @@
 #include "vector/kernels/decimal_math.h"
 #include "vector/kernels/float_math.h"
 #include "vector/kernels/linear.h"
-#include "vector/kernels/memo.h"
 #include "vector/kernels/number_text.h"
 #include "vector/kernels/row_function.h"
 
@@ -190,7 +189,7 @@ ExpressionPtr CompileRememberedNumber(Compiler& compiler, Expr* expression) {
       return IsA(node, Var) ? StandInFor(AsExpr(node), 0) : nullptr;
     });
   });
-  return MakeMemo(compiler.Value(&argument->xpr), compiler.ValueOfStandIns(AsExpr(body)));
+  return Remembering(compiler.Value(&argument->xpr), compiler.ValueOfStandIns(AsExpr(body)));
 }
 
 }  // namespace columnar

@@ -14,7 +14,6 @@
 #include "pg/nodes.h"
 #include "vector/kernels/like.h"
 #include "vector/kernels/logic.h"
-#include "vector/kernels/memo.h"
 #include "vector/kernels/regex/functions.h"
 #include "vector/kernels/regex/required_literal.h"
 
@@ -181,8 +180,8 @@ PredicatePtr CompileRegexTest(Compiler& compiler, Expr* expression) {
   }
   // This kernel declines nothing, so it needs no fallback.
   FunctionCaller test(ValueKind::kInteger, regex::MakeTest(std::move(finder)), nullptr);
-  tests.push_back(AsPredicate(MakeMemo(compiler.Value(call.argument(0)),
-                                       MakeCall(Operands::OnlyInput(), std::move(test)))));
+  tests.push_back(AsPredicate(Remembering(compiler.Value(call.argument(0)),
+                                          MakeCall(Operands::OnlyInput(), std::move(test)))));
   PredicatePtr matches = MakeAnd(std::move(tests));
   return negated ? MakeNot(std::move(matches)) : std::move(matches);
 }

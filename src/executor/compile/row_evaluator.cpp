@@ -11,7 +11,6 @@
 #include "pg/starting_user.h"
 #include "vector/column_access.h"
 #include "vector/kernels/logic.h"
-#include "vector/kernels/memo.h"
 
 namespace columnar {
 namespace {
@@ -99,8 +98,9 @@ ExpressionPtr CompileGeneral(Compiler& compiler, Expr* expression) {
     return std::make_unique<GeneralExpression>(std::move(evaluator),
                                                CompileOperands(compiler, extractor.parts));
   }
-  return MakeMemo(compiler.Value(ExprAt(extractor.parts, 0)),
-                  std::make_unique<GeneralExpression>(std::move(evaluator), Operands::OnlyInput()));
+  return Remembering(
+      compiler.Value(ExprAt(extractor.parts, 0)),
+      std::make_unique<GeneralExpression>(std::move(evaluator), Operands::OnlyInput()));
 }
 
 PredicatePtr CompileGeneralCondition(Compiler& compiler, Expr* expression) {

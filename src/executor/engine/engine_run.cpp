@@ -1,5 +1,6 @@
 #include "executor/engine/engine_run.h"
 
+#include "base/freed_memory.h"
 #include "executor/expression_shapes.h"
 #include "executor/scan/scan_execution.h"
 #include "executor/scan/scan_node.h"
@@ -71,6 +72,7 @@ void EngineRun::BeginPass() {
   compiler_.set_hides_rows(hides_rows);
   pass_ = std::make_unique<Pass>(pg::LanesWithHelpers(max_parallel_workers_per_gather), compiler_,
                                  hides_rows);
+  KeepFreedMemoryFor(pass_->context.hash_bytes);
   pass_->root = pass_->builder.BuildTop(&node_, filters_batches_ ? node_.plan->qual : NIL);
   pass_->reader.emplace(pass_->context, *pass_->root);
 }

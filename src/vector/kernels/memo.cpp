@@ -14,8 +14,8 @@ namespace {
 
 class Memo final : public Expression {
  public:
-  Memo(ExpressionPtr argument, ExpressionPtr body)
-      : argument_(std::move(argument)), body_(std::move(body)) {}
+  Memo(ExpressionPtr argument, ExpressionPtr body, size_t memory_bytes)
+      : argument_(std::move(argument)), body_(std::move(body)), most_bytes_(memory_bytes / 3) {}
 
   const Column& Evaluate(Batch& batch, Rows rows) override {
     const std::array argument = {&argument_->Evaluate(batch, rows)};
@@ -24,7 +24,7 @@ class Memo final : public Expression {
       rows_to_sit_out_ -= std::ssize(rows);
       return body_->Evaluate(input, rows);
     }
-    if (results_.size() + rows.size() >= kNullResult || results_.bytes() > kMostBytes) Forget();
+    if (results_.size() + rows.size() >= kNullResult || results_.bytes() > most_bytes_) Forget();
     const bool is_text = IsBytes(argument[0]->kind);
     const bool chooses = is_text || argument[0]->IsDictionary();
     const Rows asked = chooses ? representatives_.Choose(argument, rows, batch.rows()) : rows;
@@ -43,7 +43,6 @@ class Memo final : public Expression {
   static constexpr ResultId kUnknown = UINT16_MAX;
   static constexpr ResultId kNullResult = kUnknown - 1;
 
-  static constexpr size_t kMostBytes = size_t{2} << 20;  // of arguments, and again of results
   static constexpr size_t kLongestText = 1024;
   static constexpr size_t kSmallIntegers = 65536;
   static constexpr int64_t kTrialRows = 32768;
@@ -91,7 +90,7 @@ class Memo final : public Expression {
       } else if (!IsBytes(arguments.kind)) {
         const auto value = static_cast<uint64_t>(arguments.IntegerAt(row));
         if (value < kSmallIntegers) result_of_argument_[value] = result;
-      } else if (arguments.ValueBytes(row) <= kLongestText && texts_.bytes() < kMostBytes &&
+      } else if (arguments.ValueBytes(row) <= kLongestText && texts_.bytes() < most_bytes_ &&
                  texts_.size() < kSmallIntegers &&
                  texts_.FindOrAdd(arguments.BytesAt(row)) == result_of_argument_.size()) {
         result_of_argument_.push_back(result);
@@ -158,6 +157,7 @@ class Memo final : public Expression {
 
   ExpressionPtr argument_;
   ExpressionPtr body_;
+  size_t most_bytes_;  // of arguments, and again of results; their tables take about as much
   ValueKind kind_ = ValueKind::kInteger;  // of the results
   ValueSet texts_;
   ValueSet results_;
@@ -180,8 +180,8 @@ class Memo final : public Expression {
 
 }  // namespace
 
-ExpressionPtr MakeMemo(ExpressionPtr argument, ExpressionPtr body) {
-  return std::make_unique<Memo>(std::move(argument), std::move(body));
+ExpressionPtr MakeMemo(ExpressionPtr argument, ExpressionPtr body, size_t memory_bytes) {
+  return std::make_unique<Memo>(std::move(argument), std::move(body), memory_bytes);
 }
 
 }  // namespace columnar

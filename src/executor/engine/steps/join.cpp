@@ -72,8 +72,9 @@ Built BuildJoinStep(TreeBuilder& builder, PlanState* node, const EnginePlan& pla
 
   PlanState* build_node = plan.builds_outer ? outerPlanState(node) : innerPlanState(node);
   spec.expected_build_bytes = ExpectedBytes(build_node, build);
-  OperatorPtr probe_input =
-      builder.Build(plan.builds_outer ? innerPlanState(node) : outerPlanState(node), probe);
+  PlanState* probe_node = plan.builds_outer ? innerPlanState(node) : outerPlanState(node);
+  spec.expected_probe_bytes = ExpectedBytes(probe_node, probe);
+  OperatorPtr probe_input = builder.Build(probe_node, probe);
   return {MakeHashJoin(builder.context(), EngineStateOf(node)->usage, std::move(probe_input),
                        builder.Build(build_node, build), std::move(spec)),
           list_truncate(restated, list_length(expressions))};
