@@ -80,6 +80,7 @@ def test_numbers(db, seed):
             "width_bucket(n, -10.5, 1000, 37)", "floor(ln(abs(i::int8) + 1) * 2)", "(j->'k')::bool",
             "concat(s, '-', n, t, NULL)", "t || b", "j->>'k'", "ji->'k'", "js->'k'",
             "s << k", "i >> k", "b << i % 70", "b # c", "s >> 17", "i / 1000.0 > n",
+            "r::numeric + 0", "f::numeric * g::numeric", "(k / 64.0 + 999999)::float4::numeric",
             "n * 2 = m + b", "(n * m - i)::float8",
             "n / m + b", "n / 0 + b", "n::numeric(3) * i", "abs(n - m) / 3 / b",
             "(b % 7.5 * 100)::int2", "ceil(-n / 1e-20) * m", "n * m * n < 1e-30",

@@ -6,6 +6,7 @@
 #include <map>
 #include <numeric>
 
+#include "base/error.h"
 #include "column_batch.h"
 #include "engine/aggregates/number_states.h"
 #include "engine/aggregates/state_aggregate.h"
@@ -13,6 +14,7 @@
 #include "vector/kernels/compare.h"
 #include "vector/kernels/leaves.h"
 #include "vector/kernels/like.h"
+#include "vector/kernels/number_text.h"
 #include "vector/kernels/regex/required_literal.h"
 #include "vector/kernels/step_function.h"
 #include "vector/ranking.h"
@@ -242,6 +244,25 @@ TEST(RequiredLiterals, AreOnlyWhatEveryMatchHolds) {
       found += (found.empty() ? "" : "|") + literal;
     }
     EXPECT_EQ(found, expected) << pattern;
+  }
+}
+
+TEST(NumberText, RoundsFloatsAsPrintfDoes) {
+  std::mt19937_64 random(1);
+  for (int i = 0; i < 20000; ++i) {
+    // Few bits make exact halves, and neighbours of powers of ten carry into another digit.
+    const double value = i % 4 == 0 ? std::pow(10, i / 4 % 22 - 7) *
+                                          (1 - std::ldexp(1, -static_cast<int>(random() % 60) - 1))
+                                    : std::ldexp(random() >> (11 + random() % 50),
+                                                 static_cast<int>(random() % 80) - 70);
+    for (const int digits : {6, 15}) {
+      const std::optional<Decimal> found = number_text::RoundedToDigits(-value, digits);
+      ASSERT_TRUE(found || value < 1e-7 || value > std::pow(10, digits) - 1) << value;
+      if (!found) continue;
+      const Decimal right =
+          number_text::ParseDecimal(Format("%.*g", digits, -value)).value_or(Decimal{0, -1});
+      ASSERT_TRUE(found->value == right.value && found->scale == right.scale) << value;
+    }
   }
 }
 

@@ -142,6 +142,9 @@ class FormulaBuilder {
       case F_NUMERIC_INT4:
       case F_NUMERIC_INT8:
         return MakeIntegerTerm(Argument(call.argument(0)));
+      case F_NUMERIC_FLOAT4:
+      case F_NUMERIC_FLOAT8:
+        return MakeFloatTerm(Argument(call.argument(0)), ColumnTypeOf(call.argument(0)).kind);
       case F_EXTRACT_TEXT_TIMESTAMP:
       case F_EXTRACT_TEXT_TIMESTAMPTZ:
         if (NamesEpoch(call.argument(0))) return MakeEpochOfMoment(Argument(call.argument(1)));

@@ -1,5 +1,6 @@
 #include "vector/kernels/decimal_terms.h"
 
+#include "vector/kernels/number_text.h"
 #include "vector/kernels/time_math.h"
 
 namespace columnar {
@@ -64,6 +65,13 @@ TermPtr MakeNumericTerm(size_t argument) {
 TermPtr MakeIntegerTerm(size_t argument) {
   return MakeArgumentTerm(argument, [](const Column& column, uint32_t entry) {
     return std::optional(Decimal{column.integers[entry], 0});
+  });
+}
+
+TermPtr MakeFloatTerm(size_t argument, ValueKind kind) {
+  return MakeArgumentTerm(argument, [kind](const Column& column, uint32_t entry) {
+    return kind == ValueKind::kFloat32 ? number_text::FloatToDecimal<float>(column.floats[entry])
+                                       : number_text::FloatToDecimal<double>(column.floats[entry]);
   });
 }
 

@@ -41,6 +41,7 @@ using TermPtr = std::unique_ptr<DecimalTerm>;
 // Terms that read one of the function's arguments.
 TermPtr MakeNumericTerm(size_t argument);
 TermPtr MakeIntegerTerm(size_t argument);
+TermPtr MakeFloatTerm(size_t argument, ValueKind kind);
 TermPtr MakeEpochOfMoment(size_t argument);
 TermPtr MakeEpochOfSpan(size_t argument);
 

@@ -1,5 +1,7 @@
 #include "vector/kernels/number_text.h"
 
+#include <bit>
+
 #include "vector/kernels/decimal_math.h"
 
 namespace columnar::number_text {
@@ -31,6 +33,30 @@ std::optional<Decimal> ParseDecimal(std::string_view text) {
   if (!exponent) return std::nullopt;
   number.scale -= static_cast<int>(*exponent);
   return number.scale >= 0 ? number : decimal_math::Round(number);
+}
+
+std::optional<Decimal> RoundedToDigits(double value, int digits) {
+  constexpr int kFractionBits = 52;
+  constexpr int kMostScale = 22;  // whose power of ten, times a mantissa, fits 127 bits
+  if (value == 0) return Decimal{};
+  const auto bits = std::bit_cast<uint64_t>(std::abs(value));
+  const int exponent = static_cast<int>(bits >> kFractionBits) - 1023;
+  const __int128 mantissa = (bits & ((uint64_t{1} << kFractionBits) - 1)) | uint64_t{1}
+                                                                                << kFractionBits;
+  const int shift = kFractionBits - exponent;
+  // 1233 / 4096 is the logarithm of 2, so this scale gives those digits or one more.
+  int scale = digits - 1 - (exponent * 1233 >> 12);
+  for (; scale >= 0 && scale <= kMostScale; --scale) {
+    const __int128 exact = mantissa * PowerOfTen(scale);
+    // Halves go to the even neighbour.
+    auto rounded = static_cast<int64_t>(
+        (exact + (__int128{1} << (shift - 1)) - 1 + (exact >> shift & 1)) >> shift);
+    if (rounded >= PowerOfTen(digits)) continue;
+    for (; scale >= 4 && rounded % 10000 == 0; scale -= 4) rounded /= 10000;
+    for (; scale > 0 && rounded % 10 == 0; --scale) rounded /= 10;
+    return Decimal{value < 0 ? -rounded : rounded, scale};
+  }
+  return std::nullopt;
 }
 
 std::string_view DecimalPrinter::operator()(Decimal number) {

@@ -63,8 +63,13 @@ std::optional<double> DecimalToFloat(Decimal number) {
   return ParseFloat<T>(DecimalPrinter()(number));
 }
 
+// What printf's %g shows with so many digits. Nothing if that would be very small, or have an
+// exponent.
+std::optional<Decimal> RoundedToDigits(double value, int digits);
+
 template <typename T>
 std::optional<Decimal> FloatToDecimal(double value) {
+  if (const auto rounded = RoundedToDigits(value, std::numeric_limits<T>::digits10)) return rounded;
   std::array<char, 32> text{};
   return ParseDecimal(
       {text.data(), std::to_chars(text.begin(), text.end(), value, std::chars_format::general,
