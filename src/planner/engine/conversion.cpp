@@ -136,7 +136,8 @@ PlanPlace PlaceOfInput(Plan* plan, const Plan* input, const PlanPlace& place) {
       below.may_stop_early = true;
       break;
     case T_Agg:
-      below.may_stop_early = below.is_fetched_in_parts = false;
+      below.may_stop_early = false;
+      below.is_fetched_in_parts &= castNode(Agg, plan)->aggstrategy == AGG_SORTED;
       break;
     case T_Hash:
     case T_Sort:
@@ -203,7 +204,7 @@ bool MayAskForOrder(const Query* query) {
       return true;
     for (const RangeTblFunction* call : Each<RangeTblFunction*>(entry->functions)) {
       if (IsA(call->funcexpr, FuncExpr) &&
-          castNode(FuncExpr, call->funcexpr)->funcid >= FirstNormalObjectId)
+          castNode(FuncExpr, call->funcexpr)->funcid >= FirstUnpinnedObjectId)
         return true;
     }
   }
