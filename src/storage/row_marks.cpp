@@ -1,5 +1,8 @@
 #include "storage/row_marks.h"
 
+#include <atomic>
+
+#include "pg/hooks.h"
 #include "storage/visibility.h"
 
 namespace columnar {
@@ -14,6 +17,21 @@ struct KnownDeletion {
   Stamp stamp;
 };
 std::array<KnownDeletion, 1024> known_deletions;
+
+using MarkChanges = std::array<std::atomic<uint64_t>, 1021>;
+MarkChanges* mark_changes = nullptr;
+
+void AttachMarkChanges(LWLockPadded* /*locks*/) {
+  bool exists = false;
+  mark_changes = static_cast<MarkChanges*>(
+      ShmemInitStruct("columnar mark changes", sizeof(MarkChanges), &exists));
+  if (!exists) new (mark_changes) MarkChanges();
+}
+
+std::atomic<uint64_t>& MarkChangesOf(Relation table) {
+  return (
+      *mark_changes)[hash_combine(MyDatabaseId, RelationGetRelid(table)) % mark_changes->size()];
+}
 
 void EncodeMark(const RowMark& mark, std::string& value) {
   value = BytesOfRecord(mark.deletion);
@@ -80,6 +98,14 @@ void UpdateMark(Relation table, RowId id, const std::function<bool(RowMark&)>& u
         if (value && encoded.size() < value->size()) encoded.resize(value->size());
         return encoded;
       });
+  ++MarkChangesOf(table);
+}
+
+uint64_t CountMarkChanges(Relation table) { return MarkChangesOf(table); }
+
+void InitMarkChanges() {
+  pg::ReserveSharedMemory(
+      {"ColumnarMarks", 0, []() -> Size { return sizeof(MarkChanges); }, AttachMarkChanges});
 }
 
 void ReviseMarks(Relation table, IdRange range,

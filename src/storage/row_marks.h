@@ -57,7 +57,13 @@ Stamp DeleterOf(Relation table, const Metapage& meta, RowId id);
 // returns whether to store the result. It runs with a page locked, and may be called again.
 void UpdateMark(Relation table, RowId id, const std::function<bool(RowMark&)>& update);
 
-// Likewise for each mark in `range`. `revise` must not add locks; a blank mark is removed.
+// Goes up with each UpdateMark of the table, before that returns, and with those of some other
+// tables. It is not stored, and replay does not move it.
+uint64_t CountMarkChanges(Relation table);
+void InitMarkChanges();
+
+// Like UpdateMark, for each mark in `range`. `revise` must not add locks, nor change who sees a
+// stored row. A blank mark is removed.
 void ReviseMarks(Relation table, IdRange range,
                  const std::function<void(RowId id, RowMark& mark)>& revise);
 

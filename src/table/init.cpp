@@ -5,6 +5,7 @@
 #include "pg/compat_table.h"
 #include "pg/hooks.h"
 #include "storage/ledger.h"
+#include "storage/row_marks.h"
 #include "storage/visibility.h"
 #include "table/access_method.h"
 #include "table/brin_index.h"
@@ -65,6 +66,7 @@ void OnSubtransactionEvent(SubXactEvent event, SubTransactionId id, SubTransacti
 
 void InitTable() {
   InitLoadLimits();
+  InitMarkChanges();
   InitInsertSelect();
   InitCreateAs();
   InitChangeRecords();

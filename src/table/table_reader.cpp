@@ -3,6 +3,7 @@
 #include "segment/segment_reader.h"
 #include "storage/row_marks.h"
 #include "storage/tail.h"
+#include "table/read/deletion_cache.h"
 #include "table/read/evicted_rows.h"
 #include "table/read/marked_rows.h"
 #include "table/read/segment_cache.h"
@@ -31,14 +32,14 @@ void Reinterpret(Column& column, ColumnType type) {
   column.kind = type.kind;
 }
 
-MarkedRows::Filter DeletionFilter(Relation table, Snapshot snapshot, bool tracks_conflicts) {
-  if (!IsMVCCSnapshot(snapshot))
-    return [](const StoredMark& mark) { return mark.deleted().IsSet(); };
+MarkedRows::Filter DeletionFilter(Relation table, Snapshot snapshot, bool tracks_conflicts,
+                                  const std::shared_ptr<DeletionCache>& cache) {
   // Marks come in long runs from one command.
   return [=, last = Stamp{}, is_seen = false](const StoredMark& mark) mutable {
     if (mark.deleted() != last) {
       if (tracks_conflicts) NoteIfUnseen(table, snapshot, mark.deleted());
       is_seen = Sees(snapshot, mark.deleted());
+      cache->Note(mark.deleted(), is_seen);
       last = mark.deleted();
     }
     return is_seen;
@@ -72,10 +73,13 @@ TableReader::TableReader(Relation table, Snapshot snapshot, CopyRule rule, Purpo
       segments_.push_back(segment);
     }
   }
-  if (!meta.IsEmpty(TreeId::kMarks)) {
-    marked_ = std::make_shared<MarkedRows>(table, segments_,
-                                           DeletionFilter(table, snapshot, tracks_conflicts_));
+  if (meta.IsEmpty(TreeId::kMarks)) return;
+  MarkedRows::Filter is_deleted = [](const StoredMark& mark) { return mark.deleted().IsSet(); };
+  if (IsMVCCSnapshot(snapshot)) {
+    cache_ = std::make_shared<DeletionCache>(table, meta, snapshot);
+    is_deleted = DeletionFilter(table, snapshot, tracks_conflicts_, cache_);
   }
+  marked_ = std::make_shared<MarkedRows>(table, segments_, std::move(is_deleted));
 }
 
 std::shared_ptr<SegmentReader> TableReader::Open(const SegmentEntry& segment) const {
@@ -83,7 +87,11 @@ std::shared_ptr<SegmentReader> TableReader::Open(const SegmentEntry& segment) co
 }
 
 std::shared_ptr<const DeletedRows> TableReader::DeletedIn(const SegmentEntry& segment) const {
-  return marked_ ? marked_->In(segment) : nullptr;
+  if (!cache_) return marked_ ? marked_->In(segment) : nullptr;
+  if (const auto cached = cache_->Find(segment.id)) return *cached;
+  std::shared_ptr<const DeletedRows> deleted = marked_->In(segment);
+  cache_->Keep(segment.id, deleted);
+  return deleted;
 }
 
 std::optional<IdRange> TableReader::TailRangeFrom(RowId begin) const {

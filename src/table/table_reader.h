@@ -13,6 +13,7 @@
 
 namespace columnar {
 
+class DeletionCache;
 class EvictedRows;
 class MarkedRows;
 class SegmentReader;
@@ -75,7 +76,8 @@ class TableReader {
   std::vector<SegmentEntry> segments_;
   RowId tail_end_ = 0;
   std::shared_ptr<EvictedRows> evicted_;
-  std::shared_ptr<MarkedRows> marked_;  // null if the table has no marks
+  std::shared_ptr<MarkedRows> marked_;    // null if the table has no marks
+  std::shared_ptr<DeletionCache> cache_;  // and without MVCC
 };
 
 // SegmentReader::ReadColumn that also serves a column dropped or added after the segment was

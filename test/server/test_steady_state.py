@@ -259,6 +259,39 @@ def test_evicted_rows_keep_their_history_through_a_rewrite(db, connect):
         0, 5000, 6000]
 
 
+def test_a_connection_remembers_deleted_rows_only_while_they_hold(db, connect):
+    create(db)
+    db.execute(f"INSERT INTO t {events(1, 40000)}")
+    reader, other = connect(), connect()
+
+    def left():
+        first, second = (value(reader, "SELECT count(v) FROM t") for _ in range(2))
+        assert first == second
+        return first
+
+    db.execute("DELETE FROM t WHERE k % 8 = 0")
+    # The marks take 30 pages.
+    wait_until(lambda: pages_visited(reader, "SELECT count(*) FROM t") < 20, "it remembers")
+    for ending, after in [("ROLLBACK", 35000), ("COMMIT", 34999)]:
+        other.execute("BEGIN; DELETE FROM t WHERE k = 1")
+        assert left() == 35000
+        other.execute(ending)
+        assert left() == after
+    reader.execute("BEGIN; DELETE FROM t WHERE k = 2")
+    assert left() == 34998
+    reader.execute("ROLLBACK; BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT")
+    db.execute("DELETE FROM t WHERE k = 3")
+    assert left() == 34999
+    reader.execute("COMMIT")
+    assert left() == 34998
+
+    # An older snapshot of the same connection, which has yet to start its scan.
+    reader.execute("BEGIN; DECLARE older CURSOR FOR SELECT (SELECT count(v) FROM t)")
+    db.execute("DELETE FROM t WHERE k = 4")
+    assert left() == 34997
+    assert value(reader, "FETCH older") == 34998
+
+
 def test_a_row_is_found_at_once_among_overlapping_segments(db):
     create(db, "group_commit_interval = '1 hour', compaction_time_threshold = '1 day'")
     insert_scattered(db, 1, 9000, 30)
