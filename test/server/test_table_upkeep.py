@@ -91,6 +91,21 @@ def test_copy_into_a_thousand_partitions(db):
     assert value(db, "SELECT count(*) FROM t417") == 50
 
 
+@pytest.mark.parametrize("change", ["DROP COLUMN body", "ADD COLUMN undone int DEFAULT 5"])
+def test_rows_kept_for_an_old_snapshot_ignore_columns_changed_in_vain(change, db, connect):
+    db.execute(f"CREATE TABLE t ({EVENT_COLUMNS}) USING columnar "
+               "WITH (group_commit_interval = '1 hour');"
+               f"INSERT INTO t {events(1, 5)}; CREATE TABLE twin USING heap AS TABLE t")
+    old = connect()
+    old.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT")
+    db.execute("DELETE FROM t")
+    compact(db, "t")
+    db.execute(f"BEGIN; ALTER TABLE t {change}; SELECT columnar.compact('t'); ROLLBACK")
+    for table in "t", "twin":
+        db.execute(f"ALTER TABLE {table} ADD COLUMN added int DEFAULT 7")
+    assert fingerprint(old, "t") == fingerprint(old, "twin")
+
+
 @pytest.mark.measures_memory
 def test_a_load_of_large_values(db):
     db.execute("CREATE TABLE t (k int, body text) USING columnar WITH (compression = lz4)")

@@ -153,6 +153,8 @@ void EvictCopiedRows(Relation table) {
     }
   }
   for (const auto& [flush, segments] : by_flush) EvictRowsOf(table, segments);
+  // This transaction may have changed the columns, and a burial would outlast its rollback.
+  if (CheckRelationLockedByMe(table, AccessExclusiveLock, false)) return;
   for (const auto& [flush, ids] : flushes) BuryRowsOf(table, {flush.first, flush.second}, ids);
 }
 
