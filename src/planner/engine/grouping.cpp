@@ -4,6 +4,7 @@
 #include "executor/switches.h"
 #include "planner/engine/engine_nodes.h"
 #include "planner/engine/plan_order.h"
+#include "planner/engine/presorted_rows.h"
 
 namespace columnar {
 namespace {
@@ -139,6 +140,7 @@ Conversion ConvertGrouping(Plan* plan, const PlanPlace& place) {
   const Agg* node = castNode(Agg, plan);
   if (node->aggsplit != AGGSPLIT_SIMPLE)
     return {.obstacle = "it is part of an aggregation in stages"};
+  RemakePresortedRows(plan);
   int tables_of_set = 1;
   for (const Node* leaf :
        Each<Node*>(LeavesIn(list_concat_copy(plan->targetlist, plan->qual), false))) {
