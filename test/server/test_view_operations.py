@@ -333,3 +333,21 @@ def test_rows_from_logical_replication(server, database, db, new_cluster):
             assert rows(copy, "SELECT count, k FROM arrived, parts") == [(1, 1)]
         finally:
             copy.execute("DROP SUBSCRIPTION changes")
+
+
+def test_an_insert_looks_once_for_the_rows_of_all_dropped_partitions(db):
+    db.execute("CREATE TABLE t (id int, k int) PARTITION BY RANGE (id);"
+               "CREATE TABLE rest PARTITION OF t DEFAULT USING heap;"
+               f"CREATE VIEW v WITH (CONTINUOUS) AS {COUNTS}; {FILL.format(1000, 1099)}")
+    for first in range(0, 100, 10):
+        db.execute(f"CREATE TABLE p PARTITION OF t FOR VALUES FROM ({first}) TO ({first + 10});"
+                   f"{FILL.format(first, first + 9)}; DROP TABLE p")
+    scans = "SELECT pg_stat_get_xact_numscans('rest'::regclass)"
+    with db.transaction():
+        before = value(db, scans)
+        db.execute(FILL.format(2000, 2000))
+        assert value(db, scans) - before == 2  # One from each end.
+    for first in 0, 40, 90:
+        with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="twice"):
+            db.execute(FILL.format(first, first + 4))
+    assert value(db, "SELECT sum(n) FROM v") == 201

@@ -239,20 +239,25 @@ void JudgeInsertedRows(StateWriter* writer, StoredMark* mark, const List* partit
   states.Free();
 }
 
-void LookForCopy(const ContinuousView& view, StoredMark* mark, const List* filled) {
-  const RowSample sample = DecodeDeparture(*mark).sample;
-  if (sample.count == 0 && !IsVague(*mark)) return;
-  List* partitions = NIL;
+struct SearchedPartition {
+  Oid table;
   RowSample::Sighting sighting;
-  for (auto* partition : Each<FilledPartition*>(filled)) {
+};
+
+// The sample of `mark` has `place` among those that were looked for.
+void LookForCopy(const ContinuousView& view, StoredMark* mark, int place, const List* searched) {
+  List* partitions = NIL;
+  uint32_t found_rows = 0;
+  bool is_complete = true;
+  for (auto* partition : Each<SearchedPartition*>(searched)) {
     if (!MayTakePlaceOf(view, partition->table, *mark)) continue;
     partitions = lappend_oid(partitions, partition->table);
-    // The new rows are at an end, and looking at no more keeps the cost in step with the statement.
-    sample.LookIn(view, partition->table, partition->rows + RowSample::kMostRows, &sighting);
+    found_rows |= partition->sighting.found[place];
+    is_complete &= partition->sighting.is_complete;
   }
-  const int found = std::popcount(sighting.found);
+  const int found = std::popcount(found_rows);
   const bool may_be_whole =
-      sighting.is_complete && (found == sample.count || view.layout.time_key >= 0);
+      is_complete && (found == DecodeDeparture(*mark).sample.count || view.layout.time_key >= 0);
   if (partitions == NIL || (found < kLeastRowsOfCopy && !may_be_whole)) return;
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange);
   if (copied_rows_are_new) {
@@ -265,6 +270,22 @@ void LookForCopy(const ContinuousView& view, StoredMark* mark, const List* fille
   writer.Close();
   CommandCounterIncrement();
   UpdateActiveSnapshotCommandId();
+}
+
+void LookForCopies(const ContinuousView& view, const List* marks, const List* filled) {
+  const std::span samples(Allocate<RowSample>(list_length(marks)), list_length(marks));
+  RowSample* next = samples.data();
+  for (auto* mark : Each<StoredMark*>(marks)) *next++ = DecodeDeparture(*mark).sample;
+  List* searched = NIL;
+  for (auto* partition : Each<FilledPartition*>(filled)) {
+    // The new rows are at an end, and looking at no more keeps the cost in step with the statement.
+    const RowSample::Sighting sighting =
+        RowSample::LookFor(samples, view, partition->table, partition->rows + RowSample::kMostRows);
+    searched = lappend(searched, PallocCopy(SearchedPartition{partition->table, sighting}));
+  }
+  int place = 0;
+  for (auto* mark : Each<StoredMark*>(marks)) LookForCopy(view, mark, place++, searched);
+  pfree(samples.data());
 }
 
 }  // namespace
@@ -350,9 +371,14 @@ void TakeBackInsertedRows(const ContinuousView& view, const List* filled, TimeSp
   if (suspects == NIL || !OwnerSeesAllRows(view)) return;
   CommandCounterIncrement();
   PushCopiedSnapshot(GetLatestSnapshot());
+  List* marks = NIL;
   for (auto* mark : Each<StoredMark*>(DeparturesOf(view))) {
-    if (!mark->span.Intersection(span).IsEmpty()) LookForCopy(view, mark, suspects);
+    if (!mark->span.Intersection(span).IsEmpty() &&
+        (IsVague(*mark) || DecodeDeparture(*mark).sample.count > 0)) {
+      marks = lappend(marks, mark);
+    }
   }
+  if (marks != NIL) LookForCopies(view, marks, suspects);
   PopActiveSnapshot();
 }
 

@@ -72,12 +72,28 @@ RowSample RowSample::Of(const ContinuousView& view, Oid partition) {
   return sample;
 }
 
-void RowSample::LookIn(const ContinuousView& view, Oid partition, int64_t rows_at_each_end,
-                       Sighting* sighting) const {
+RowSample::Sighting RowSample::LookFor(std::span<const RowSample> samples,
+                                       const ContinuousView& view, Oid partition,
+                                       int64_t rows_at_each_end) {
+  struct Sought {
+    uint64_t hash;
+    uint32_t* found;
+    uint32_t bit;
+  };
+  auto* found = Allocate<uint32_t>(samples.size());
+  auto* const begin = Allocate<Sought>(samples.size() * kMostRows);
+  Sought* end = begin;
+  for (size_t place = 0; place < samples.size(); ++place) {
+    for (int i = 0; i < samples[place].count; ++i)
+      *end++ = {samples[place].hashes[i], &found[place], uint32_t{1} << i};
+  }
+  std::ranges::sort(begin, end, {}, &Sought::hash);
   const bool is_complete = HashRowsAtEnds(view, partition, rows_at_each_end, [&](uint64_t hash) {
-    for (int i = 0; i < count; ++i) sighting->found |= uint32_t{hashes[i] == hash} << i;
+    for (const Sought& sought : std::ranges::equal_range(begin, end, hash, {}, &Sought::hash))
+      *sought.found |= sought.bit;
   });
-  sighting->is_complete &= is_complete;
+  pfree(begin);
+  return {found, is_complete};
 }
 
 char* RowSample::Encode() const {

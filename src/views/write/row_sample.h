@@ -4,6 +4,7 @@
 // that: other rows may well have the same keys and counts.
 
 #include <array>
+#include <span>
 
 #include "views/continuous_view.h"
 
@@ -21,11 +22,12 @@ struct RowSample {
   static RowSample Of(const ContinuousView& view, Oid partition);
 
   struct Sighting {
-    uint32_t found = 0;       // a bit for each hash
-    bool is_complete = true;  // every row was looked at
+    uint32_t* found;   // for each sample, a bit for each hash
+    bool is_complete;  // every row was looked at
   };
-  void LookIn(const ContinuousView& view, Oid partition, int64_t rows_at_each_end,
-              Sighting* sighting) const;
+  // For all at once, since a default partition is in the place of every dropped one.
+  static Sighting LookFor(std::span<const RowSample> samples, const ContinuousView& view,
+                          Oid partition, int64_t rows_at_each_end);
 
   char* Encode() const;
   // Reads as many hashes as `*text` begins with, and moves it past them.
