@@ -36,12 +36,12 @@ def days_left(db):
 @pytest.mark.parametrize("index", ["", "USING inverted (body)", "(body)"])
 def test_size_drops_the_oldest_windows_and_counts_indexes(index, db):
     fill_days(db)
-    if index:
-        db.execute(f"CREATE INDEX ON t {index}")
     db.execute("CREATE VIEW total WITH (CONTINUOUS) AS SELECT count(*) FROM t")
     compact(db, "t")
-    db.execute("VACUUM t")
-    limit = value(db, "SELECT pg_total_relation_size('t')") // 2
+    if index:
+        db.execute(f"CREATE INDEX ON t {index}")
+    # Not the table's file, which a worker's snapshot can keep from shrinking.
+    limit = figure(db, "stored_bytes + index_bytes") // 2
     expire_under(db, f"retention_size = '{limit} bytes'")
     kept = days_left(db)
     assert kept == list(range(len(kept))) and 3 <= len(kept) <= 6

@@ -213,6 +213,7 @@ def test_an_old_snapshot_leaves_no_dead_versions_in_the_way(change, db, connect)
                "UPDATE t SET body = repeat(body, 300) WHERE k = 7;"
                "CREATE TABLE twin USING heap AS TABLE t")
     compact(db, "t")
+    db.execute("ANALYZE t")
     readers = []
     for step in range(60):
         if step % 20 == 0:
