@@ -32,8 +32,10 @@ Plan* WithoutRepeats(Plan* input, const SubPlan* subquery, Oid collation) {
 
 class SubqueryLister {
  public:
-  explicit SubqueryLister(PlannedStmt* statement)
-      : statement_(statement), lists_(Allocate<Param*>(list_length(statement->subplans) + 1)) {}
+  explicit SubqueryLister(PlannedStmt* statement) : statement_(statement) {
+    while (list_length(lists_) < list_length(statement->subplans))
+      lists_ = lappend(lists_, nullptr);
+  }
 
   List* init_plans() const { return init_plans_; }
 
@@ -72,14 +74,14 @@ class SubqueryLister {
 
   Expr* TestOfList(const SubPlan* subquery) {
     const OpExpr* equality = castNode(OpExpr, subquery->testexpr);
-    Param*& list = lists_[subquery->plan_id];
+    void*& list = lfirst(list_nth_cell(lists_, subquery->plan_id - 1));
     if (list == nullptr) list = AddList(subquery, equality->inputcollid);
     ScalarArrayOpExpr* test = makeNode(ScalarArrayOpExpr);
     test->opno = equality->opno;
     test->opfuncid = get_opcode(equality->opno);
     test->useOr = true;
     test->inputcollid = equality->inputcollid;
-    test->args = ListOf({linitial(equality->args), Copy(list)});
+    test->args = ListOf({linitial(equality->args), Copy(AsNode(list))});
     return &test->xpr;
   }
 
@@ -117,7 +119,7 @@ class SubqueryLister {
   }
 
   PlannedStmt* statement_;
-  Param** lists_;  // by the number of the subquery's plan
+  List* lists_ = NIL;  // for each plan of a subquery, the Param of its list or null
   List* init_plans_ = NIL;
 };
 
