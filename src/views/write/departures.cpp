@@ -21,8 +21,6 @@ bool copied_rows_are_new = false;
 
 // One row that is the same as a departed one may be so by chance.
 constexpr int kLeastRowsOfCopy = 2;
-// So may this few in the same buckets, whatever their values.
-constexpr int kLeastRowsOfReload = 32;
 
 // A mark's note is the footprint's sum in hexadecimal, the sample, and then a space and the bounds
 // if they are known. A mark without a note stands for partitions of which only the span is known.
@@ -216,15 +214,10 @@ void JudgeInsertedRows(StateWriter* writer, StoredMark* mark, const List* partit
   ComputedStates states = ComputeFromPartitions(view, partitions);
   const Footprint inside =
       FootprintOf(&states, [&](int64_t time) { return mark->span.Contains(time); });
-  const Footprint history = FootprintOfHistory(view, inside.span, frozen);
   const bool is_whole = IsVague(*mark)
-                            ? inside.sum == history.sum
+                            ? inside.sum == FootprintOfHistory(view, inside.span, frozen).sum
                             : inside.sum == departure.sum && found == departure.sample.count;
-  // The same rows with corrected values fill the same buckets.
-  const bool is_reload = view.layout.time_key >= 0 && inside.rows >= kLeastRowsOfReload &&
-                         (inside.sum == departure.sum || inside.shape == history.shape);
-  if ((is_whole || is_reload || found >= kLeastRowsOfCopy) &&
-      IsStillCounted(view, inside.span, frozen)) {
+  if ((is_whole || found >= kLeastRowsOfCopy) && IsStillCounted(view, inside.span, frozen)) {
     // In frozen buckets they have already been taken for late rows.
     if (!is_whole || IsVague(*mark) || IsHandedOn(view, inside.span, frozen))
       RefuseReturningRows(view, linitial_oid(partitions));
@@ -256,8 +249,7 @@ void LookForCopy(const ContinuousView& view, StoredMark* mark, int place, const 
     is_complete &= partition->sighting.is_complete;
   }
   const int found = std::popcount(found_rows);
-  const bool may_be_whole =
-      is_complete && (found == DecodeDeparture(*mark).sample.count || view.layout.time_key >= 0);
+  const bool may_be_whole = is_complete && found == DecodeDeparture(*mark).sample.count;
   if (partitions == NIL || (found < kLeastRowsOfCopy && !may_be_whole)) return;
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kChange);
   if (copied_rows_are_new) {
@@ -295,8 +287,6 @@ void Footprint::Add(const ContinuousView& view, const Datum* values, const bool*
   span.Cover({time, time});
   const uint64_t keys = HashOfKeys(view, values, nulls);
   int column = list_length(view.layout.keys);
-  rows += DatumGetInt64(values[column]);
-  shape += (keys | 1) * static_cast<uint64_t>(DatumGetInt64(values[column]));
   for (auto* part : Each<Aggref*>(view.layout.parts)) {
     if (part->aggtype == INT8OID && IsSubtractable(part) && !nulls[column]) {
       sum += (hash_bytes_uint32_extended(column, keys) | 1) *

@@ -13,8 +13,6 @@ namespace columnar::views {
 struct Footprint {
   TimeSpan span;
   uint64_t sum = 0;
-  uint64_t shape = 0;  // as `sum`, of the numbers of rows alone
-  int64_t rows = 0;
 
   void Add(const ContinuousView& view, const Datum* values, const bool* nulls);
 };
