@@ -89,8 +89,10 @@ RowSample::Sighting RowSample::LookFor(std::span<const RowSample> samples,
   }
   std::ranges::sort(begin, end, {}, &Sought::hash);
   const bool is_complete = HashRowsAtEnds(view, partition, rows_at_each_end, [&](uint64_t hash) {
-    for (const Sought& sought : std::ranges::equal_range(begin, end, hash, {}, &Sought::hash))
-      *sought.found |= sought.bit;
+    for (const Sought* sought = std::ranges::lower_bound(begin, end, hash, {}, &Sought::hash);
+         sought != end && sought->hash == hash; ++sought) {
+      *sought->found |= sought->bit;
+    }
   });
   pfree(begin);
   return {found, is_complete};
