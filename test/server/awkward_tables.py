@@ -100,4 +100,4 @@ def create_awkward_tables(db):
         db.execute(f"ALTER TABLE {table} ADD added int DEFAULT 3")
         db.execute(f"DELETE FROM {table} WHERE id > 12000 AND id % 97 = 0")
         db.execute(f"UPDATE {table} SET added = NULL WHERE id > 18000 AND id % 50 = 0")
-    db.execute("SET default_statistics_target = 10; ANALYZE")
+    db.execute("ANALYZE")  # Its sample is every row, so that a seed always gets the same plan.

@@ -27,7 +27,8 @@ def loaded(server):
             FROM generate_series(0, {ROWS - 1}) g;
             CREATE INDEX ON logs USING inverted (body)""")
         db.execute("SELECT columnar.compact('logs')")
-        db.execute("SET default_statistics_target = 10; ANALYZE logs")
+        # Every row is in the sample, so that no plan is a matter of chance.
+        db.execute(f"SET default_statistics_target = {ROWS // 300 + 1}; ANALYZE logs")
         yield db
     database.drop()
 
@@ -124,7 +125,7 @@ def test_only_the_latest_row_of_each_key_is_returned(logs, query):
 @pytest.mark.parametrize("query", ["SELECT sum(took) FROM logs WHERE {}",
                                    "SELECT id FROM logs WHERE {}"])
 def test_threads_and_workers_are_counted(logs, engine, leader, query):
-    query = query.format(f"id >= {BLOCK} AND service = 's1'")
+    query = query.format(f"id >= {BLOCK} AND service = 's1' AND trace <> body")
     apply_settings(logs, PARALLEL | {"columnar.enable_engine": engine,
                                      "parallel_leader_participation": leader})
     scan = scan_of(logs, query)
