@@ -247,3 +247,19 @@ def test_a_rewrite_ends_a_standbys_older_snapshot(new_cluster, new_standby):
         database.psql("INSERT INTO t VALUES (1); SELECT columnar.vacuum_continuous_view('v', true)")
         standby.catch_up_with(cluster)
         assert value(reader, "TABLE v") == 0
+
+
+def test_a_row_without_a_time_does_not_undo_an_update_of_a_packed_bucket(db, views):
+    view = hours(db, views)
+    views.vacuum()
+
+    def have_worker_fold(time, change=""):
+        groups = f"INSERT INTO t SELECT {time}, k, 1 FROM generate_series(1, 1000) k;"
+        db.execute(groups + groups + change)
+        folded = f"""SELECT count(*) FROM {states_of(db, view)}
+                     WHERE key_1 IS NOT DISTINCT FROM {time} AND part_1 = 2"""
+        wait_until(lambda: value(db, folded) == 1000, "the worker has folded them")
+
+    have_worker_fold("'3000-01-01'", "UPDATE t SET v = -v WHERE v = 19000")
+    have_worker_fold("NULL")
+    views.check()

@@ -51,6 +51,13 @@ TimeSpan TimeSpan::Widened(int64_t before, int64_t after) const {
   return wide;
 }
 
+bool OverlapsAny(const List* spans, TimeSpan span) {
+  for (const TimeSpan* other : Each<TimeSpan*>(spans)) {
+    if (!other->Intersection(span).IsEmpty()) return true;
+  }
+  return false;
+}
+
 bool IsTimeType(Oid type) {
   return type == TIMESTAMPTZOID || type == TIMESTAMPOID || type == DATEOID;
 }

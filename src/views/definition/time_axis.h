@@ -39,6 +39,9 @@ struct TimeSpan {
   bool operator==(const TimeSpan&) const = default;
 };
 
+// `spans` are TimeSpans.
+bool OverlapsAny(const List* spans, TimeSpan span);
+
 struct TimeAxis {
   Oid type;     // of the key; InvalidOid if the view has no time key
   Var* source;  // the column that the key is a bucket of, or null

@@ -65,22 +65,17 @@ List* SpansOfPacks(const ContinuousView& view, TimeSpan span) {
   return spans;
 }
 
-bool IsInAny(const List* spans, int64_t time) {
-  for (const TimeSpan* span : Each<TimeSpan*>(spans)) {
-    if (span->Contains(time)) return true;
-  }
-  return false;
-}
-
 void FoldGroups(const ContinuousView& view, TimeSpan span, TimeSpan frozen) {
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kUpkeep);
   const int kind_at = view.layout.ColumnCount() - 1;
   ComputedStates groups = ComputeFromStates(view, FoldingQuery(view, span, frozen));
+  // The query has no bounds if NULL is among the times.
+  groups.span = span;
   const List* packed = view.program->subtracts ? SpansOfPacks(view, span) : NIL;
   groups.Drain([&](Datum* values, bool* nulls) {
     const bool has_rows = DatumGetInt64(values[list_length(view.layout.keys)]) != 0;
     // An update's two states cancel in their count alone, if the group's others are in a pack.
-    if (!has_rows && IsInAny(packed, groups.time)) return;
+    if (!has_rows && OverlapsAny(packed, {groups.time, groups.time})) return;
     ArrayIterator positions =
         array_create_iterator(DatumGetArrayTypeP(values[kind_at + 1]), 0, nullptr);
     Datum position = 0;
