@@ -66,8 +66,12 @@ void RunMaintenanceJob(Oid relation) {
     VacuumStates(*view, activity.garbage, activity.backlog.rows == 0);
   }
   const TimestampTz now = GetCurrentTimestamp();
-  if (activity.next_shrink != 0 && now >= activity.next_shrink)
-    NoteShrinkTried(view->state, TryToShrinkStates(*view));
+  if (activity.next_shrink != 0 && now >= activity.next_shrink) {
+    const bool has_shrunk = TryToShrinkStates(*view);
+    NoteShrinkTried(view->state, has_shrunk);
+    // Readers and writers are locked out until the commit. The job stays due.
+    if (has_shrunk) return;
+  }
   const bool is_full = activity.was_written && now - activity.last_full_job >= kFullFoldPause;
   MaintainView(*view, is_full ? Effort::kAllBuckets : Effort::kRecentBuckets);
 }

@@ -263,3 +263,20 @@ def test_a_row_without_a_time_does_not_undo_an_update_of_a_packed_bucket(db, vie
     have_worker_fold("'3000-01-01'", "UPDATE t SET v = -v WHERE v = 19000")
     have_worker_fold("NULL")
     views.check()
+
+
+def test_the_worker_commits_a_shrink_before_it_goes_on(new_cluster):
+    cluster = new_cluster({"columnar.enable_compactor": "off", "columnar.compactor_naptime": "20ms",
+                           "columnar.fault_point": "view_fold:error"})
+    with cluster.create_database().connect() as db:
+        own = Views(db)
+        db.execute("SET columnar.view_pack_threshold = 100000")
+        view = hours(db, own)
+        db.execute("RESET columnar.view_pack_threshold")
+        own.vacuum()
+        db.execute("INSERT INTO t SELECT '3000-01-01', generate_series(1, 500), 1;" * 2)
+        loose = size_of(db, view)
+        cluster.configure({"columnar.enable_compactor": "on"})
+        cluster.reload()
+        wait_until(lambda: size_of(db, view) < loose / 2, "it has shrunk, though the fold fails")
+        own.check()
