@@ -164,10 +164,9 @@ void AttachRows(StateWriter* writer, Oid source, Oid partition) {
   const bool has_departures = HasDepartures(view);
   if ((view.inserts_only && !has_departures) || !MayComputeStates(writer)) return;
   ComputedStates states = ComputeFromTable(view, partition);
-  const TimeSpan counted =
-      has_departures ? TakeBackReturningRows(writer, partition, &states) : TimeSpan{};
+  const List* counted = has_departures ? TakeBackReturningRows(writer, partition, &states) : NIL;
   states.Drain([&](Datum* values, bool* nulls) {
-    if (!view.inserts_only && !counted.Contains(states.time))
+    if (!view.inserts_only && !OverlapsAny(counted, {states.time, states.time}))
       writer->Append(StateKind::kLive, values, nulls);
   });
 }

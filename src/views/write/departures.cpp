@@ -121,6 +121,13 @@ bool IsStillCounted(const ContinuousView& view, TimeSpan span, TimeSpan frozen) 
   return IsHandedOn(view, span, frozen) || !FootprintOfHistory(view, span, frozen).span.IsEmpty();
 }
 
+bool IsWholeCopy(const ContinuousView& view, const StoredMark& mark, const Footprint& rows,
+                 TimeSpan frozen) {
+  if (!IsVague(mark)) return rows.sum == DecodeDeparture(mark).sum;
+  return !IsHandedOn(view, rows.span, frozen) &&
+         rows.sum == FootprintOfHistory(view, rows.span, frozen).sum;
+}
+
 // StoredMarks. Until NoteLostDepartures has been called, one that is not stored stands in.
 List* DeparturesOf(const ContinuousView& view) {
   List* marks = MarksOfKind(view, MarkKind::kDeparted);
@@ -312,39 +319,48 @@ void NoteDetachedPartition(StateWriter* writer, Oid partition) {
   if (!counted.span.IsEmpty()) NoteDeparture(writer, partition, counted, nullptr);
 }
 
-TimeSpan TakeBackReturningRows(StateWriter* writer, Oid partition, ComputedStates* states) {
+List* TakeBackReturningRows(StateWriter* writer, Oid partition, ComputedStates* states) {
   const ContinuousView& view = *writer->view;
   const TimeSpan own = FootprintOf(states, [](int64_t) { return true; }).span;
   const List* suspects = DeparturesFrom(view, partition, own);
-  if (suspects == NIL) return {};
+  if (suspects == NIL) return NIL;
 
   LockForUpkeep(view, true);
   PushLatestSnapshot(view);
   const TimeSpan frozen = TimeSpan::Before(ReadMarks(view, GetActiveSnapshot()).frozen);
-  TimeSpan counted;
-  bool is_doubtful = false;
+  List* taken = NIL;
+  List* counted = NIL;
+  List* doubtful = NIL;
+  const auto rows_left_in = [&](const StoredMark& mark) {
+    return FootprintOf(states, [&](int64_t time) {
+      return mark.span.Contains(time) && !OverlapsAny(taken, {time, time});
+    });
+  };
   for (auto* mark : Each<StoredMark*>(suspects)) {
     if (copied_rows_are_new) {
       ForgetSample(writer, mark);
       continue;
     }
-    const Footprint inside =
-        FootprintOf(states, [&](int64_t time) { return mark->span.Contains(time); });
+    const Footprint inside = rows_left_in(*mark);
     if (!IsStillCounted(view, inside.span, frozen)) continue;
-    const bool is_vague = IsVague(*mark);
-    if (is_vague ? IsHandedOn(view, inside.span, frozen) ||
-                       inside.sum != FootprintOfHistory(view, inside.span, frozen).sum
-                 : inside.sum != DecodeDeparture(*mark).sum) {
-      is_doubtful = true;
+    const TimeSpan span = IsVague(*mark) ? inside.span : mark->span;
+    if (OverlapsAny(taken, span) || !IsWholeCopy(view, *mark, inside, frozen)) {
+      doubtful = lappend(doubtful, mark);
       continue;
     }
-    const TimeSpan span = is_vague ? inside.span : mark->span;
-    is_doubtful = !RemoveFromHistory(writer, states, span, frozen);
-    counted = span.Intersection(frozen);
-    if (!is_vague) DeleteMark(view, mark);
-    break;
+    if (!RemoveFromHistory(writer, states, span, frozen)) RefuseReturningRows(view, partition);
+    if (!IsVague(*mark)) DeleteMark(view, mark);
+    taken = lappend(taken, PallocCopy(span));
+    counted = lappend(counted, PallocCopy(span.Intersection(frozen)));
+    // The next one's history may be in the pack that has just been replaced.
+    CommandCounterIncrement();
+    UpdateActiveSnapshotCommandId();
   }
-  if (is_doubtful) RefuseReturningRows(view, partition);
+  // Their rows may have turned out to be those of another partition in the same place.
+  for (auto* mark : Each<StoredMark*>(doubtful)) {
+    if (IsStillCounted(view, rows_left_in(*mark).span, frozen))
+      RefuseReturningRows(view, partition);
+  }
   PopActiveSnapshot();
   CommandCounterIncrement();
   return counted;

@@ -24,9 +24,9 @@ void NoteDetachedPartition(StateWriter* writer, Oid partition);
 bool HasDepartures(const ContinuousView& view);
 
 // If `states`, those of a newly attached partition, are of rows that have departed, removes their
-// history, and returns the span in which they must stay counted as they are. Raises an error if
-// only some of them may be. It rewinds `states`.
-TimeSpan TakeBackReturningRows(StateWriter* writer, Oid partition, ComputedStates* states);
+// history, and returns the TimeSpans in which they must stay counted as they are. Raises an error
+// if only some of them may be. It rewinds `states`.
+List* TakeBackReturningRows(StateWriter* writer, Oid partition, ComputedStates* states);
 
 struct FilledPartition {
   Oid table;
