@@ -104,6 +104,13 @@ List* TriggersDependingOn(Oid catalog, Oid object, OwnFunction function) {
   return rows;
 }
 
+bool IsRowTypeUsed(Oid relation) {
+  const Oid type = get_rel_type_id(relation);
+  // Its own array is one.
+  return list_length(DependentsOf(TypeRelationId, type, InvalidOid)) > 1 ||
+         DependentsOf(TypeRelationId, get_array_type(type), InvalidOid) != NIL;
+}
+
 void SetTriggerArguments(Oid trigger, const List* arguments) {
   StringInfoData bytes;
   initStringInfo(&bytes);

@@ -28,6 +28,7 @@ List* TriggersDependingOn(Oid catalog, Oid object, OwnFunction function);
 
 // The OIDs of the objects in `dependent_catalog`, or in any, that depend on `object`.
 List* DependentsOf(Oid catalog, Oid object, Oid dependent_catalog);
+bool IsRowTypeUsed(Oid relation);
 
 void SetTriggerArguments(Oid trigger, const List* arguments);
 void SetTriggerFiresAlways(Oid trigger);

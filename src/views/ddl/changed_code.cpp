@@ -6,6 +6,7 @@
 #include "views/aggregates/sketch_states.h"
 #include "views/catalog/trigger_catalog.h"
 #include "views/catalog/view_catalog.h"
+#include "views/compute/row_rights.h"
 #include "views/definition/definition.h"
 #include "views/upkeep/history.h"
 #include "views/write/state_writer.h"
@@ -53,9 +54,11 @@ void Recompute(const ContinuousView& view) {
 }
 
 // Aggregates such as last() store a value in its type's binary form, which has labels and fields.
+// A distinct sketch hashes the fields, but not the labels.
 bool EncodesValuesOf(const ContinuousView& view, Oid type) {
   for (auto* part : Each<Aggref*>(view.layout.parts)) {
-    if (!IsPartialState(part) || OidIsValid(TypeInDistinctSketch(part))) continue;
+    if (!IsPartialState(part) || (OidIsValid(TypeInDistinctSketch(part)) && type_is_enum(type)))
+      continue;
     const bool has_type = AnyNode(part->args, [&](Node* node) {
       return IsA(node, Var) && list_member_oid(TypesWithin(TypeOf(node)), type);
     });
@@ -77,14 +80,30 @@ void RecomputeEncodedValues(const ContinuousView& view, Oid type) {
           errhint("Discard the view's history with columnar.delete_history, or drop the view."));
 }
 
+bool ReadsValuesOf(const ContinuousView& view, Oid type) {
+  for (const Oid source : Each<Oid>(AllSources(view))) {
+    for (const int column : Each<int>(ColumnsUsed(view.query, source))) {
+      if (list_member_oid(TypesWithin(get_atttype(source, static_cast<AttrNumber>(column))), type))
+        return true;
+    }
+  }
+  return false;
+}
+
 // `type` is that whose binary form has changed, if any. A name also gets into a state as text.
 void AfterChangingType(Oid type) {
+  // Tables often gain columns, which must not make unrelated views stale.
+  const Oid relation = get_typ_typrelid(type);
+  const bool is_of_table =
+      OidIsValid(relation) && get_rel_relkind(relation) != RELKIND_COMPOSITE_TYPE;
   for (const Oid state : Each<Oid>(AllViewStates())) {
     const ContinuousView* view = FindViewByState(state);
     if (view == nullptr) continue;
     if (EncodesValuesOf(*view, type)) {
       RecomputeEncodedValues(*view, type);
-    } else if (view->settings == SettingUse::kFormats || DependenceOf(view->query).runs_user_code) {
+    } else if ((!is_of_table || ReadsValuesOf(*view, type)) &&
+               (view->settings == SettingUse::kFormats ||
+                DependenceOf(view->query).runs_user_code)) {
       Recompute(*view);
     }
   }
@@ -130,9 +149,14 @@ void RunAndNoteChangedCode(const pg::UtilityCall& call) {
 }
 
 void AfterAlteringFields(const AlterTableStmt& statement, Oid relation) {
-  if (statement.objtype != OBJECT_TYPE) return;
+  bool changes_fields = statement.objtype == OBJECT_TYPE;
+  for (auto* command : Each<AlterTableCmd*>(statement.cmds))
+    changes_fields |= command->subtype == AT_AddColumn || command->subtype == AT_DropColumn;
+  if (!changes_fields) return;
   CommandCounterIncrement();
-  AfterChangingType(get_rel_type_id(relation));
+  for (const Oid changed : Each<Oid>(find_all_inheritors(relation, NoLock, nullptr))) {
+    if (IsRowTypeUsed(changed)) AfterChangingType(get_rel_type_id(changed));
+  }
 }
 
 }  // namespace columnar::views

@@ -9,7 +9,7 @@ namespace columnar::views {
 // It has been replaced or altered.
 void AfterChangingFunction(Oid function);
 
-// Attributes may have been added to a composite type, or dropped from it.
+// Attributes may have been added to a composite type or a table's row type, or dropped from it.
 void AfterAlteringFields(const AlterTableStmt& statement, Oid relation);
 
 // Runs any statement.

@@ -94,13 +94,10 @@ bool HasDependents(Oid view) {
   if (list_difference_oid(DependentsOf(RelationRelationId, view, RewriteRelationId),
                           lappend_oid(NIL, own_rule)) != NIL)
     return true;
-  const Oid type = get_rel_type_id(view);
   for (const Oid catalog : {ProcedureRelationId, PolicyRelationId, TriggerRelationId}) {
     if (DependentsOf(RelationRelationId, view, catalog) != NIL) return true;
   }
-  // The row type's own array is one.
-  return list_length(DependentsOf(TypeRelationId, type, InvalidOid)) > 1 ||
-         DependentsOf(TypeRelationId, get_array_type(type), InvalidOid) != NIL;
+  return IsRowTypeUsed(view);
 }
 
 void CheckNoDependents(Oid view) {
