@@ -11,7 +11,11 @@ namespace columnar {
 namespace {
 
 // A list fails past 1 GB, so it must not hold what the hash table would have held only once.
-Plan* WithoutRepeats(Plan* input, const SubPlan* subquery, Oid collation) {
+Plan* WithoutRepeats(Plan* input, const OpExpr* equality) {
+  // Not the type's own equality: citext, say, may be compared as text.
+  Oid sameness = InvalidOid;
+  if (!get_compatible_hash_operators(equality->opno, nullptr, &sameness))
+    elog(ERROR, "could not find compatible hash operator for operator %u", equality->opno);
   Agg* distinct = makeNode(Agg);
   distinct->plan = *input;
   NodeSetTag(distinct, T_Agg);
@@ -23,9 +27,8 @@ Plan* WithoutRepeats(Plan* input, const SubPlan* subquery, Oid collation) {
   distinct->aggstrategy = AGG_HASHED;
   distinct->numCols = 1;
   distinct->grpColIdx = PallocCopy<AttrNumber>(1);
-  distinct->grpOperators =
-      PallocCopy(lookup_type_cache(subquery->firstColType, TYPECACHE_EQ_OPR)->eq_opr);
-  distinct->grpCollations = PallocCopy(collation);
+  distinct->grpOperators = PallocCopy(sameness);
+  distinct->grpCollations = PallocCopy(equality->inputcollid);
   distinct->numGroups = clamp_cardinality_to_long(input->plan_rows);
   return &distinct->plan;
 }
@@ -75,20 +78,25 @@ class SubqueryLister {
   Expr* TestOfList(const SubPlan* subquery) {
     const OpExpr* equality = castNode(OpExpr, subquery->testexpr);
     void*& list = lfirst(list_nth_cell(lists_, subquery->plan_id - 1));
-    if (list == nullptr) list = AddList(subquery, equality->inputcollid);
+    if (list == nullptr) list = AddList(subquery);
     ScalarArrayOpExpr* test = makeNode(ScalarArrayOpExpr);
     test->opno = equality->opno;
     test->opfuncid = get_opcode(equality->opno);
     test->useOr = true;
     test->inputcollid = equality->inputcollid;
     test->args = ListOf({linitial(equality->args), Copy(AsNode(list))});
-    return &test->xpr;
+    if (!subquery->unknownEqFalse) return &test->xpr;
+    // It may have been an EXISTS, which is never NULL.
+    BooleanTest* is_true = makeNode(BooleanTest);
+    is_true->arg = &test->xpr;
+    is_true->booltesttype = IS_TRUE;
+    return &is_true->xpr;
   }
 
   // Other nodes may go on running the subquery, and an InitPlan does not rewind what it reads. So
   // this is the InitPlan of SELECT ARRAY(subquery).
-  Param* AddList(const SubPlan* subquery, Oid collation) {
-    Plan* values = WithoutRepeats(PlanOf(subquery), subquery, collation);
+  Param* AddList(const SubPlan* subquery) {
+    Plan* values = WithoutRepeats(PlanOf(subquery), castNode(OpExpr, subquery->testexpr));
     lfirst(list_nth_cell(statement_->subplans, subquery->plan_id - 1)) = values;
     SubPlan* array = Copy(subquery);
     array->subLinkType = ARRAY_SUBLINK;
@@ -134,8 +142,7 @@ bool IsListableSubquery(const Node* node) {
   Expr* sought = ExprAt(equality->args, 0);
   return IsA(WithoutRelabel(ExprAt(equality->args, 1)), Param) && DependsOnRow(sought) &&
          CanRunOnBatches(sought) && HasKernelForLists(equality->opno, equality->inputcollid) &&
-         OidIsValid(get_array_type(subquery->firstColType)) &&
-         OidIsValid(lookup_type_cache(subquery->firstColType, TYPECACHE_EQ_OPR)->eq_opr);
+         OidIsValid(get_array_type(subquery->firstColType));
 }
 
 List* ListSubqueriesOfScans(PlannedStmt* statement) {
