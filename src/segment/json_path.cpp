@@ -5,7 +5,6 @@
 
 #include "encoding/column_encoding.h"
 #include "segment/jsonb.h"
-#include "segment/segment_spec.h"
 
 namespace columnar {
 namespace {
@@ -49,7 +48,7 @@ void StoreJsonValues(std::span<const jsonb::Value> values, JsonValues& out) {
 }  // namespace
 
 void ExtractJsonPath(const Column& documents, JsonPath path, JsonValues& out) {
-  COLUMNAR_ASSERT(documents.rows <= kBlockRows);
+  COLUMNAR_ASSERT(documents.rows <= UINT16_MAX);
   const bool dictionary = documents.IsDictionary();
   Buffer<jsonb::Value> values;
   Buffer<uint8_t> missing(documents.entries());

@@ -38,7 +38,7 @@ struct JsonPathStatistics {
   BlockStatistics values;
 };
 
-// Finds `path` in decoded documents, of at most kBlockRows rows, once for each dictionary entry.
+// Finds `path` in decoded documents, of fewer than 65,536 rows, once for each dictionary entry.
 void ExtractJsonPath(const Column& documents, JsonPath path, JsonValues& out);
 
 }  // namespace columnar

@@ -190,6 +190,26 @@ def test_a_subquery_that_cannot_be_joined_is_tested_on_batches(spans, subquery):
     assert value(spans, both) == 2 * expected
 
 
+@pytest.mark.parametrize("query", [
+    "SELECT id FROM {} t WHERE id = 3 OR NOT EXISTS (SELECT FROM plain p WHERE p.n = t.n + 4)",
+    "SELECT id FROM {} WHERE word NOT IN (SELECT word::citext FROM plain)",
+    "SELECT id, tags, unnest(tags) FROM {}",
+    "SELECT d ->> 'k', count(*) FROM {}, unnest(array_fill(jsonb_build_object('k', id), "
+    "ARRAY[50])) d GROUP BY 1",
+    "SELECT tag, sum(cardinality(tags)) FROM {}, unnest(tags) tag GROUP BY 1"])
+def test_listed_subqueries_and_unnested_arrays_keep_their_meaning(db, query):
+    db.execute("""
+        CREATE EXTENSION citext;
+        CREATE TABLE plain AS
+        SELECT id, nullif(id % 9, 0) n, ARRAY[id % 5, 7] tags,
+               ('{a-b,A-B}'::text[])[id % 2 + 1] word
+        FROM generate_series(1, 300) id;
+        CREATE TABLE stored USING columnar AS TABLE plain;
+        ANALYZE plain, stored;
+        SET columnar.enable_engine = always""")
+    assert rows(db, digest(query.format("stored"))) == rows(db, digest(query.format("plain")))
+
+
 def test_extremes_of_a_table_read_no_column(spans):
     query = "SELECT min(id), max(took), count(*) FROM {}"
     (scan,) = scans_of(spans, query.format("spans"))

@@ -10,20 +10,23 @@ namespace columnar {
 // In the expressions, the call of a set-returning function stands for its member.
 Built BuildExpansionStep(TreeBuilder& builder, PlanState* node, const EnginePlan& plan,
                          List* expressions) {
-  WantedColumns inputs;
-  Expr* whole = ExprAt(plan.keys, 0);
-  const bool takes_keys = plan.step == EngineStep::kKeys;
-  inputs.AddAgain(takes_keys ? pg::Call([&] { return MakeOutlineOf(whole); }) : whole,
-                  KeyForm::kAsItIs);
+  // The member takes the first column from the whole, so a whole that is passed on needs another.
+  WantedColumns passed;
   List* restated = reinterpret_cast<List*>(pg::Call([&] {
     return ReplaceNodes(expressions, [&](Node* part) -> const void* {
       if (IsA(part, FuncExpr) && castNode(FuncExpr, part)->funcretset)
         return ColumnVariable(0, part);
       return IsReadable(part)
-                 ? ColumnVariable(pg::Entry([&] { return inputs.Add(AsExpr(part)); }), part)
+                 ? ColumnVariable(pg::Entry([&] { return 1 + passed.Add(AsExpr(part)); }), part)
                  : nullptr;
     });
   }));
+  WantedColumns inputs;
+  Expr* whole = ExprAt(plan.keys, 0);
+  const bool takes_keys = plan.step == EngineStep::kKeys;
+  inputs.AddAgain(takes_keys ? pg::Call([&] { return MakeOutlineOf(whole); }) : whole,
+                  KeyForm::kAsItIs);
+  for (Expr* column : Each<Expr*>(passed.expressions())) inputs.AddAgain(column, KeyForm::kAsItIs);
   OperatorPtr root = builder.Build(outerPlanState(node), inputs);
   root = takes_keys ? MakeObjectKeys(std::move(root))
                     : MakeArrayElements(std::move(root), ElementTypeOf(pg::Call([&] {
