@@ -57,7 +57,7 @@ bool LiveTail::Poll(const std::function<void(std::string_view)>& visit) {
     connection_.reset();
     if (error.sqlstate() != "55000") throw;
     StartFromNow();
-    Report(options_.table + " was truncated or rewritten: following it from now on");
+    Report(options_.table + " was truncated, rewritten or restored: following it from now on");
     return false;
   }
 }

@@ -79,6 +79,8 @@ text* EncodePosition(Oid root, const TreePosition& positions) {
     out.Varint(table);
     out.Fixed(position.id_space);
     out.Varint(position.end);
+    out.Varint(position.given_by.timeline);
+    out.Varint(position.given_by.lsn);
     out.Varint(position.seen.end);
     out.Varint(position.seen.own);
     out.Varint(position.seen.running.size());
@@ -107,7 +109,10 @@ TreePosition ReadPositions(std::string_view bytes) {
   in.Varint();
   for (uint64_t tables = in.Varint(); tables > 0; --tables) {
     ArrivalPosition& position = positions[in.VarintUpTo(UINT32_MAX)];
-    position = {in.Fixed<uint64_t>(), in.Varint(), {}, {in.Varint(), {}, in.Varint()}};
+    position.id_space = in.Fixed<uint64_t>();
+    position.end = in.Varint();
+    position.given_by = {static_cast<TimeLineID>(in.Varint()), in.Varint()};
+    position.seen = {in.Varint(), {}, in.Varint()};
     for (uint64_t count = in.Varint(); count > 0; --count) {
       position.seen.running.push_back(position.seen.end - in.Varint());
     }

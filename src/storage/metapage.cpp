@@ -41,11 +41,15 @@ void EnsureMetapage(Relation relation) {
   FlushMetapage(relation);
 }
 
+XLogRecPtr MetapageLsn(Relation relation) {
+  if (!RelationNeedsWAL(relation) || !HasMetapage(relation)) return InvalidXLogRecPtr;
+  const LockedPage page(relation, kMetaBlock, PageAccess::kShare);
+  return PageGetLSN(BufferGetPage(page.buffer()));
+}
+
 void FlushMetapage(Relation relation) {
-  if (!RelationNeedsWAL(relation) || RecoveryInProgress() || !HasMetapage(relation)) return;
-  LockedPage page(relation, kMetaBlock, PageAccess::kShare);
-  const XLogRecPtr written = PageGetLSN(BufferGetPage(page.buffer()));
-  page.Release();
+  if (RecoveryInProgress()) return;
+  const XLogRecPtr written = MetapageLsn(relation);
   pg::Call([&] { XLogFlush(written); });
 }
 

@@ -78,6 +78,8 @@ Metapage ReadMetapage(Relation relation);
 // Tells apart the files in which a row id means different rows: VACUUM FULL keeps it, and TRUNCATE
 // does not. 0 for an empty file.
 uint64_t IdSpaceOf(Relation table);
+// Of its last change; invalid if the relation has no WAL.
+XLogRecPtr MetapageLsn(Relation relation);
 // Makes sure that no crash can have the ids given again that have been reserved so far.
 void FlushMetapage(Relation relation);
 

@@ -12,8 +12,6 @@
 namespace columnar {
 namespace {
 
-// A statement that is still buffering its rows has left no trace of their ids.
-constexpr RowId kIdsSearchedForRunningStatements = RowId{1} << 20;
 // Ids are read in slices, which grow from the first size to the second.
 constexpr RowId kFirstSliceIds = RowId{1} << 14;
 constexpr RowId kLargestSliceIds = RowId{1} << 22;
@@ -91,16 +89,27 @@ void VisitVisibleIds(Relation table, Snapshot snapshot, const ArrivalFilter& fil
 
 void CheckIdSpace(Relation table, const ArrivalPosition& position) {
   if (position.id_space == 0 && position.end == 0) return;
-  if (position.id_space == IdSpaceOf(table) && position.end <= ReadMetapage(table).next_row_id)
+  const pg::WalStanding standing = pg::StandingOf(position.given_by);
+  if (standing == pg::WalStanding::kAhead) {
+    throw Error(ERRCODE_T_R_SERIALIZATION_FAILURE, "the position is ahead of this standby")
+        .Hint("Try again when it has caught up.");
+  }
+  if (standing == pg::WalStanding::kReached && position.id_space == IdSpaceOf(table) &&
+      position.end <= ReadMetapage(table).next_row_id) {
     return;
+  }
   throw Error(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE,
               Format("the position no longer fits table \"%s\"", RelationGetRelationName(table)))
-      .Detail("The table has been truncated, rewritten or restored, or this standby is behind.")
+      .Detail("The table has been truncated, rewritten or restored, or a failover lost rows.")
       .Hint("Start again from a new position.");
 }
 
 uint64_t FullXid(TransactionId xid) {
   return pg::Call([&] { return pg::WidenXid(xid).value; });
+}
+
+uint64_t NextFullXid() {
+  return pg::Call([] { return ReadNextFullTransactionId().value; });
 }
 
 ArrivalPosition::Horizon HorizonOf(Snapshot snapshot) {
@@ -115,8 +124,21 @@ ArrivalPosition::Horizon HorizonOf(Snapshot snapshot) {
   return horizon;
 }
 
+// What a position keeps. A standby that is given it takes subtransactions for transactions.
+ArrivalPosition::Horizon HorizonWithSubtransactions(Snapshot snapshot) {
+  ArrivalPosition::Horizon horizon = HorizonOf(snapshot);
+  if (snapshot->takenDuringRecovery) return horizon;
+  for (const TransactionId xid : std::span(snapshot->subxip, snapshot->subxcnt)) {
+    if (TransactionIdPrecedes(xid, snapshot->xmax)) horizon.running.push_back(FullXid(xid));
+  }
+  std::ranges::sort(horizon.running);
+  return horizon;
+}
+
 // An older snapshot would leave out rows that the follower then takes for read.
 void CheckSeesAsMuch(Snapshot snapshot, const ArrivalPosition::Horizon& seen) {
+  // A crash or a failover has taken xids back, so this snapshot is the later one.
+  if (!snapshot->takenDuringRecovery && std::max(seen.end, seen.own + 1) > NextFullXid()) return;
   const ArrivalPosition::Horizon own = HorizonOf(snapshot);
   const auto sees = [](const ArrivalPosition::Horizon& horizon, uint64_t xid) {
     return xid == horizon.own ||
@@ -133,14 +155,29 @@ void CheckSeesAsMuch(Snapshot snapshot, const ArrivalPosition::Horizon& seen) {
 // The ids from `begin` that have been given out. Whoever has one had an xid before that.
 ArrivalPosition::Gap IdsGivenFrom(Relation table, RowId begin) {
   const RowId end = ReadMetapage(table).next_row_id;
-  return {{begin, end}, pg::Call([] { return ReadNextFullTransactionId().value; })};
+  return {{begin, end}, NextFullXid()};
+}
+
+// A statement that is still buffering its rows has left no trace of their ids. They are taken to
+// lie among or behind the newest rows, however many ids the statement has itself.
+RowId LowestBufferedId(Relation table, Snapshot snapshot, RowId end) {
+  constexpr RowId kNewestRows = RowId{1} << 20;
+  constexpr RowId kMostIds = RowId{1} << 27;
+  const TableReader reader(table, snapshot, TableReader::Purpose::kUpkeep);
+  RowId lowest = end;
+  for (RowId rows = 0; rows < kNewestRows && lowest > 0 && end - lowest < kMostIds;) {
+    const IdRange ids = {lowest - std::min(lowest, kNewestRows), lowest};
+    rows += ListVisibleIds(reader, {&ids, 1}).size();
+    lowest = ids.begin;
+  }
+  return lowest;
 }
 
 RowId LowestUnseenId(Relation table, Snapshot snapshot, RowId end) {
   const auto is_to_come = [&](Stamp inserted) {
     return !Sees(snapshot, inserted) && Stands(inserted);
   };
-  RowId lowest = end - std::min(end, kIdsSearchedForRunningStatements);
+  RowId lowest = LowestBufferedId(table, snapshot, end);
   TailCursor rows(table, {0, lowest});
   while (const auto row = rows.Next()) {
     if (is_to_come(row->stamps.inserted)) lowest = std::min(lowest, row->id);
@@ -158,11 +195,10 @@ RowId LowestUnseenId(Relation table, Snapshot snapshot, RowId end) {
 ArrivalPosition PresentPosition(Relation table, Snapshot snapshot) {
   const ArrivalPosition::Gap given = IdsGivenFrom(table, 0);
   const bool is_quiet = given.closes_at <= FullXid(snapshot->xmin);
-  ArrivalPosition position = {
-      IdSpaceOf(table),
-      is_quiet ? given.ids.end : LowestUnseenId(table, snapshot, given.ids.end),
-      {},
-      {}};
+  ArrivalPosition position;
+  position.id_space = IdSpaceOf(table);
+  position.end = is_quiet ? given.ids.end : LowestUnseenId(table, snapshot, given.ids.end);
+  position.given_by = {pg::CurrentTimeline(), MetapageLsn(table)};
   AdvancePosition(table, snapshot, {}, UINT64_MAX, position);
   return position;
 }
@@ -172,7 +208,11 @@ uint64_t AdvancePosition(Relation table, Snapshot snapshot, const ArrivalFilter&
   CheckIdSpace(table, position);
   std::vector<ArrivalPosition::Gap> open = std::exchange(position.gaps, {});
   const ArrivalPosition::Gap given = IdsGivenFrom(table, position.end);
-  if (given.ids.begin < given.ids.end) open.push_back(given);
+  if (given.ids.begin < given.ids.end) {
+    open.push_back(given);
+    position.given_by.lsn = MetapageLsn(table);
+  }
+  position.given_by.timeline = pg::CurrentTimeline();
   position.end = given.ids.end;
   position.id_space = IdSpaceOf(table);
   FlushMetapage(table);
@@ -208,7 +248,7 @@ uint64_t AdvancePosition(Relation table, Snapshot snapshot, const ArrivalFilter&
   if (has_moved) {
     // The new horizon must also answer for the rows that were passed before.
     CheckSeesAsMuch(snapshot, position.seen);
-    position.seen = HorizonOf(snapshot);
+    position.seen = HorizonWithSubtransactions(snapshot);
   }
   return rows;
 }

@@ -6,6 +6,7 @@
 #include <functional>
 #include <vector>
 
+#include "pg/wal_history.h"
 #include "storage/row_id.h"
 
 namespace columnar {
@@ -26,6 +27,7 @@ struct ArrivalPosition {
 
   uint64_t id_space = 0;
   RowId end = 0;
+  pg::WalPoint given_by;  // a server that lacks this gives the ids below `end` to other rows
   std::vector<Gap> gaps;  // ascending, and below `end`
   Horizon seen;           // of the last snapshot under which it passed a row
 };

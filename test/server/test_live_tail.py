@@ -182,3 +182,57 @@ def test_nothing_tells_of_hidden_rows(t, db, connect):
                  positions[0], positions[-1]) == 3
     assert len(set(positions)) == len(positions)
     assert len({len(position) for position in positions}) == 1
+
+
+def test_a_follower_that_starts_during_a_large_load_gets_all_of_it(t, db):
+    db.execute("""
+        INSERT INTO t SELECT now(), g FROM (SELECT generate_series(1, 1200000) g) s
+        WHERE g < 1200000 OR set_config('my.since', columnar.tail_position('t'), false) > ''""")
+    assert value(db, "SELECT count(*) FROM current_setting('my.since') since, columnar.arrivals("
+                 "'t', since, columnar.tail_position('t', since, NULL))") == 1200000
+
+
+def test_a_position_goes_to_a_standby_and_through_a_failover(cluster, new_standby):
+    database = cluster.create_database()
+    primary, writer = database.connect(), database.connect()
+    primary.execute("CREATE TABLE t (at timestamptz, k int) USING columnar;"
+                    "CREATE TABLE quiet (LIKE t) USING columnar")
+    standby = new_standby(cluster)
+    replica = database.on(standby).connect()
+    follower, of_quiet = Follower(primary), Follower(primary, "quiet")
+
+    # The standby takes the subtransaction for a transaction that the position has seen.
+    writer.execute("BEGIN; INSERT INTO t VALUES (now(), -1); SAVEPOINT s;"
+                   "INSERT INTO t VALUES (now(), -2)")
+    insert(primary, 1, 1)
+    assert follower.poll() == [1]
+    insert(primary, 2, 2)
+    with database.connect() as late:
+        late.execute("BEGIN; INSERT INTO quiet VALUES (now(), 1)")
+        assert of_quiet.poll() == []
+        late.execute("COMMIT")
+    standby.catch_up_with(cluster)
+    follower.connection = replica
+    assert follower.poll() == [2]
+
+    # From here on, the standby gets nothing.
+    replica.execute("ALTER SYSTEM RESET primary_conninfo")
+    standby.restart()
+    replica = database.on(standby).connect()
+    insert(primary, 3, 5)
+    # The last step on the quiet table knows of xids that the standby will give again.
+    for _ in range(20):
+        primary.execute("SELECT pg_current_xact_id()")
+    assert of_quiet.poll() == [1]
+    too_far = Follower(primary)
+    follower.connection = of_quiet.connection = too_far.connection = replica
+    with pytest.raises(psycopg.errors.SerializationFailure):
+        too_far.poll()
+
+    standby.promote()
+    insert(replica, 6, 15)
+    replica.execute("INSERT INTO quiet VALUES (now(), 2)")
+    assert follower.poll() == list(range(6, 16))
+    assert of_quiet.poll() == [2]
+    with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState):
+        too_far.poll()
