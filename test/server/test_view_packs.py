@@ -280,3 +280,24 @@ def test_the_worker_commits_a_shrink_before_it_goes_on(new_cluster):
         cluster.reload()
         wait_until(lambda: size_of(db, view) < loose / 2, "it has shrunk, though the fold fails")
         own.check()
+
+
+def test_a_shrink_leaves_an_older_snapshot_what_it_cannot_compute(db, connect):
+    db.execute("""
+        CREATE TABLE t (at date) PARTITION BY RANGE (at); CREATE TABLE p PARTITION OF t DEFAULT;
+        CREATE VIEW kept WITH (CONTINUOUS) AS SELECT at, count(*) AS n FROM t GROUP BY 1;
+        CREATE VIEW days WITH (CONTINUOUS, retention = '1 day') AS
+            SELECT at, count(*) AS n FROM t GROUP BY 1;
+        CREATE VIEW ever WITH (CONTINUOUS) AS SELECT sum(n) FROM days;
+        INSERT INTO t VALUES ('2020-01-01'); DROP TABLE p; CREATE TABLE p PARTITION OF t DEFAULT""")
+    db.execute("SELECT columnar.vacuum_continuous_view('days')")
+    old, holder = connect(), connect()
+    # So that the worker does not hand the late row over first.
+    holder.execute("BEGIN; SELECT columnar.analyze_continuous_view('days')")
+    db.execute("INSERT INTO t VALUES ('2020-01-02')")
+    old.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; TABLE t")
+    holder.execute("COMMIT")
+    db.execute("SELECT columnar.delete_history('kept', 'true')")
+    for view in ("kept", "days"):
+        db.execute("SELECT columnar.vacuum_continuous_view(%s, true)", [view])
+    assert rows(old, "SELECT sum(n), (TABLE ever) FROM kept") == [(2, 2)]

@@ -121,6 +121,20 @@ void RewriteStates(const ContinuousView& view) {
   table_close(table, NoLock);
 }
 
+// Deleted rows count too: a snapshot here or on a standby may still see them.
+bool CanOlderSnapshotsRecompute(const ContinuousView& view) {
+  if (view.inserts_only) return false;
+  const TimeSpan frozen = TimeSpan::Before(ReadMarks(view, SnapshotSelf).frozen);
+  bool can_recompute = true;
+  VisitStoredRows(view, SnapshotAny, TimeSpan::All(), StoredRows::Search::kByScan,
+                  [&](const StoredRows& stored) {
+                    can_recompute = stored.kind == StateKind::kLive &&
+                                    frozen.Intersection(stored.times).IsEmpty();
+                    return can_recompute;
+                  });
+  return can_recompute;
+}
+
 void VacuumTable(Oid oid, int64_t garbage, bool is_idle) {
   // A vacuum reads the whole index, so in a large table a little garbage is left to autovacuum.
   constexpr double kLeastShare = 0.01;
@@ -188,26 +202,16 @@ bool TryToShrinkStates(const ContinuousView& view) {
 
 void ShrinkStates(const ContinuousView& view) {
   LockRelationOid(view.state, AccessExclusiveLock);
+  if (!CanOlderSnapshotsRecompute(view)) return RewriteStates(view);
   PushLatestSnapshot(view);
   Tuplestorestate* rows = tuplestore_begin_heap(false, false, work_mem);
-  const TimeSpan frozen = TimeSpan::Before(ReadMarks(view, GetActiveSnapshot()).frozen);
-  bool can_be_recomputed = !view.inserts_only;
   VisitStoredRows(view, GetActiveSnapshot(), TimeSpan::All(), StoredRows::Search::kByScan,
                   [&](const StoredRows& stored) {
-                    can_be_recomputed &= stored.kind == StateKind::kLive &&
-                                         frozen.Intersection(stored.times).IsEmpty();
-                    if (can_be_recomputed) {
-                      PutFlatRow(rows, RelationGetDescr(stored.table), stored.slot->tts_values,
-                                 stored.slot->tts_isnull);
-                    }
-                    return can_be_recomputed;
+                    PutFlatRow(rows, RelationGetDescr(stored.table), stored.slot->tts_values,
+                               stored.slot->tts_isnull);
+                    return true;
                   });
   PopActiveSnapshot();
-  if (!can_be_recomputed) {
-    // Older snapshots could not do without these states, so what they still see has to stay.
-    tuplestore_end(rows);
-    return RewriteStates(view);
-  }
   const SavedIdentity saved = Become(BOOTSTRAP_SUPERUSERID);
   TruncateStmt* truncate = makeNode(TruncateStmt);
   truncate->relations = ListOf({makeRangeVar(get_namespace_name(get_rel_namespace(view.state)),
