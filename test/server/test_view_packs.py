@@ -301,3 +301,16 @@ def test_a_shrink_leaves_an_older_snapshot_what_it_cannot_compute(db, connect):
     for view in ("kept", "days"):
         db.execute("SELECT columnar.vacuum_continuous_view(%s, true)", [view])
     assert rows(old, "SELECT sum(n), (TABLE ever) FROM kept") == [(2, 2)]
+
+
+def test_reading_times_in_seconds_takes_no_memory_for_each_state(db):
+    with db.transaction():
+        db.execute("""
+            SET columnar.view_pack_threshold = 100000;
+            CREATE TABLE t AS SELECT timestamptz '2020-01-01' AS at FROM generate_series(1, 40000);
+            CREATE VIEW v WITH (CONTINUOUS) AS
+                SELECT floor(extract(epoch FROM at) / 60) * 60 FROM t""")
+        assert value(db, """
+            SELECT (SELECT sum(used_bytes) FROM pg_backend_memory_contexts
+                    WHERE name = 'ExecutorState' AND n > 0)
+            FROM (SELECT count(*) AS n FROM v) counted""") < 1 << 20

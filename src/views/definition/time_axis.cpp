@@ -89,7 +89,14 @@ TimeAxis AxisOf(Expr* key, pg_tz* zone) {
 
 int64_t TimeOfValue(Oid type, Datum value, bool is_null) {
   if (is_null) return kNoTime;
-  if (type == NUMERICOID) return TimeOfSeconds(value);
+  if (type == NUMERICOID) {
+    // Scans ask for each state, and have no memory of their own for it.
+    MemoryContext outer = MemoryContextSwitchTo(
+        AllocSetContextCreate(CurrentMemoryContext, "time of a state", ALLOCSET_SMALL_SIZES));
+    const int64_t time = TimeOfSeconds(value);
+    MemoryContextDelete(MemoryContextSwitchTo(outer));
+    return time;
+  }
   if (type != DATEOID) return std::max<int64_t>(DatumGetTimestamp(value), kTimeBeforeAll);
   int64_t time = 0;
   if (!pg_mul_s64_overflow(DatumGetDateADT(value), USECS_PER_DAY, &time)) return time;
