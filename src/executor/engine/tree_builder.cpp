@@ -12,6 +12,7 @@
 #include "executor/scan/scan_node.h"
 #include "pg/compat_executor.h"
 #include "pg/guard.h"
+#include "pg/memory.h"
 #include "vector/kernels/leaves.h"
 
 namespace columnar {
@@ -116,15 +117,17 @@ OperatorPtr TreeBuilder::BuildExpressions(PlanState* node, List* expressions) {
   const bool gives_batches = pg::Call([&] {
     check_stack_depth();
     // A recheck puts single rows in the place of some scans.
-    if (!GivesBatches(plan) || (IsColumnarScan(plan) && node->state->es_epq_active != nullptr))
-      return false;
-    if (node->chgParam != nullptr) ExecReScan(node);
-    return true;
+    return GivesBatches(plan) && !(IsColumnarScan(plan) && node->state->es_epq_active != nullptr);
   });
   if (!gives_batches) {
     WantedColumns read;
     List* restated = OverVariables(expressions, read);
     return Project(std::make_unique<PlanSource>(context_, node, read.expressions()), restated);
+  }
+  if (node->chgParam != nullptr) {
+    // The nodes below are left notes of what has changed, which may outlive this pass.
+    const pg::ContextScope scope(node->state->es_query_cxt);
+    pg::Call([&] { ExecReScan(node); });
   }
   if (IsA(node, AppendState))
     return Measure(*this, node, BuildAppend(castNode(AppendState, node), expressions));
