@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from scripts.cluster import rows, value
+from scripts.cluster import rows, value, wait_until
 from view_checks import contents
 
 DAYS = "SELECT at::date AS day, route, {} FROM t GROUP BY 1, 2"
@@ -22,6 +22,15 @@ def history(db):
         CREATE VIEW total WITH (CONTINUOUS) AS SELECT sum(n) AS n, max(max) FROM v;
         GRANT SELECT ON v TO PUBLIC;
         {LOAD.format("'{0, 20}'")}; SELECT columnar.expire('t')""")
+
+
+def begin_after_all_writers(connection):
+    """Even of other databases, which a replaced view cannot tell from its own."""
+    newest = value(connection, "SELECT pg_current_xact_id()")
+    have_ended = f"SELECT pg_snapshot_xmin(pg_current_snapshot()) > '{newest}'"
+    wait_until(lambda: value(connection, have_ended), "they have ended")
+    connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    return connection
 
 
 def shown(db, columns):
@@ -79,8 +88,7 @@ def test_what_other_objects_use_stays(db):
 def test_a_view_of_inserts_keeps_all_its_states(db, connect):
     db.execute("CREATE VIEW newer WITH (CONTINUOUS, populate = false) AS SELECT count(*) FROM t")
     db.execute(LOAD.format("'{1}'"))
-    old = connect()
-    old.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    old = begin_after_all_writers(connect())
     db.execute("CREATE OR REPLACE VIEW newer WITH (CONTINUOUS, populate = false) AS"
                " SELECT count(*), max(ms) FROM t;" + LOAD.format("'{1}'"))
     assert rows(db, "TABLE newer") == [(8, None)]
@@ -132,3 +140,78 @@ def test_another_percentile_is_known_for_the_history_too(db):
     db.execute(LOAD.format("'{30}'") + "; SELECT columnar.expire('t')")
     db.execute(define.format(1))
     assert value(db, "TABLE p") == 34
+
+
+REPLACEMENT = REPLACE + DAYS.format("count(*) AS n, sum(ms), max(ms), min(ms)")
+EXPIRY = "ALTER TABLE t SET (retention = '1 day'); SELECT columnar.expire('t')"
+
+
+@pytest.mark.parametrize("change, is_own", [
+    (REPLACEMENT, False), (REPLACEMENT, True), (f"{REPLACEMENT}; {REPLACEMENT}", True),
+    ("ALTER TABLE t ALTER route TYPE text", False)])
+@pytest.mark.parametrize("meanwhile", [EXPIRY, "SELECT columnar.delete_history('v', 'true')"])
+def test_a_snapshot_that_saw_other_history_than_was_carried_over(db, connect, meanwhile, change,
+                                                                 is_own):
+    db.execute(LOAD.format("'{4}'"))
+    old = begin_after_all_writers(connect())
+    db.execute(meanwhile)
+    (old if is_own else db).execute(change)
+    for view in ("v", "total"):
+        with pytest.raises(psycopg.errors.SerializationFailure), old.transaction():
+            old.execute(f"TABLE {view}")
+    assert value(old, "SELECT count(*) FROM t") == 8
+    old.execute("COMMIT")
+    assert value(old, "SELECT n FROM total") == (12 if meanwhile == EXPIRY else 8)
+
+
+def test_a_snapshot_that_saw_the_history_that_was_carried_over(db, connect):
+    old = begin_after_all_writers(connect())
+    db.execute(f"{LOAD.format('ARRAY[0]')}; {REPLACEMENT}")
+    assert rows(old, "SELECT sum(n), (SELECT n FROM total) FROM v") == [(8, 8)]
+
+
+def test_a_statement_that_is_older_than_a_replacement(db, connect):
+    db.execute(LOAD.format("'{4}'") + """;
+        CREATE FUNCTION late() RETURNS numeric STABLE LANGUAGE plpgsql AS $$ BEGIN
+            RETURN (SELECT sum(n) FROM v);
+        END $$""")
+    old = connect()
+    old.execute("BEGIN; DECLARE early CURSOR FOR SELECT late()")
+    db.execute(f"{EXPIRY}; {REPLACEMENT}")
+    assert value(old, "FETCH early") == 12
+
+
+def test_an_older_snapshot_of_a_view_that_now_follows_inserts_only(db, connect):
+    joined = "SELECT count(*) FROM t, names"
+    db.execute(f"CREATE TABLE names AS SELECT 1; CREATE VIEW j WITH (CONTINUOUS) AS {joined}")
+    old = begin_after_all_writers(connect())
+    db.execute(f"CREATE OR REPLACE VIEW j WITH (CONTINUOUS, follow_joins = false) AS {joined}")
+    with pytest.raises(psycopg.errors.SerializationFailure):
+        old.execute("TABLE j")
+
+
+def test_an_older_snapshot_of_a_view_whose_horizon_is_rewritten(db, connect):
+    db.execute("""
+        CREATE TABLE a (at date) PARTITION BY RANGE (at); CREATE TABLE p PARTITION OF a DEFAULT;
+        INSERT INTO a VALUES ('2020-01-01');
+        CREATE VIEW recent WITH (CONTINUOUS, retention = '1 day') AS
+            SELECT at, count(*) FROM a GROUP BY 1""")
+    old = begin_after_all_writers(connect())
+    db.execute("CREATE UNLOGGED TABLE q (LIKE a);"
+               "ALTER TABLE a ATTACH PARTITION q FOR VALUES FROM ('3000-01-01') TO (MAXVALUE)")
+    with pytest.raises(psycopg.errors.SerializationFailure):
+        old.execute("TABLE recent")
+
+
+def test_an_older_snapshot_that_has_itself_made_history(db, connect):
+    db.execute("""
+        CREATE TABLE a (at timestamptz) PARTITION BY RANGE (at);
+        CREATE TABLE p PARTITION OF a DEFAULT USING columnar; INSERT INTO a VALUES ('2020-01-01');
+        CREATE TABLE q PARTITION OF a FOR VALUES FROM ('3000-01-01') TO (MAXVALUE);
+        INSERT INTO a VALUES ('3000-01-01');
+        CREATE VIEW ever WITH (CONTINUOUS) AS SELECT count(*) FROM a""")
+    old = begin_after_all_writers(connect())
+    db.execute("DROP TABLE q")
+    old.execute("DROP TABLE p")
+    with pytest.raises(psycopg.errors.SerializationFailure):
+        old.execute("TABLE ever")

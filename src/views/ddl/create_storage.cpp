@@ -118,6 +118,11 @@ void MatchPersistence(const ContinuousView& view) {
   }
   // Older snapshots do not see the rows of a rewritten table.
   if (has_new_states || has_new_marks) MarkWholeView(view, Barrier::kPlain);
+  if (has_new_states || (has_new_marks && ReadMarks(view, SnapshotSelf).horizon != kNoTime)) {
+    StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kUpkeep);
+    writer.MarkCopied({.by_anyone = GetCurrentTransactionId()});
+    writer.Close();
+  }
   for (auto* outer : Each<ContinuousView*>(ViewsOnView(view))) MatchPersistence(*outer);
 }
 

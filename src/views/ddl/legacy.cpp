@@ -198,6 +198,7 @@ Legacy* CollectLegacy(const ContinuousView& view, bool has_same_text) {
   legacy->has_keepers = KeepersOf(view) != NIL;
   PushLatestSnapshot(view);
   legacy->marks = ReadMarks(view, GetActiveSnapshot());
+  legacy->last_change = FindLastChange(view);
   legacy->departures = MarksOfKind(view, MarkKind::kDeparted);
   legacy->states = tuplestore_begin_heap(false, false, work_mem);
   const TimeSpan frozen = FrozenSpan(view, legacy->marks, GetActiveSnapshot());
@@ -250,7 +251,11 @@ void CheckMeaningStays(const ContinuousView& view, const ContinuousView& old, Tu
 
 void TakeOverLegacy(const ContinuousView& view, const Legacy& legacy) {
   StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kUpkeep);
-  // Older snapshots cannot do without them either.
+  LastChange last = legacy.last_change;
+  // Older snapshots will not see the states that it is built with, and cannot compute them.
+  if (view.inserts_only && !TakesLiveStates(view, legacy)) last.Note(GetCurrentTransactionId());
+  if (TransactionIdIsNormal(last.by_anyone)) writer.MarkCopied(last);
+  // For the older snapshots that saw just these states.
   writer.options |= TABLE_INSERT_FROZEN;
   writer.PackIfMany(tuplestore_tuple_count(legacy.states), false);
   if (TakesStates(view, legacy)) TakeOverStates(&writer, legacy);

@@ -11,6 +11,7 @@ struct Legacy {
   const ContinuousView* old;
   bool has_same_text;  // only types may have changed
   Marks marks;
+  LastChange last_change;
   List* departures;  // StoredMarks
   Tuplestorestate* states;
   TupleDesc state_type;

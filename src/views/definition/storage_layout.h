@@ -21,6 +21,7 @@ enum class MarkKind : int16_t {
   kDeparted = 10,    // a partition has gone, and its rows are still counted (departures.h)
   kRebucketed = 11,  // no live state has an old key any more (old_buckets.h)
   kJoined = 12,      // the live states are stale that have its value in its time_from'th key
+  kCopied = 13,      // history has been copied to new files; the times are a LastChange (marks.h)
 };
 
 // What a barrier's change did to older snapshots. A removal is stored with a span of all time, and

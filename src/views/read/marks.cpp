@@ -5,6 +5,7 @@
 #include "views/catalog/view_catalog.h"
 #include "views/definition/old_buckets.h"
 #include "views/definition/program.h"
+#include "views/read/stored_rows.h"
 
 namespace columnar::views {
 namespace {
@@ -94,6 +95,33 @@ bool WasWrittenByThisTransaction(TupleTableSlot* slot) {
       HeapTupleHeaderGetXmin(ExecFetchSlotHeapTuple(slot, false, nullptr)->t_data));
 }
 
+LastChange LastChangeIn(const TupleTableSlot* mark) {
+  const TimeSpan span = SpanOfMark(mark);
+  return {static_cast<TransactionId>(span.from), static_cast<TransactionId>(span.to)};
+}
+
+// Visits the transactions that have written or deleted what cannot be computed from the tables.
+template <typename Visit>
+void ForEachWriterOfHistory(const ContinuousView& view, TimeSpan span, Visit visit) {
+  const auto visit_writers = [&](HeapTupleHeader row) {
+    visit(HeapTupleHeaderGetXmin(row));
+    if ((row->t_infomask & HEAP_XMAX_INVALID) == 0) visit(HeapTupleHeaderGetUpdateXid(row));
+  };
+  const auto visit_mark = [&](MarkKind kind, Relation, TupleTableSlot* mark) {
+    if (kind == MarkKind::kHorizon || kind == MarkKind::kHidden || kind == MarkKind::kCopied)
+      visit_writers(ExecFetchSlotHeapTuple(mark, false, nullptr)->t_data);
+    if (kind == MarkKind::kCopied && WasWrittenByThisTransaction(mark))
+      visit(LastChangeIn(mark).by_others);
+  };
+  ForEachMark(view, SnapshotAny, AccessShareLock, visit_mark);
+  const TimeSpan frozen = TimeSpan::Before(ReadMarks(view, SnapshotSelf).frozen);
+  VisitStoredRows(view, SnapshotAny, span, StoredRows::Search::kByIndex,
+                  [&](const StoredRows& stored) {
+                    if (!stored.CanBeRecomputed(frozen)) visit_writers(stored.row->t_data);
+                    return true;
+                  });
+}
+
 [[gnu::hot]] void ForgetViewsAhead(XactEvent event) {
   if (pg::EndsTransaction(event)) views_ahead_of_transaction = NIL;
 }
@@ -136,6 +164,8 @@ Marks ReadMarks(const ContinuousView& view, Snapshot snapshot) {
         [[fallthrough]];
       case MarkKind::kHidden:
         marks.horizon = std::max(marks.horizon, span.to);
+        return;
+      case MarkKind::kCopied:
         return;
       case MarkKind::kRestored:
         marks.is_restored = true;
@@ -241,6 +271,45 @@ bool MissesBarrier(const ContinuousView& view, Snapshot snapshot) {
   return missed.plain || missed.removal;
 }
 
+void LastChange::Note(TransactionId writer) {
+  if (TransactionIdFollows(writer, by_anyone)) by_anyone = writer;
+  if (TransactionIdFollows(writer, by_others) && !TransactionIdIsCurrentTransactionId(writer))
+    by_others = writer;
+}
+
+LastChange FindLastChange(const ContinuousView& view) {
+  LastChange last;
+  ForEachWriterOfHistory(view, TimeSpan::All(), [&](TransactionId writer) { last.Note(writer); });
+  return last;
+}
+
+bool HasMixedHistory(const ContinuousView& view, Snapshot snapshot, TimeSpan span) {
+  if (!IsAheadOfTransaction(view)) return false;
+  bool has_own = false;
+  bool has_newer = false;
+  ForEachWriterOfHistory(view, span, [&](TransactionId writer) {
+    const bool is_own = TransactionIdIsCurrentTransactionId(writer);
+    has_own |= is_own;
+    has_newer |= !is_own && XidInMVCCSnapshot(writer, snapshot) && TransactionIdDidCommit(writer);
+  });
+  return has_own && has_newer;
+}
+
+bool IsOlderThanCopiedHistory(const ContinuousView& view, Snapshot snapshot) {
+  bool is_older = false;
+  ForEachMark(view, SnapshotSelf, AccessShareLock,
+              [&](MarkKind kind, Relation table, TupleTableSlot* mark) {
+                if (kind != MarkKind::kCopied) return;
+                const LastChange last = LastChangeIn(mark);
+                if (!table_tuple_satisfies_snapshot(table, mark, snapshot)) {
+                  is_older |= !TransactionIdPrecedes(last.by_anyone, snapshot->xmin);
+                } else if (IsolationUsesXactSnapshot() && WasWrittenByThisTransaction(mark)) {
+                  is_older |= !TransactionIdPrecedes(last.by_others, snapshot->xmin);
+                }
+              });
+  return is_older;
+}
+
 void DeleteMarks(const ContinuousView& view, std::initializer_list<MarkKind> kinds) {
   ForEachMark(view, GetActiveSnapshot(), RowExclusiveLock,
               [&](MarkKind kind, Relation table, TupleTableSlot* mark) {
@@ -270,6 +339,10 @@ void PushLatestSnapshot(const ContinuousView& view) {
   // The latest snapshot must not be a transaction's first.
   if (!FirstSnapshotSet) GetTransactionSnapshot();
   PushActiveSnapshot(GetLatestSnapshot());
+  NoteAheadOfTransaction(view);
+}
+
+void NoteAheadOfTransaction(const ContinuousView& view) {
   if (!IsolationUsesXactSnapshot()) return;
   MemoryContext outer = MemoryContextSwitchTo(TopTransactionContext);
   views_ahead_of_transaction = list_append_unique_oid(views_ahead_of_transaction, view.state);

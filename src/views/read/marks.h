@@ -73,6 +73,21 @@ struct MissedBarriers {
 
 MissedBarriers FindMissedBarriers(const ContinuousView& view, Snapshot snapshot);
 
+// The newest transactions that have written or deleted what cannot be computed from the tables.
+// Copying that to new files loses who may see it, so only snapshots from after them can use it.
+struct LastChange {
+  TransactionId by_others = InvalidTransactionId;
+  TransactionId by_anyone = InvalidTransactionId;
+
+  void Note(TransactionId writer);
+};
+
+LastChange FindLastChange(const ContinuousView& view);
+bool IsOlderThanCopiedHistory(const ContinuousView& view, Snapshot snapshot);
+
+// Whether this transaction may have written history from changes that `snapshot` does not see.
+bool HasMixedHistory(const ContinuousView& view, Snapshot snapshot, TimeSpan span);
+
 // Deletes the marks of these kinds that the active snapshot sees.
 void DeleteMarks(const ContinuousView& view, std::initializer_list<MarkKind> kinds);
 
@@ -84,6 +99,7 @@ void DeleteStoredRow(Relation table, ItemPointer row);
 // Pushes a snapshot that sees every commit so far. If the transaction's own is older, states
 // written from this one do not suit it, so from here on it reads the table instead.
 void PushLatestSnapshot(const ContinuousView& view);
+void NoteAheadOfTransaction(const ContinuousView& view);
 bool IsAheadOfTransaction(const ContinuousView& view);
 
 void InitMarks();

@@ -87,12 +87,27 @@ void ForgetDecision(StateScan* scan) {
   MemoryContextReset(scan->decision_memory);
 }
 
-// Returns false if the snapshot is too old for the tables, and a newer one may be taken.
+[[noreturn]] void RefuseOlderSnapshot(const ContinuousView& view) {
+  ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+          errmsg("could not serialize access due to a concurrent change to continuous view \"%s\"",
+                 get_rel_name(view.view)),
+          errdetail("Its history has been rewritten, and is no longer there as this transaction's "
+                    "snapshot saw it."),
+          errhint("The transaction might succeed if retried."));
+}
+
+// Returns false if the snapshot is too old for the tables or the history, and a newer one may be
+// taken.
 bool Decide(StateScan* scan, Snapshot snapshot) {
   const ContinuousView& view = *scan->view;
   const Region everything = {TimeSpan::All()};
   const Marks marks = ReadMarks(view, snapshot);
   const bool is_for_table = scan->selection == StateSelection::kTableRows;
+  if (!is_for_table &&
+      (IsOlderThanCopiedHistory(view, snapshot) || HasMixedHistory(view, snapshot, scan->span))) {
+    if (IsolationUsesXactSnapshot() || scan->newer_snapshot != nullptr) RefuseOlderSnapshot(view);
+    return false;
+  }
   scan->access = AccessTo(view, is_for_table);
   const bool as_plain_view = scan->access.computes_live;
   scan->hidden = scan->selection == StateSelection::kUnhanded ? FrozenSpan(view, marks, snapshot)

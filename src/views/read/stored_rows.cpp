@@ -116,6 +116,10 @@ void StoredRows::Close() {
   scan = nullptr;
 }
 
+bool StoredRows::CanBeRecomputed(TimeSpan frozen) const {
+  return !view->inserts_only && kind == StateKind::kLive && frozen.Intersection(times).IsEmpty();
+}
+
 int64_t StoredRows::Bytes() const {
   int64_t bytes = row->t_len;
   for (int column = 0; HeapTupleHasExternal(row) && column < slot->tts_nvalid; ++column) {

@@ -35,6 +35,8 @@ struct StoredRows {
   }
   int64_t StateCount() const { return is_pack ? DatumGetInt32(PackField(PackColumn::kStates)) : 1; }
   bool IsFoldedPack() const { return is_pack && DatumGetBool(PackField(PackColumn::kIsFolded)); }
+  // From the tables, by any snapshot. `frozen` is what retention has frozen.
+  bool CanBeRecomputed(TimeSpan frozen) const;
   // As it lies on disk.
   int64_t Bytes() const;
 };
