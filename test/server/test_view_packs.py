@@ -236,7 +236,9 @@ def test_a_computed_state_has_no_pack(db, views):
                         "WHERE columnar.read_states(kind, true)") == [(1, None)]
 
 
-def test_a_rewrite_ends_a_standbys_older_snapshot(new_cluster, new_standby):
+@pytest.mark.parametrize("rewrite", [
+    "SELECT columnar.vacuum_continuous_view('v', true)", "VACUUM FULL columnar_views.v_states"])
+def test_a_rewrite_ends_a_standbys_older_snapshot(new_cluster, new_standby, rewrite):
     cluster = new_cluster({"columnar.enable_compactor": "off", "autovacuum": "off"})
     database = cluster.create_database()
     database.psql("""CREATE TABLE t (k int);
@@ -244,7 +246,7 @@ def test_a_rewrite_ends_a_standbys_older_snapshot(new_cluster, new_standby):
     standby = new_standby(cluster, {"max_standby_streaming_delay": 0})
     with pytest.raises(psycopg.OperationalError), database.on(standby).connect() as reader:
         reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; TABLE t")
-        database.psql("INSERT INTO t VALUES (1); SELECT columnar.vacuum_continuous_view('v', true)")
+        database.psql(f"INSERT INTO t VALUES (1); {rewrite}")
         standby.catch_up_with(cluster)
         assert value(reader, "TABLE v") == 0
 

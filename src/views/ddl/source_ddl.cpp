@@ -3,6 +3,7 @@
 #include "pg/guard.h"
 #include "pg/hooks.h"
 #include "pg/nodes.h"
+#include "storage/page_edit.h"
 #include "table/expiry_observer.h"
 #include "views/aggregates/aggregate_parts.h"
 #include "views/catalog/view_catalog.h"
@@ -53,14 +54,27 @@ void NoteDroppedTrigger(Oid oid) {
   }
 }
 
+// A rewrite freezes rows, and PostgreSQL does not tell that to a standby's older snapshots.
+void EndOlderSnapshotsOnStandbys(Oid storage) {
+  Relation table = table_open(storage, NoLock);
+  TransactionId newest_frozen = GetOldestNonRemovableTransactionId(table);
+  TransactionIdRetreat(newest_frozen);
+  pg::Entry([&] { LogStandbyConflict(table, newest_frozen); });
+  table_close(table, NoLock);
+}
+
 // A rewrite ends by swapping files with a table that was made for the purpose.
 void NoteIfRewrite(Oid relation) {
   HeapTuple row = SearchSysCache1(RELOID, ObjectIdGetDatum(relation));
   if (row == nullptr) return;
   const Oid rewritten = reinterpret_cast<Form_pg_class>(GETSTRUCT(row))->relrewrite;
   ReleaseSysCache(row);
-  if (OidIsValid(rewritten))
-    NoteSourceChange({SourceChange::Kind::kRewrite, rewritten, InvalidOid});
+  if (!OidIsValid(rewritten)) return;
+  NoteSourceChange({SourceChange::Kind::kRewrite, rewritten, InvalidOid});
+  // VACUUM FULL commits before the changes are looked at.
+  if (rewritten >= FirstNormalObjectId &&
+      get_rel_namespace(rewritten) == get_namespace_oid(kStorageSchema, true))
+    EndOlderSnapshotsOnStandbys(rewritten);
 }
 
 [[gnu::hot]] void ForgetSourceChanges(XactEvent event) {

@@ -4,7 +4,6 @@
 #include "pg/fault_point.h"
 #include "pg/guard.h"
 #include "pg/nodes.h"
-#include "storage/page_edit.h"
 #include "views/aggregates/aggregate_parts.h"
 #include "views/catalog/view_catalog.h"
 #include "views/compute/compute.h"
@@ -110,15 +109,9 @@ void FoldBarriers(const ContinuousView& view) {
   writer.Close();
 }
 
-// A rewrite freezes rows, and PostgreSQL does not tell that to a standby's older snapshots.
 void RewriteStates(const ContinuousView& view) {
   pg::RewriteTable(view.state);
   CommandCounterIncrement();
-  Relation table = table_open(view.state, NoLock);
-  TransactionId newest_frozen = table->rd_rel->relfrozenxid;
-  TransactionIdRetreat(newest_frozen);
-  pg::Entry([&] { LogStandbyConflict(table, newest_frozen); });
-  table_close(table, NoLock);
 }
 
 // Deleted rows count too: a snapshot here or on a standby may still see them.
@@ -128,8 +121,7 @@ bool CanOlderSnapshotsRecompute(const ContinuousView& view) {
   bool can_recompute = true;
   VisitStoredRows(view, SnapshotAny, TimeSpan::All(), StoredRows::Search::kByScan,
                   [&](const StoredRows& stored) {
-                    can_recompute = stored.kind == StateKind::kLive &&
-                                    frozen.Intersection(stored.times).IsEmpty();
+                    can_recompute = stored.CanBeRecomputed(frozen);
                     return can_recompute;
                   });
   return can_recompute;
