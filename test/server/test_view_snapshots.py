@@ -1,6 +1,7 @@
 """TRUNCATE and ALTER TABLE do not keep rows for older snapshots. No view may take that for loss."""
 
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psycopg
 import pytest
@@ -42,7 +43,9 @@ def overtaken(connect):
 
 def keep_from_worker(connect, view):
     """The statement takes the upkeep lock, and no other."""
-    connect().execute(f"BEGIN; COMMENT ON VIEW columnar_views.{view}_query IS NULL")
+    holder = connect()
+    holder.execute(f"BEGIN; COMMENT ON VIEW columnar_views.{view}_query IS NULL")
+    return holder
 
 
 @pytest.mark.parametrize("change", [CONVERT, "VACUUM FULL t"])
@@ -124,3 +127,35 @@ def test_a_trigger_that_writes_a_partition_as_it_is_truncated(db, views):
         CREATE TRIGGER save BEFORE TRUNCATE ON p0 EXECUTE FUNCTION archive()""")
     views.after("TRUNCATE p0", "INSERT INTO t VALUES (0, 1)")
     views.vacuum()
+
+
+@pytest.mark.parametrize("change", [CONVERT, "ALTER TABLE p1 SET UNLOGGED", "LOCK t; TRUNCATE p0"])
+def test_an_old_snapshot_that_makes_the_change_itself(db, connect, views, change):
+    views.create("SELECT k, sum(v) FROM t GROUP BY k")
+    old, holder = connect(), keep_from_worker(connect, "v0")
+    old.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    db.execute("INSERT INTO t VALUES (0, 10), (1, 20)")
+    old.execute(change)
+    views.check(old)
+    holder.execute("ROLLBACK")
+    old.execute("SELECT columnar.rebuild_continuous_view('v0'); COMMIT")
+    views.vacuum()
+
+
+@pytest.mark.parametrize("change", [
+    CONVERT, "SELECT columnar.vacuum_continuous_view('days', true)",
+    "ALTER TABLE t ATTACH PARTITION p2 FOR VALUES IN (2)"])
+def test_an_old_snapshot_hands_no_buckets_over_after_a_change(db, connect, change):
+    db.execute("""
+        ALTER TABLE t ADD at date DEFAULT '2001-01-01';
+        CREATE TABLE p2 (LIKE t INCLUDING DEFAULTS); INSERT INTO p2 VALUES (2, 0);
+        CREATE VIEW days WITH (CONTINUOUS) AS SELECT at, count(*) AS n FROM t GROUP BY 1;
+        CREATE VIEW ever WITH (CONTINUOUS) AS SELECT sum(n) FROM days""")
+    old = connect()
+    old.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    db.execute(change)
+    with suppress(psycopg.errors.SerializationFailure):
+        old.execute("""INSERT INTO t VALUES (1, 0); ALTER VIEW days SET (retention = '1 day');
+                       SELECT columnar.vacuum_continuous_view('days')""")
+    old.execute("COMMIT")
+    assert value(db, "TABLE ever") == value(db, "SELECT count(*) FROM t")

@@ -84,24 +84,33 @@ bool HasStates(const ContinuousView& view, TimeSpan span, const Removal& removal
   return found;
 }
 
-void HandOver(const ContinuousView& taker, TimeSpan span, bool history_only) {
+void HandOver(ComputedStates* states) {
+  const ContinuousView& taker = *states->view;
   const TimeSpan frozen =
       FrozenSpan(taker, ReadMarks(taker, GetActiveSnapshot()), GetActiveSnapshot());
   StateWriter writer = StateWriter::Open(taker, StateWriter::Purpose::kChange);
-  ComputedStates states = ComputeFromInnerStates(taker, span, history_only);
-  states.Drain([&](Datum* values, bool* nulls) {
-    if (!frozen.Contains(states.time)) writer.Append(StateKind::kHistory, values, nulls);
+  states->Drain([&](Datum* values, bool* nulls) {
+    if (!frozen.Contains(states->time)) writer.Append(StateKind::kHistory, values, nulls);
   });
   writer.Close();
 }
 
-// Returns whether there were any.
+// Returns whether it has removed any.
 bool RemoveBuckets(StateWriter* writer, const Removal& removal) {
   const ContinuousView& view = *writer->view;
   const TimeSpan span = TimeSpan::Before(removal.end);
   if (!HasStates(view, span, removal)) return false;
-  for (auto* taker : Each<ContinuousView*>(removal.takers))
-    HandOver(*taker, span, removal.history_only);
+  List* handed = NIL;
+  for (auto* taker : Each<ContinuousView*>(removal.takers)) {
+    handed =
+        lappend(handed, PallocCopy(ComputeFromInnerStates(*taker, span, removal.history_only)));
+  }
+  // Then those have come from the tables, and states that it does not see would pass for late rows.
+  if (handed != NIL && MissesBarrier(view, GetActiveSnapshot())) {
+    for (auto* states : Each<ComputedStates*>(handed)) states->Free();
+    return false;
+  }
+  for (auto* states : Each<ComputedStates*>(handed)) HandOver(states);
   ForEachState(view, span, [&](Relation, const StateCursor& state) {
     if (!removal.Covers(state)) return;
     writer->touched.Cover({state.time, state.time});

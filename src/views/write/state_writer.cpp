@@ -193,6 +193,8 @@ void StateWriter::MarkJoined(int mark_key, NullableDatum value) {
 
 void StateWriter::MarkBarrier(Barrier kind) {
   if (kind == Barrier::kNone) return;
+  // The change has also met rows whose states the transaction's snapshot does not see.
+  NoteAheadOfTransaction(*view);
   // Only the lack of a barrier tells that a crash has emptied unlogged marks, and the tables with
   // them.
   if (ReadMarks(*view, SnapshotSelf).barrier_count == 0) {
