@@ -4,6 +4,11 @@
 #include "ingest/database/table.h"
 
 namespace columnar::ingest {
+namespace {
+
+constexpr int kRowsInStep = 10000;
+
+}  // namespace
 
 LiveTail::LiveTail(ConnectionOptions connection, Options options)
     : connection_options_(std::move(connection)), options_(std::move(options)) {
@@ -40,19 +45,27 @@ std::string LiveTail::SelectArrivals() {
          (table.Has("line_number") ? ", entry.line_number" : "") + ", arrival.tid";
 }
 
+bool LiveTail::IsFullStep(const std::string& next) {
+  return connection()
+      .Query("SELECT count(*) >= $4 FROM columnar.arrivals($1, $2, $3)",
+             {options_.table, position_, next, std::to_string(kRowsInStep)})
+      .Boolean(0, 0);
+}
+
 bool LiveTail::Poll(const std::function<void(std::string_view)>& visit) {
   try {
-    const std::string next(
-        connection()
-            .Query("SELECT columnar.tail_position($1, $2)", {options_.table, position_})
-            .Bytes(0, 0));
+    const std::string next(connection()
+                               .Query("SELECT columnar.tail_position($1, $2, $3)",
+                                      {options_.table, position_, std::to_string(kRowsInStep)})
+                               .Bytes(0, 0));
     if (next == position_) return false;
     // All of it first, so that a lost connection repeats nothing.
     const Result entries = connection().Query(
         statement_, {options_.table, position_, next, options_.query, options_.service});
+    const bool has_more = entries.size() > 0 || IsFullStep(next);
     for (int row = 0; row < entries.size(); ++row) visit(entries.Bytes(row, 0));
     position_ = next;
-    return entries.size() > 0;
+    return has_more;
   } catch (const DatabaseError& error) {
     connection_.reset();
     if (error.sqlstate() != "55000") throw;

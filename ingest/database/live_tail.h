@@ -20,7 +20,7 @@ class LiveTail {
 
   LiveTail(ConnectionOptions connection, Options options);
 
-  // Returns whether it gave any. After a DatabaseError, the next call connects again and
+  // Returns whether more may be waiting. After a DatabaseError, the next call connects again and
   // goes on where this one began.
   bool Poll(const std::function<void(std::string_view entry)>& visit);
 
@@ -28,6 +28,7 @@ class LiveTail {
   Connection& connection();
   std::string SelectArrivals();
   void StartFromNow();
+  bool IsFullStep(const std::string& next);
 
   ConnectionOptions connection_options_;
   Options options_;

@@ -38,6 +38,14 @@ def test_each_matching_entry_comes_once(database, db, connect):
         assert tail.stdout.readline() == "2001-01-01 00:00:00.000+00 shop: failed late\n"
 
 
+def test_a_match_behind_full_steps_that_have_none(database, db):
+    db.execute("CREATE TABLE t (timestamp timestamptz, body text) USING columnar")
+    with tailing(database, "--table=t", "rare") as tail:
+        db.execute("INSERT INTO t SELECT NULL, CASE n WHEN 30001 THEN 'rare' ELSE 'usual' END "
+                   "FROM generate_series(1, 30001) n")
+        assert tail.stdout.readline() == "rare\n"
+
+
 def test_json_of_ones_own_table_after_a_truncate(database, db):
     db.execute('CREATE TABLE "A b" (timestamp timestamptz, body text, n int) USING columnar;'
                'INSERT INTO "A b" DEFAULT VALUES')
