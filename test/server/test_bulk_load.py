@@ -65,6 +65,22 @@ def test_a_volatile_function_sees_the_rows_before_its_own(db, table):
     assert rows(db, "SELECT k - v FROM t") == [(1,)] * 9
 
 
+def test_aggregates_and_domains_see_the_rows_before_their_own(db, table):
+    db.execute("CREATE FUNCTION seen(int, int) RETURNS int LANGUAGE plpgsql AS "
+               "'BEGIN RETURN (SELECT count(*) FROM t); END';"
+               "CREATE AGGREGATE last_seen(int) (SFUNC = seen, STYPE = int);"
+               "CREATE DOMAIN next_key AS int CHECK (VALUE = seen(0, 0) + 1);"
+               "CREATE TYPE keyed AS (k next_key)")
+    db.execute("INSERT INTO t (k, v) SELECT g, last_seen(g) OVER (ORDER BY g) "
+               "FROM generate_series(1, 3) g")
+    db.execute("INSERT INTO t (k, v) SELECT (('{' || g || '}')::next_key[])[1], g - 1 "
+               "FROM generate_series(4, 6) g")
+    db.execute("INSERT INTO t (k, v) "
+               "SELECT (jsonb_populate_record(NULL::keyed, jsonb_build_object('k', g))).k, g - 1 "
+               "FROM generate_series(7, 9) g")
+    assert rows(db, "SELECT k - v FROM t") == [(1,)] * 9
+
+
 def test_the_expression_of_a_brin_index_is_checked(db, table):
     db.execute("INSERT INTO t (k, v) VALUES (1, 0); CREATE INDEX ON t USING brin ((1 / k))")
     for statement in ["INSERT INTO t (k) SELECT 0 FROM generate_series(1, 2)",

@@ -5,6 +5,33 @@
 namespace columnar {
 namespace {
 
+bool MayRunQueries(Oid function, void* context);
+
+// An aggregate is listed as internal and immutable, whatever it is made of.
+bool AggregateMayRunQueries(Oid aggregate) {
+  HeapTuple tuple = SearchSysCache1(AGGFNOID, ObjectIdGetDatum(aggregate));
+  if (tuple == nullptr) return true;
+  const auto* entry = reinterpret_cast<Form_pg_aggregate>(GETSTRUCT(tuple));
+  bool may = false;
+  for (const Oid step : {entry->aggtransfn, entry->aggfinalfn, entry->aggcombinefn,
+                         entry->aggmtransfn, entry->aggminvtransfn, entry->aggmfinalfn}) {
+    may = may || (OidIsValid(step) && MayRunQueries(step, nullptr));
+  }
+  ReleaseSysCache(tuple);
+  return may;
+}
+
+// Whether making a value of this type, as its input function does, may check a domain.
+bool MayCheckDomain(Oid type) {
+  if (type < FirstNormalObjectId) return false;
+  const Oid element = get_element_type(type);
+  if (OidIsValid(element)) return MayCheckDomain(element);
+  const char kind = get_typtype(type);
+  if (kind == TYPTYPE_DOMAIN)
+    return DomainHasConstraints(type) || MayCheckDomain(getBaseType(type));
+  return kind != TYPTYPE_BASE && kind != TYPTYPE_ENUM;
+}
+
 bool MayRunQueries(Oid function, void* /*context*/) {
   HeapTuple tuple = SearchSysCache1(PROCOID, ObjectIdGetDatum(function));
   if (tuple == nullptr) return true;
@@ -16,8 +43,10 @@ bool MayRunQueries(Oid function, void* /*context*/) {
       function < FirstGenbkiObjectId
           ? is_volatile && entry->proparallel == PROPARALLEL_UNSAFE && function != F_NEXTVAL
           : is_volatile || (entry->prolang != ClanguageId && entry->prolang != INTERNALlanguageId);
+  const bool is_added_aggregate =
+      function >= FirstGenbkiObjectId && entry->prokind == PROKIND_AGGREGATE;
   ReleaseSysCache(tuple);
-  return may;
+  return may || (is_added_aggregate && AggregateMayRunQueries(function));
 }
 
 bool FindNestedQuery(Node* node, void* context) {
@@ -27,6 +56,8 @@ bool FindNestedQuery(Node* node, void* context) {
       DomainHasConstraints(castNode(CoerceToDomain, node)->resulttype)) {
     return true;
   }
+  if ((IsA(node, CoerceViaIO) || IsA(node, FuncExpr)) && MayCheckDomain(exprType(node)))
+    return true;
   return pg::WalkChildren(node, FindNestedQuery, context);
 }
 
