@@ -86,6 +86,9 @@ def main() -> int:
     parser.add_argument("--suite", choices=DRIVERS, default="regress")
     parser.add_argument("--connections", type=int, default=1,
                         help="tests at a time; with more than one, a crash takes others with it")
+    parser.add_argument("--set", action="append", default=[], metavar="NAME=VALUE",
+                        help="a setting of the server; with columnar.enable_profile=on, the engine "
+                             "reads even the smallest tables")
     parser.add_argument("--output", type=Path, default=ROOT / "build/postgres_suite",
                         help="where to leave results/, regression.diffs and server.log")
     arguments = parser.parse_args()
@@ -94,7 +97,8 @@ def main() -> int:
         try:
             suite = cluster.make_folder("suite")
             prepare_suite(arguments.source, arguments.suite, suite)
-            cluster.initdb({"fsync": "off", "max_prepared_transactions": 5}).start()
+            settings = dict(setting.split("=", 1) for setting in arguments.set)
+            cluster.initdb({"fsync": "off", "max_prepared_transactions": 5, **settings}).start()
             run_suite(cluster, arguments.suite, suite, arguments.connections)
             output = arguments.output / arguments.suite
             shutil.copytree(suite, output, dirs_exist_ok=True)

@@ -64,6 +64,13 @@ void AppendDecimal(__int128 value, int scale, Column& out) {
   AppendNumeric(value < 0, weight, scale, std::span(digits).subspan(first), out);
 }
 
+void CheckScaleOfSquares(int scale) {
+  if (scale < kLongScaleMask) return;
+  throw Error(sqlstate::kNumericValueOutOfRange,
+              Format("cannot take the variance of numbers with over %d decimals", scale / 2))
+      .Hint("Round them first.");
+}
+
 void AppendSpecialNumeric(NumericView::Class type, Column& out) {
   const uint16_t header = type == NumericView::Class::kNaN        ? kNaNHeader
                           : type == NumericView::Class::kInfinity ? kInfinityHeader

@@ -125,6 +125,8 @@ void AppendDecimal(__int128 value, int scale, Column& out);
 inline void AppendDecimal(Decimal number, Column& out) {
   AppendDecimal(number.value, number.scale, out);
 }
+// Raises an error if squares of that scale have lost decimals, so that no variance can be exact.
+void CheckScaleOfSquares(int scale);
 void AppendSpecialNumeric(NumericView::Class type, Column& out);
 // Zeros at either end of `digits` are dropped. Raises PostgreSQL's error if the weight is too
 // great.

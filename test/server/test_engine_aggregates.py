@@ -1,5 +1,6 @@
 """The aggregates that list values, and those of pairs, where random queries cannot judge them."""
 
+import psycopg
 import pytest
 from kernel_checks import choose_engine_for, make_twins
 from query_answers import fetched
@@ -64,6 +65,21 @@ def test_sums_of_bigints_outgrow_them(db):
     assert_same_in_engine(db, "SELECT sum(b), avg(b), stddev(b) FROM {}")
     assert_same_in_engine(db,
                           "SELECT sum(b) OVER w, avg(b) OVER w FROM {} WINDOW w AS (ORDER BY id)")
+
+
+def test_a_variance_is_exact_or_refused(db):
+    db.execute("""CREATE TABLE t (k int, x numeric) USING columnar;
+                  INSERT INTO t SELECT k, x FROM generate_series(8191, 8192) k, LATERAL (VALUES
+                      (0), (3e-500), (-3e-500), (4e-500 - ('1e-' || k)::numeric),
+                      (-4e-500 + ('1e-' || k)::numeric)) v (x), generate_series(1, 40);
+                  CREATE TABLE twin AS TABLE t;
+                  CREATE VIEW v WITH (CONTINUOUS) AS SELECT k, var_pop(x) FROM t GROUP BY k;
+                  SET columnar.enable_view_rewrite = off; SET columnar.enable_engine = always""")
+    expected = value(db, "SELECT var_pop(x) FROM twin WHERE k = 8191")
+    for query in "SELECT var_pop(x) FROM t WHERE k = {}", "SELECT var_pop FROM v WHERE k = {}":
+        assert value(db, query.format(8191)) == expected
+        with pytest.raises(psycopg.errors.NumericValueOutOfRange, match="over 8191 decimals"):
+            db.execute(query.format(8192))
 
 
 def test_statistics_of_pairs_survive_merging(db):

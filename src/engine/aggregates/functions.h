@@ -17,6 +17,8 @@ AggregateFunctionPtr MakeIntegerSum();
 AggregateFunctionPtr MakeCheckedBigintSum();
 // Its results are the sum and the count.
 AggregateFunctionPtr MakeNumericSum();
+// Of numerics that are squares already. Raises an error if they have been rounded.
+AggregateFunctionPtr MakeSumOfSquares();
 AggregateFunctionPtr MakeIntervalSum(bool knows_infinity);
 AggregateFunctionPtr MakeFloatSum(ValueKind kind);
 AggregateFunctionPtr MakeFloatMean(ValueKind kind);

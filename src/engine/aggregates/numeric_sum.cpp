@@ -90,6 +90,9 @@ class NumericSum {
   }
   size_t HeapBytes() const { return digit_sums_.capacity() * sizeof(int64_t); }
 
+ protected:
+  int shown_scale() const { return small_.shown_scale; }
+
  private:
   struct Small {
     Decimal sum;
@@ -165,7 +168,19 @@ class NumericSum {
   std::vector<int64_t> digit_sums_;
 };
 
+class SumOfSquares : public NumericSum {
+ public:
+  void Finish(unsigned result, Column& out) const {
+    CheckScaleOfSquares(shown_scale());
+    NumericSum::Finish(result, out);
+  }
+};
+
 }  // namespace
+
+AggregateFunctionPtr MakeSumOfSquares() {
+  return MakeStateAggregate(SumOfSquares{}, {ValueKind::kBytes});
+}
 
 AggregateFunctionPtr MakeNumericSum() {
   return MakeStateAggregate(NumericSum{}, {ValueKind::kBytes, ValueKind::kInteger});

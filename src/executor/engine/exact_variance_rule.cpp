@@ -36,19 +36,21 @@ Expr* RootOf(Expr* variance) {
 
 Expr* LowerExactVariance(const AggregateUse& use, AggregateCalls& calls, bool is_of_sample,
                          bool takes_root) {
-  const auto sum_of = [&](Expr* value, unsigned result, Oid type) {
+  const auto sum_of = [&](Expr* value, bool is_square, unsigned result, Oid type) {
     const bool is_numeric = pg::Call([&] { return getBaseType(TypeOf(value)); }) == NUMERICOID;
     AggregateCall call;
-    call.function = is_numeric ? MakeNumericSum() : MakeIntegerSum();
+    call.function = !is_numeric ? MakeIntegerSum()
+                    : is_square ? MakeSumOfSquares()
+                                : MakeNumericSum();
     call.arguments = {calls.Argument(use, value)};
-    return calls.Result(use, is_numeric ? "numeric sum" : "integer sum", std::move(call), result,
-                        type);
+    const char* name = !is_numeric ? "integer sum" : is_square ? "sum of squares" : "numeric sum";
+    return calls.Result(use, name, std::move(call), result, type);
   };
-  Expr* sum = sum_of(use.argument(), 0, NUMERICOID);
-  Expr* rows = sum_of(use.argument(), 1, INT8OID);
-  Expr* squares = sum_of(
-      pg::Call([&] { return SquareOf(use.argument(), getBaseType(TypeOf(use.argument()))); }), 0,
-      NUMERICOID);
+  Expr* sum = sum_of(use.argument(), false, 0, NUMERICOID);
+  Expr* rows = sum_of(use.argument(), false, 1, INT8OID);
+  Expr* square =
+      pg::Call([&] { return SquareOf(use.argument(), getBaseType(TypeOf(use.argument()))); });
+  Expr* squares = sum_of(square, true, 0, NUMERICOID);
   return pg::Call([&] {
     Expr* count = MakeCall(F_NUMERIC_INT8, {rows});
     Expr* spread = MakeCall(F_NUMERIC_SUB, {MakeCall(F_NUMERIC_MUL, {count, squares}),

@@ -2,6 +2,7 @@
 // PostgreSQL's aggregates give.
 
 #include "pg/guard.h"
+#include "vector/numeric.h"
 
 namespace columnar::views {
 namespace {
@@ -30,6 +31,7 @@ COLUMNAR_SQL_FUNCTION(columnar_spread) {
   const Datum numerator = DirectFunctionCall2(
       numeric_sub, ProductOf(NumericOf(count), PG_GETARG_DATUM(2)), ProductOf(sum, sum));
   if (numeric_is_nan(DatumGetNumeric(numerator))) return numerator;
+  CheckScaleOfSquares(DatumGetInt32(DirectFunctionCall1(numeric_scale, numerator)));
   if (DatumGetBool(DirectFunctionCall2(numeric_le, numerator, NumericOf(0)))) return NumericOf(0);
   const Datum variance = DirectFunctionCall2(
       numeric_div, numerator, ProductOf(NumericOf(count), NumericOf(count - (of_sample ? 1 : 0))));
