@@ -215,3 +215,11 @@ def test_an_older_snapshot_that_has_itself_made_history(db, connect):
     old.execute("DROP TABLE p")
     with pytest.raises(psycopg.errors.SerializationFailure):
         old.execute("TABLE ever")
+
+
+def test_an_older_snapshot_lists_and_replaces_a_replaced_view(db, connect):
+    old = begin_after_all_writers(connect())
+    db.execute(REPLACEMENT)
+    assert value(old, "SELECT count(definition) FROM columnar.continuous_views") == 2
+    old.execute(f"{REPLACEMENT}; COMMIT")
+    assert value(db, "SELECT n FROM total") == 8

@@ -53,8 +53,11 @@ void ListView(const ContinuousView& view, ReturnSetInfo* result) {
 }  // namespace
 
 char* DefinitionText(const ContinuousView& view) {
+  // It reads the rule under the active snapshot, which may be older than the view.
+  PushActiveSnapshot(GetCatalogSnapshot(RewriteRelationId));
   char* sql =
       TextDatumGetCString(DirectFunctionCall1(pg_get_viewdef, ObjectIdGetDatum(view.definition)));
+  PopActiveSnapshot();
   sql[strlen(sql) - 1] = '\0';  // the semicolon
   return sql + strspn(sql, " ");
 }

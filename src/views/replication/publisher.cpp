@@ -3,6 +3,7 @@
 #include "pg/compat_subscribing.h"
 #include "pg/nodes.h"
 #include "pg/subtransaction.h"
+#include "views/catalog/listing.h"
 
 namespace columnar::views {
 namespace {
@@ -60,8 +61,7 @@ char* RestateQuery(const char* sql) {
 
 bool IsQueryOf(const ContinuousView& view, const char* sql) {
   const char* theirs = RestateQuery(sql);
-  const char* ours = RestateQuery(
-      TextDatumGetCString(DirectFunctionCall1(pg_get_viewdef, ObjectIdGetDatum(view.definition))));
+  const char* ours = RestateQuery(DefinitionText(view));
   return theirs != nullptr && ours != nullptr && strcmp(theirs, ours) == 0;
 }
 
