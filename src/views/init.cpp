@@ -46,7 +46,6 @@ void ProcessAlterTable(const pg::UtilityCall& call) {
   call.Run();
   RemakeViews(taken_apart);
   AfterAlteringTable(statement, relation);
-  AfterAlteringFields(statement, relation);
 }
 
 void ProcessDrop(const pg::UtilityCall& call) {

@@ -106,6 +106,7 @@ List* TriggersDependingOn(Oid catalog, Oid object, OwnFunction function) {
 
 bool IsRowTypeUsed(Oid relation) {
   const Oid type = get_rel_type_id(relation);
+  if (!OidIsValid(type)) return false;
   // Its own array is one.
   return list_length(DependentsOf(TypeRelationId, type, InvalidOid)) > 1 ||
          DependentsOf(TypeRelationId, get_array_type(type), InvalidOid) != NIL;

@@ -101,12 +101,22 @@ void AfterChangingType(Oid type) {
     if (view == nullptr) continue;
     if (EncodesValuesOf(*view, type)) {
       RecomputeEncodedValues(*view, type);
-    } else if ((!is_of_table || ReadsValuesOf(*view, type)) &&
-               (view->settings == SettingUse::kFormats ||
-                DependenceOf(view->query).runs_user_code)) {
+    } else if ((OidIsValid(relation) && ReadsValuesOf(*view, type)) ||
+               (!is_of_table && (view->settings == SettingUse::kFormats ||
+                                 DependenceOf(view->query).runs_user_code))) {
       Recompute(*view);
     }
   }
+}
+
+bool RenamesField(const RenameStmt& statement) {
+  if (statement.renameType != OBJECT_COLUMN) return statement.renameType == OBJECT_ATTRIBUTE;
+  const Oid root = RangeVarGetRelid(statement.relation, NoLock, true);
+  for (const Oid relation :
+       Each<Oid>(OidIsValid(root) ? find_all_inheritors(root, NoLock, nullptr) : NIL)) {
+    if (IsRowTypeUsed(relation)) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -142,21 +152,13 @@ void RunAndNoteChangedCode(const pg::UtilityCall& call) {
   if (IsA(statement, AlterEnumStmt) && castNode(AlterEnumStmt, statement)->oldVal != nullptr) {
     AfterChangingType(typenameTypeId(
         nullptr, makeTypeNameFromNameList(castNode(AlterEnumStmt, statement)->typeName)));
-  } else if (IsA(statement, RenameStmt) &&
-             castNode(RenameStmt, statement)->renameType == OBJECT_ATTRIBUTE) {
+  } else if (IsA(statement, RenameStmt) && RenamesField(*castNode(RenameStmt, statement))) {
     AfterChangingType(InvalidOid);
   }
 }
 
-void AfterAlteringFields(const AlterTableStmt& statement, Oid relation) {
-  bool changes_fields = statement.objtype == OBJECT_TYPE;
-  for (auto* command : Each<AlterTableCmd*>(statement.cmds))
-    changes_fields |= command->subtype == AT_AddColumn || command->subtype == AT_DropColumn;
-  if (!changes_fields) return;
-  CommandCounterIncrement();
-  for (const Oid changed : Each<Oid>(find_all_inheritors(relation, NoLock, nullptr))) {
-    if (IsRowTypeUsed(changed)) AfterChangingType(get_rel_type_id(changed));
-  }
+void AfterChangingFields(Oid relation) {
+  if (IsRowTypeUsed(relation)) AfterChangingType(get_rel_type_id(relation));
 }
 
 }  // namespace columnar::views

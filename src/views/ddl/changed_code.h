@@ -9,8 +9,8 @@ namespace columnar::views {
 // It has been replaced or altered.
 void AfterChangingFunction(Oid function);
 
-// Attributes may have been added to a composite type or a table's row type, or dropped from it.
-void AfterAlteringFields(const AlterTableStmt& statement, Oid relation);
+// An attribute has been added to a composite type or any other relation, or dropped from it.
+void AfterChangingFields(Oid relation);
 
 // Runs any statement.
 void RunAndNoteChangedCode(const pg::UtilityCall& call);

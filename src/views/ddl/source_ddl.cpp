@@ -26,12 +26,14 @@ struct SourceChange {
     kTriggerAltered,
     kPartitionLost,
     kRewrite,
-    kFunctionReplaced
+    kFunctionReplaced,
+    kFieldsChanged
   };
 
   Kind kind;
-  Oid object;  // the child, the trigger, the state table, the rewritten table or the function
+  Oid object;  // the child, the trigger, the state table, the changed relation or the function
   Oid parent;
+  SubTransactionId made_in = GetCurrentSubTransactionId();
 };
 
 // In TopTransactionContext.
@@ -83,7 +85,7 @@ void NoteIfRewrite(Oid relation) {
   is_truncating = false;
 }
 
-[[gnu::hot]] void OnObjectAccess(ObjectAccessType access, Oid catalog, Oid object, int /*column*/,
+[[gnu::hot]] void OnObjectAccess(ObjectAccessType access, Oid catalog, Oid object, int column,
                                  void* details) {
   if (access == OAT_POST_ALTER && catalog == InheritsRelationId) {
     NoteSourceChange({SourceChange::Kind::kInheritance, object,
@@ -102,6 +104,9 @@ void NoteIfRewrite(Oid relation) {
              SearchSysCacheExists1(PROCOID, ObjectIdGetDatum(object))) {
     // A new function would not be visible yet.
     NoteSourceChange({SourceChange::Kind::kFunctionReplaced, object, InvalidOid});
+  } else if ((access == OAT_POST_CREATE || access == OAT_DROP) && catalog == RelationRelationId &&
+             column > 0) {
+    NoteSourceChange({SourceChange::Kind::kFieldsChanged, object, InvalidOid});
   } else if (access == OAT_DROP && catalog == DatabaseRelationId) {
     ForgetActivity(object, NIL);
   }
@@ -266,8 +271,10 @@ void BeforeDroppingOwned(const DropOwnedStmt& statement) {
 }
 
 bool IsInTableChange() {
-  return source_changes != NIL ||
-         (is_truncating && DatumGetInt32(OidFunctionCall0(F_PG_TRIGGER_DEPTH)) > 0);
+  for (auto* change : Each<SourceChange*>(source_changes)) {
+    if (change->kind != SourceChange::Kind::kFieldsChanged) return true;
+  }
+  return is_truncating && DatumGetInt32(OidFunctionCall0(F_PG_TRIGGER_DEPTH)) > 0;
 }
 
 void AfterTruncating() {
@@ -312,6 +319,9 @@ void FinishSourceChanges() {
       KeepTriggerFiring(change->object);
     } else if (change->kind == SourceChange::Kind::kFunctionReplaced) {
       AfterChangingFunction(change->object);
+    } else if (change->kind == SourceChange::Kind::kFieldsChanged) {
+      // The catalogs do not tell that this one was rolled back.
+      if (SubTransactionIsActive(change->made_in)) AfterChangingFields(change->object);
     } else if (change->kind == SourceChange::Kind::kRewrite) {
       FollowRewrite(change->object);
     } else if (const ContinuousView* view = FindViewByState(change->object)) {
