@@ -210,6 +210,38 @@ def test_listed_subqueries_and_unnested_arrays_keep_their_meaning(db, query):
     assert rows(db, digest(query.format("stored"))) == rows(db, digest(query.format("plain")))
 
 
+@pytest.fixture
+def twins(db):
+    db.execute("""
+        CREATE TABLE plain AS SELECT id, nullif(id % 9, 0) n FROM generate_series(1, 300) id;
+        CREATE TABLE stored USING columnar AS TABLE plain;
+        ANALYZE plain, stored;
+        SET columnar.enable_engine = always""")
+
+    def compare(query):
+        assert rows(db, digest(query.format("stored"))) == rows(db, digest(query.format("plain")))
+
+    return compare
+
+
+def test_postgres_nodes_below_the_engine_restart_with_new_parameters(db, twins):
+    db.execute("SET enable_hashagg = off")
+    twins("""SELECT (SELECT sum(id) FROM (SELECT id::int8 FROM {} WHERE n = given UNION ALL
+                                          SELECT count(*) FROM plain GROUP BY CUBE (n, id % 4)) s)
+             FROM generate_series(1, 20) given""")
+
+
+@pytest.mark.parametrize("outer, level", [
+    ("SELECT max(n) FROM ({}) s", "SELECT n / 2 + n / 3 + 9 AS n FROM ({}) s OFFSET 0"),
+    ("SELECT sum(n) FROM ({}) s", "SELECT CASE n WHEN 1 THEN 2 WHEN 2 THEN 1 END n FROM ({}) s"),
+    ("SELECT sum(n) FROM ({}) s", "SELECT (n > 1)::int n FROM ({}) s")])
+def test_work_does_not_double_with_each_level_of_a_query(db, twins, outer, level):
+    query = "SELECT n FROM {}"
+    for _ in range(40):
+        query = level.format(query)
+    twins(outer.format(query))
+
+
 def test_extremes_of_a_table_read_no_column(spans):
     query = "SELECT min(id), max(took), count(*) FROM {}"
     (scan,) = scans_of(spans, query.format("spans"))

@@ -41,7 +41,16 @@ Expr* TestWithSubject(Expr* test, Expr* subject) {
   return &comparison->xpr;
 }
 
+// Jumps.
+bool HasCaseWithSubject(const Expr* expression) {
+  return AnyNode(expression, [](Node* node) {
+    return IsA(node, CaseExpr) && castNode(CaseExpr, node)->arg != nullptr;
+  });
+}
+
 ExpressionPtr CompileCase(Compiler& compiler, const CaseExpr* choice) {
+  // Each test has a copy of the subject, and those would multiply.
+  if (pg::Call([&] { return HasCaseWithSubject(choice->arg); })) return nullptr;
   std::vector<CaseBranch> branches;
   for (const CaseWhen* branch : Each<CaseWhen*>(choice->args)) {
     Expr* test = branch->expr;

@@ -156,8 +156,14 @@ ExpressionPtr Compiler::Value(Expr* expression) {
     return std::make_unique<DeferredConstant>(*this, expression);
   }
   if (ExpressionPtr kernel = ValueKernel(expression)) return kernel;
-  if (exprType(AsNode(expression)) == BOOLOID) return AsBooleans(Condition(expression));
-  return CompileGeneral(*this, expression);
+  // A condition is tested twice to tell false from NULL, so each level doubles the work below it.
+  constexpr int kMostConditionsAsValues = 3;
+  Scope inner = scope_;
+  if (exprType(AsNode(expression)) != BOOLOID ||
+      ++inner.conditions_as_values > kMostConditionsAsValues) {
+    return CompileGeneral(*this, expression);
+  }
+  return AsBooleans(Within(inner, [&] { return Condition(expression); }));
 }
 
 ExpressionPtr Compiler::ValueKernel(Expr* expression) {

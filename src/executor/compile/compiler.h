@@ -60,6 +60,7 @@ class Compiler {
     bool has_blinders = false;
     bool in_branch = false;
     bool has_stand_ins = false;
+    int conditions_as_values = 0;  // that it lies within
   };
 
   // Calls `compile` in another scope.

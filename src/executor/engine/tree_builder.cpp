@@ -41,6 +41,24 @@ List* OverVariables(const List* expressions, WantedColumns& read) {
   }));
 }
 
+// Whether some expression names one of a node's computed targets twice. Jumps.
+bool RepeatsComputedTarget(const List* expressions, const List* targets) {
+  for (const Expr* expression : Each<Expr*>(expressions)) {
+    Bitmapset* named = nullptr;
+    const bool repeats = AnyNode(expression, [&](Node* part) {
+      if (!IsA(part, Var)) return false;
+      const int place = castNode(Var, part)->varattno;
+      const Expr* target = WithoutRelabel(list_nth_node(TargetEntry, targets, place - 1)->expr);
+      if (IsA(target, Const) || IsReadable(AsNode(target))) return false;
+      if (bms_is_member(place, named)) return true;
+      named = bms_add_member(named, place);
+      return false;
+    });
+    if (repeats) return true;
+  }
+  return false;
+}
+
 Built BuildForeignStep(TreeBuilder& builder, PlanState* node, const EnginePlan& /*plan*/,
                        List* expressions) {
   WantedColumns read;
@@ -131,6 +149,12 @@ OperatorPtr TreeBuilder::BuildExpressions(PlanState* node, List* expressions) {
   }
   if (IsA(node, AppendState))
     return Measure(*this, node, BuildAppend(castNode(AppendState, node), expressions));
+  // Copies of a target would multiply with each level of subqueries.
+  if (pg::Call([&] { return RepeatsComputedTarget(expressions, plan->targetlist); })) {
+    WantedColumns read;
+    List* restated = OverVariables(expressions, read);
+    return Project(BuildExpressions(node, read.expressions()), restated);
+  }
   List* outputs = InTermsOf(expressions, plan->targetlist);
   if (IsColumnarScan(plan)) return Measure(*this, node, MakeScanSource(*this, node, outputs));
   const EngineState* state = EngineStateOf(node);
