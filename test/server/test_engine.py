@@ -242,6 +242,13 @@ def test_work_does_not_double_with_each_level_of_a_query(db, twins, outer, level
     twins(outer.format(query))
 
 
+@pytest.mark.parametrize("call", [
+    "lag(id, n, 100 / (id - 200))", "lead(100 / (id - 1) + n)", "lag(coalesce(n, 7), 2, -id)",
+    "first_value(100 / (id - 7))", "nth_value(100 / (id - 7), 2)"])
+def test_a_window_computes_only_the_values_that_it_takes(twins, call):
+    twins(f"SELECT id, {call} OVER (ORDER BY id) FROM {{}}")
+
+
 def test_extremes_of_a_table_read_no_column(spans):
     query = "SELECT min(id), max(took), count(*) FROM {}"
     (scan,) = scans_of(spans, query.format("spans"))

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "executor/engine/aggregate_calls.h"
+#include "executor/engine/columns.h"
 #include "executor/engine/steps/window.h"
 #include "executor/expression_shapes.h"
 #include "pg/guard.h"
@@ -125,6 +126,39 @@ const char* ObstacleToCall(const WindowFunc* call) {
              : "a window function's argument is volatile or has a subquery";
 }
 
+// The operator computes its arguments for every row, but PostgreSQL only for the row whose value is
+// taken, and a default only where it is used. So lag(f(x)), say, becomes f(lag(x)) where there is
+// such a row. Null if the call needs no change.
+Expr* WithLateArguments(const WindowFunc* call) {
+  const std::optional<WindowCall::Function> function = WindowFunctionOf(call->winfnoid);
+  if (!function || *function < WindowCall::Function::kLag) return nullptr;
+  Expr* value = ExprAt(call->args, 0);
+  Expr* otherwise = list_length(call->args) > 2 ? ExprAt(call->args, 2) : nullptr;
+  const auto is_computed = [](Expr* argument) {
+    argument = WithoutRelabel(argument);
+    return !IsA(argument, Const) && !IsReadable(AsNode(argument));
+  };
+  if (!is_computed(value) && (otherwise == nullptr || !is_computed(otherwise))) return nullptr;
+  const auto of_other_row = [&](void* taken, void* without_row) {
+    WindowFunc* other = Copy(call);
+    linitial(other->args) = taken;
+    if (otherwise != nullptr) lthird(other->args) = without_row;
+    other->wintype = TypeOf(taken);
+    other->wincollid = exprCollation(AsNode(taken));
+    return AsExpr(other);
+  };
+  Expr* has_row = of_other_row(makeBoolConst(true, false), makeBoolConst(false, false));
+  Node* taken = ReplaceNodes(value, [&](Node* part) -> Expr* {
+    if (!IsReadable(part)) return nullptr;
+    return of_other_row(part, makeNullConst(TypeOf(part), -1, exprCollation(part)));
+  });
+  Expr* choice =
+      MakeChoice(has_row, AsExpr(taken),
+                 otherwise != nullptr ? MakeChoice(make_notclause(has_row), otherwise) : nullptr);
+  castNode(CaseExpr, choice)->casecollid = call->wincollid;
+  return choice;
+}
+
 // The number in a condition such as row_number() <= 3, if the rows past that many matter to
 // nothing.
 Expr* MostRowsOfPartition(const List* conditions, const List* leaves) {
@@ -172,6 +206,11 @@ Conversion ConvertWindow(Plan* plan, const PlanPlace& place) {
         pg::Entry([&] { return InTermsOf(node->runCondition, plan->targetlist); }));
     targets = reinterpret_cast<List*>(ReplaceNodes(targets, [&](Node* call) -> const void* {
       return IsA(call, WindowFunc) ? MakeChoice(holds, AsExpr(call)) : nullptr;
+    }));
+  }
+  for (List** expressions : {&targets, &quals}) {
+    *expressions = reinterpret_cast<List*>(ReplaceNodes(*expressions, [](Node* call) {
+      return IsA(call, WindowFunc) ? WithLateArguments(castNode(WindowFunc, call)) : nullptr;
     }));
   }
   EnginePlan window;
