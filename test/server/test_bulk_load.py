@@ -78,7 +78,9 @@ def test_aggregates_and_domains_see_the_rows_before_their_own(db, table):
     db.execute("INSERT INTO t (k, v) "
                "SELECT (jsonb_populate_record(NULL::keyed, jsonb_build_object('k', g))).k, g - 1 "
                "FROM generate_series(7, 9) g")
-    assert rows(db, "SELECT k - v FROM t") == [(1,)] * 9
+    db.execute("INSERT INTO t (k, v) SELECT k, g - 1 FROM generate_series(10, 12) g, "
+               "jsonb_to_record(jsonb_build_object('k', g)) AS (k next_key)")
+    assert rows(db, "SELECT k - v FROM t") == [(1,)] * 12
 
 
 def test_the_expression_of_a_brin_index_is_checked(db, table):

@@ -1,6 +1,7 @@
 #include "table/write/nested_queries.h"
 
 #include "pg/compat_load.h"
+#include "pg/nodes.h"
 
 namespace columnar {
 namespace {
@@ -49,6 +50,12 @@ bool MayRunQueries(Oid function, void* /*context*/) {
   return may || (is_added_aggregate && AggregateMayRunQueries(function));
 }
 
+// The columns that a function in FROM is told to make, as jsonb_to_record and XMLTABLE are.
+List* DeclaredColumnTypes(Node* node) {
+  if (IsA(node, RangeTblFunction)) return castNode(RangeTblFunction, node)->funccoltypes;
+  return IsA(node, TableFunc) ? castNode(TableFunc, node)->coltypes : NIL;
+}
+
 bool FindNestedQuery(Node* node, void* context) {
   if (node == nullptr) return false;
   if (check_functions_in_node(node, MayRunQueries, nullptr)) return true;
@@ -58,6 +65,9 @@ bool FindNestedQuery(Node* node, void* context) {
   }
   if ((IsA(node, CoerceViaIO) || IsA(node, FuncExpr)) && MayCheckDomain(exprType(node)))
     return true;
+  for (const Oid type : Each<Oid>(DeclaredColumnTypes(node))) {
+    if (MayCheckDomain(type)) return true;
+  }
   return pg::WalkChildren(node, FindNestedQuery, context);
 }
 
