@@ -249,6 +249,14 @@ def test_a_window_computes_only_the_values_that_it_takes(twins, call):
     twins(f"SELECT id, {call} OVER (ORDER BY id) FROM {{}}")
 
 
+@pytest.mark.parametrize("argument", ["(pair).f2", "(pair).f2 + id"])
+def test_a_window_over_a_field_of_an_anonymous_row_is_explained(db, twins, argument):
+    query = f"""SELECT id, lag({argument}) OVER (ORDER BY id)
+                FROM (SELECT id, (id, n) pair FROM {{}} OFFSET 0) s"""
+    twins(query)
+    assert ".f2" in str(rows(db, "EXPLAIN VERBOSE " + query.format("stored")))
+
+
 def test_extremes_of_a_table_read_no_column(spans):
     query = "SELECT min(id), max(took), count(*) FROM {}"
     (scan,) = scans_of(spans, query.format("spans"))

@@ -126,6 +126,11 @@ const char* ObstacleToCall(const WindowFunc* call) {
              : "a window function's argument is volatile or has a subquery";
 }
 
+// A field stays with its column, by which alone EXPLAIN can name it if the row has no named type.
+bool IsColumnOrField(Node* part) {
+  return IsReadable(part) || (IsA(part, FieldSelect) && IsA(castNode(FieldSelect, part)->arg, Var));
+}
+
 // The operator computes its arguments for every row, but PostgreSQL only for the row whose value is
 // taken, and a default only where it is used. So lag(f(x)), say, becomes f(lag(x)) where there is
 // such a row. Null if the call needs no change.
@@ -136,7 +141,7 @@ Expr* WithLateArguments(const WindowFunc* call) {
   Expr* otherwise = list_length(call->args) > 2 ? ExprAt(call->args, 2) : nullptr;
   const auto is_computed = [](Expr* argument) {
     argument = WithoutRelabel(argument);
-    return !IsA(argument, Const) && !IsReadable(AsNode(argument));
+    return !IsA(argument, Const) && !IsColumnOrField(AsNode(argument));
   };
   if (!is_computed(value) && (otherwise == nullptr || !is_computed(otherwise))) return nullptr;
   const auto of_other_row = [&](void* taken, void* without_row) {
@@ -149,7 +154,7 @@ Expr* WithLateArguments(const WindowFunc* call) {
   };
   Expr* has_row = of_other_row(makeBoolConst(true, false), makeBoolConst(false, false));
   Node* taken = ReplaceNodes(value, [&](Node* part) -> Expr* {
-    if (!IsReadable(part)) return nullptr;
+    if (!IsColumnOrField(part)) return nullptr;
     return of_other_row(part, makeNullConst(TypeOf(part), -1, exprCollation(part)));
   });
   Expr* choice =
