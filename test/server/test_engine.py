@@ -257,6 +257,18 @@ def test_a_window_over_a_field_of_an_anonymous_row_is_explained(db, twins, argum
     assert ".f2" in str(rows(db, "EXPLAIN VERBOSE " + query.format("stored")))
 
 
+@pytest.mark.parametrize("query", [
+    "SELECT (SELECT count(*) + given FROM ({}) s) FROM generate_series(1, 5) given",
+    "SELECT * FROM generate_series(1, 5) given, LATERAL ({} OFFSET 0) s WHERE n < given + 9",
+    """SELECT given, (SELECT sum((SELECT sum(total + one.id) FROM ({}) s)) FROM {{0}} one)
+       FROM generate_series(1, 5) given"""])
+def test_rows_above_a_window_follow_the_parameter_at_which_it_stops(db, twins, query):
+    db.execute("SET enable_hashagg = off")
+    twins(query.format("""
+        SELECT n, sum(id) total FROM (SELECT *, rank() OVER (ORDER BY id) FROM {0}) ranked
+        WHERE rank <= given GROUP BY n"""))
+
+
 def test_extremes_of_a_table_read_no_column(spans):
     query = "SELECT min(id), max(took), count(*) FROM {}"
     (scan,) = scans_of(spans, query.format("spans"))

@@ -12,6 +12,7 @@
 #include "planner/engine/engine_nodes.h"
 #include "planner/engine/plan_inputs.h"
 #include "planner/engine/plan_order.h"
+#include "planner/engine/run_conditions.h"
 #include "planner/engine/subquery_lists.h"
 
 namespace columnar {
@@ -275,6 +276,7 @@ Plan* ConvertPlan(Plan* plan, const PlanPlace& given) {
 }
 
 void UseEngineIn(PlannedStmt* statement, const Query* query, int cursor_options) {
+  DeclareParametersOfRunConditions(statement);
   List* init_plans = ListSubqueriesOfScans(statement);
   bool uses_engine = false;
   PlanPlace place;
