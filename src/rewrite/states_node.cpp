@@ -19,6 +19,8 @@ namespace {
 // Places in custom_private and custom_exprs.
 enum StatesField : uint8_t {
   kStateTable,
+  kShapeVarno,
+  kShapeTerms,
   kViewZone,
   kNeedsZone,
   kAxis,
@@ -107,10 +109,22 @@ BucketCoverage* MakeCoverage(StatesState* node, const AskedRange& asked) {
                                    EvaluateCuts(node), asked));
 }
 
+const ContinuousView* ViewOf(const StatesState* node) {
+  return FindViewByState(linitial_oid(static_cast<List*>(node->Field(kStateTable))));
+}
+
 bool IsViewReady(const StatesState* node) {
-  const ContinuousView* view =
-      FindViewByState(linitial_oid(static_cast<List*>(node->Field(kStateTable))));
+  const ContinuousView* view = ViewOf(node);
   return view != nullptr && WhyNotReady(*view, node->scan.ss.ps.state->es_snapshot) == nullptr;
+}
+
+// Its terms were matched with their functions inlined, and replacing one waits for no reader.
+bool HasViewKeptItsMeaning(const StatesState* node) {
+  AcceptInvalidationMessages();
+  const ContinuousView* view = ViewOf(node);
+  return view != nullptr &&
+         equal(ExpressionsOf(ShapeOfView(*view, intVal(node->Field(kShapeVarno)))),
+               node->Field(kShapeTerms));
 }
 
 bool MayHaveGainedPartition(const StatesState* node) {
@@ -147,7 +161,8 @@ void ReadWholeTable(StatesState* node) {
 Phase Decide(StatesState* node) {
   if (!ExecQual(node->gates, node->scan.ss.ps.ps_ExprContext)) return Phase::kDone;
   pg_tz* view_zone = pg_tzset(strVal(node->Field(kViewZone)));
-  if ((boolVal(node->Field(kNeedsZone)) && session_timezone != view_zone) || !IsViewReady(node)) {
+  if ((boolVal(node->Field(kNeedsZone)) && session_timezone != view_zone) ||
+      !HasViewKeptItsMeaning(node) || !IsViewReady(node)) {
     return Phase::kRest;
   }
   if (Expr* axis = AsExpr(node->Field(kAxis))) {
@@ -298,6 +313,8 @@ Plan* MakeStatesNode(const StatesSpec& spec) {
   }
   scan->custom_exprs = lappend(lappend(lappend(NIL, spec.gates), values), spec.rest_parameters);
   void* const fields[] = {lappend_oid(NIL, spec.state_table),
+                          makeInteger(static_cast<int>(spec.shape->varno)),
+                          Copy(ExpressionsOf(*spec.shape)),
                           makeString(pstrdup(pg_get_timezone_name(spec.view_zone))),
                           makeBoolean(spec.needs_zone),
                           spec.axis,

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "pg/postgres.h"
+#include "rewrite/view_shape.h"
 
 namespace columnar::rewrite {
 
@@ -14,6 +15,7 @@ struct StatesSpec {
   int bucket_count;
   List* cuts;  // TimeBound
   Oid state_table;
+  const ViewShape* shape;
   pg_tz* view_zone;
   bool needs_zone;  // in any other, everything comes from the table
   Expr* axis;       // the view's bucket expression, or null

@@ -75,6 +75,7 @@ Plan* PlanStates(const ViewMatch& match, const List* filters, const ViewCost& co
   spec.columns = list_concat(spec.columns, TimeColumnsOf(match));
   spec.cuts = match.cuts;
   spec.state_table = match.view->state;
+  spec.shape = match.shape;
   spec.view_zone = match.view->time_zone;
   spec.needs_zone = match.needs_zone;
   spec.axis = match.axis == nullptr ? nullptr : Copy(match.axis->expression);

@@ -92,4 +92,13 @@ const ViewShape& ShapeOfView(const ContinuousView& view, Index varno) {
   return *shape;
 }
 
+List* ExpressionsOf(const ViewShape& shape) {
+  List* expressions = NIL;
+  for (const List* terms : {shape.keys, shape.parts, shape.filters}) {
+    for (const ViewTerm* term : Each<ViewTerm*>(terms))
+      expressions = lappend(expressions, term->expression);
+  }
+  return expressions;
+}
+
 }  // namespace columnar::rewrite

@@ -20,6 +20,9 @@ struct ViewTerm {
   Bucket bucket;  // in the view's time zone
 };
 
+// Of all its terms.
+List* ExpressionsOf(const ViewShape& shape);
+
 }  // namespace columnar::rewrite
 
 namespace columnar {

@@ -97,6 +97,25 @@ def test_a_cached_plan_follows_views_and_the_switch(db):
         assert (views_used(db, "EXECUTE q"), rows(db, "EXECUTE q")) == (used, HALVES)
 
 
+@pytest.mark.parametrize("opening", ["SELECT", "BEGIN"])
+@pytest.mark.parametrize("view", [
+    "SELECT at::date, count(*) FILTER (WHERE k < bound()) FROM t GROUP BY 1",
+    "SELECT k < bound(), count(*) FROM t GROUP BY 1",
+    "SELECT count(*) FROM t WHERE k < bound()"])
+def test_a_cached_plan_meets_a_replaced_function_of_the_view(db, connect, view, opening):
+    define = "CREATE OR REPLACE FUNCTION bound() RETURNS int IMMUTABLE RETURN"
+    db.execute(f"{SCHEMA}; {define} 1; CREATE VIEW v WITH (CONTINUOUS) AS {view}")
+    query = view.replace("bound()", "1") + " ORDER BY 1"
+    other = connect()
+    other.execute(f"PREPARE q AS {query}; {opening}")
+    assert views_used(other, "EXECUTE q") == ["v"]
+    before = rows(other, "EXECUTE q")
+    db.execute(f"{define} 2")
+    db.execute("SELECT columnar.vacuum_continuous_view('v')")
+    assert rows(other, "EXECUTE q") == before
+    assert views_used(other, "EXECUTE q") == []
+
+
 def test_a_snapshot_older_than_the_view(db, connect):
     db.execute(SCHEMA)
     old = connect()

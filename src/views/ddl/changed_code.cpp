@@ -51,6 +51,8 @@ void Recompute(const ContinuousView& view) {
   // No writer may go on with the old meaning, and commit after the repair.
   LockRelationOid(view.state, ShareLock);
   MarkWholeView(view, Barrier::kPlain);
+  // So that cached plans match it again.
+  CacheInvalidateRelcacheByRelid(view.state);
 }
 
 // Aggregates such as last() store a value in its type's binary form, which has labels and fields.
