@@ -148,7 +148,8 @@ bool NoteDependence(Node* node, void* context) {
   if (IsA(node, CoerceViaIO)) {
     // Their output functions are called immutable, but follow a setting.
     const Oid from = getBaseType(TypeOf(castNode(CoerceViaIO, node)->arg));
-    if (from == FLOAT4OID || from == FLOAT8OID || from == BYTEAOID || from == INTERVALOID) {
+    if (from == FLOAT4OID || from == FLOAT8OID || from == BYTEAOID || from == INTERVALOID ||
+        TypeCategory(from) == TYPCATEGORY_GEOMETRIC) {
       found->settings = SettingUse::kFormats;
     }
   }
