@@ -1,5 +1,8 @@
 #include "views/ddl/changed_code.h"
 
+#include <cctype>
+#include <cstring>
+
 #include "functions/type_members.h"
 #include "pg/nodes.h"
 #include "views/aggregates/aggregate_parts.h"
@@ -13,6 +16,14 @@
 
 namespace columnar::views {
 namespace {
+
+bool SpellsName(const char* body, const char* name) {
+  const auto is_in_word = [](unsigned char byte) { return std::isalnum(byte) || byte == '_'; };
+  for (const char* at = body; (at = strcasestr(at, name)) != nullptr; ++at) {
+    if ((at == body || !is_in_word(at[-1])) && !is_in_word(at[strlen(name)])) return true;
+  }
+  return false;
+}
 
 // A body that is a string has no dependencies, but it has to spell the name.
 List* FunctionsThatMayCall(Oid callee) {
@@ -30,7 +41,7 @@ List* FunctionsThatMayCall(Oid callee) {
     bool is_null = false;
     char* body = TextDatumGetCString(
         heap_getattr(row, Anum_pg_proc_prosrc, RelationGetDescr(catalog), &is_null));
-    if (strcasestr(body, name) != nullptr) callers = lappend_oid(callers, form->oid);
+    if (SpellsName(body, name)) callers = lappend_oid(callers, form->oid);
     pfree(body);
   }
   systable_endscan(scan);
@@ -121,6 +132,26 @@ bool RenamesField(const RenameStmt& statement) {
   return false;
 }
 
+// The function that a statement alters, renames or moves, if any.
+Oid FunctionAlteredBy(Node* statement) {
+  const auto find = [](ObjectType type, void* name) {
+    return type == OBJECT_FUNCTION || type == OBJECT_ROUTINE || type == OBJECT_PROCEDURE
+               ? LookupFuncWithArgs(type, castNode(ObjectWithArgs, name), true)
+               : InvalidOid;
+  };
+  if (IsA(statement, AlterFunctionStmt)) {
+    const auto* alter = castNode(AlterFunctionStmt, statement);
+    return find(alter->objtype, alter->func);
+  }
+  if (IsA(statement, RenameStmt)) {
+    const auto* rename = castNode(RenameStmt, statement);
+    return find(rename->renameType, rename->object);
+  }
+  if (!IsA(statement, AlterObjectSchemaStmt)) return InvalidOid;
+  const auto* move = castNode(AlterObjectSchemaStmt, statement);
+  return find(move->objectType, move->object);
+}
+
 }  // namespace
 
 void AfterChangingFunction(Oid function) {
@@ -143,9 +174,7 @@ void AfterChangingFunction(Oid function) {
 
 void RunAndNoteChangedCode(const pg::UtilityCall& call) {
   Node* statement = call.statement();
-  if (IsA(statement, AlterFunctionStmt)) {
-    const auto* alter = castNode(AlterFunctionStmt, statement);
-    const Oid function = LookupFuncWithArgs(alter->objtype, alter->func, false);
+  if (const Oid function = FunctionAlteredBy(statement)) {
     call.Run();
     CommandCounterIncrement();
     return AfterChangingFunction(function);

@@ -6,7 +6,7 @@
 
 namespace columnar::views {
 
-// It has been replaced or altered.
+// It has been made, replaced or altered.
 void AfterChangingFunction(Oid function);
 
 // An attribute has been added to a composite type or any other relation, or dropped from it.

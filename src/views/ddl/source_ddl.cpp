@@ -101,8 +101,9 @@ void NoteIfRewrite(Oid relation) {
   } else if (access == OAT_TRUNCATE) {
     is_truncating = true;
   } else if (access == OAT_POST_CREATE && catalog == ProcedureRelationId &&
-             SearchSysCacheExists1(PROCOID, ObjectIdGetDatum(object))) {
-    // A new function would not be visible yet.
+             (!creating_extension || SearchSysCacheExists1(PROCOID, ObjectIdGetDatum(object)))) {
+    // A new function, which is not visible yet, may take the place of one that is called by name.
+    // Those of an extension are too many to look for.
     NoteSourceChange({SourceChange::Kind::kFunctionReplaced, object, InvalidOid});
   } else if ((access == OAT_POST_CREATE || access == OAT_DROP) && catalog == RelationRelationId &&
              column > 0) {
