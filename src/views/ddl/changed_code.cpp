@@ -122,6 +122,15 @@ void AfterChangingType(Oid type) {
   }
 }
 
+void AfterChangingTextSearch() {
+  for (const Oid state : Each<Oid>(AllViewStates())) {
+    const ContinuousView* view = FindViewByState(state);
+    if (view == nullptr) continue;
+    const Dependence dependence = DependenceOf(view->query);
+    if (dependence.uses_text_search || dependence.runs_user_code) Recompute(*view);
+  }
+}
+
 bool RenamesField(const RenameStmt& statement) {
   if (statement.renameType != OBJECT_COLUMN) return statement.renameType == OBJECT_ATTRIBUTE;
   const Oid root = RangeVarGetRelid(statement.relation, NoLock, true);
@@ -185,6 +194,8 @@ void RunAndNoteChangedCode(const pg::UtilityCall& call) {
         nullptr, makeTypeNameFromNameList(castNode(AlterEnumStmt, statement)->typeName)));
   } else if (IsA(statement, RenameStmt) && RenamesField(*castNode(RenameStmt, statement))) {
     AfterChangingType(InvalidOid);
+  } else if (IsA(statement, AlterTSConfigurationStmt) || IsA(statement, AlterTSDictionaryStmt)) {
+    AfterChangingTextSearch();
   }
 }
 

@@ -145,6 +145,10 @@ bool NoteDependence(Node* node, void* context) {
   if (IsA(node, Query)) return WalkQuery(castNode(Query, node), NoteDependence, context, 0);
   if (IsA(node, SQLValueFunction)) found->obstacle = deparse_expression(node, NIL, false, false);
   if (IsA(node, CoerceToDomain)) found->runs_user_code = true;
+  if (IsA(node, FuncExpr) && castNode(FuncExpr, node)->args != NIL) {
+    const Oid first = TypeOf(ExprAt(castNode(FuncExpr, node)->args, 0));
+    found->uses_text_search |= first == REGCONFIGOID || first == REGDICTIONARYOID;
+  }
   if (IsA(node, CoerceViaIO)) {
     // Their output functions are called immutable, but follow a setting.
     const Oid from = getBaseType(TypeOf(castNode(CoerceViaIO, node)->arg));

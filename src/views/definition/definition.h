@@ -25,6 +25,7 @@ struct Dependence {
   SettingUse settings;
   List* functions;      // OIDs of those that are not built in, with the steps of aggregates
   bool runs_user_code;  // which may look up names and read any setting
+  bool uses_text_search;
   // Names something whose value can change while the rows stay the same, or is null.
   const char* obstacle;
 };
