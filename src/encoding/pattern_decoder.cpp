@@ -38,15 +38,7 @@ class LineBuilder {
     out_.bytes.reserve(1);
     out_.bytes.resize(size);
     out_.offsets.resize(out_.offsets.size() + count);
-    uint32_t* ends = out_.offsets.end() - count;
-    char* const bytes = out_.bytes.data();
-    char* next = bytes + start;
-    const std::span<const Piece> pieces = pieces_;
-    for (uint32_t line = 0; line < count; ++line) {
-      for (const Piece& piece : pieces) next = Put(piece[line], Put(piece.before, next));
-      next = Put(ending, next);
-      ends[line] = next - bytes;
-    }
+    Join(pieces_, ending, out_.bytes.data(), start, {out_.offsets.end() - count, count});
     return fields_.empty();
   }
 
@@ -77,6 +69,17 @@ class LineBuilder {
       CopyWithSlack(text.data(), text.size(), out);
     }
     return out + text.size();
+  }
+
+  // Inlined, it runs out of registers.
+  [[gnu::noinline]] static void Join(std::span<const Piece> pieces, std::string_view ending,
+                                     char* bytes, size_t start, std::span<uint32_t> ends) {
+    char* next = bytes + start;
+    for (uint32_t line = 0; line < ends.size(); ++line) {
+      for (const Piece& piece : pieces) next = Put(piece[line], Put(piece.before, next));
+      next = Put(ending, next);
+      ends[line] = next - bytes;
+    }
   }
 
   Piece DecodeField(StoredField& field, uint32_t count, Wanted wanted, Column& column) const {
