@@ -57,6 +57,7 @@ Plan* MakeStateScan(const ContinuousView& view, Index varno, List* outputs, List
   CustomScan* plan = makeNode(CustomScan);
   ++scans_planned;
   plan->methods = &kStateScanMethods;
+  plan->flags = CUSTOMPATH_SUPPORT_PROJECTION;
   plan->scan.scanrelid = varno;
   plan->scan.plan.targetlist = outputs;
   plan->scan.plan.qual = conditions;
