@@ -223,3 +223,15 @@ def test_an_older_snapshot_lists_and_replaces_a_replaced_view(db, connect):
     assert value(old, "SELECT count(definition) FROM columnar.continuous_views") == 2
     old.execute(f"{REPLACEMENT}; COMMIT")
     assert value(db, "SELECT n FROM total") == 8
+
+
+@pytest.mark.parametrize("is_stale", [False, True])
+def test_an_unrelated_writer_does_not_fail_a_replacement(db, connect, is_stale):
+    connect().execute("BEGIN; SELECT pg_current_xact_id()")
+    db.execute(f"{LOAD.format('ARRAY[4]')}; {EXPIRY}")
+    own = connect()
+    own.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    if is_stale:
+        db.execute(REPLACEMENT)
+    own.execute(f"{REPLACEMENT}; COMMIT")
+    assert value(db, "SELECT n FROM total") == 12

@@ -120,7 +120,7 @@ void MatchPersistence(const ContinuousView& view) {
   if (has_new_states || has_new_marks) MarkWholeView(view, Barrier::kPlain);
   if (has_new_states || (has_new_marks && ReadMarks(view, SnapshotSelf).horizon != kNoTime)) {
     StateWriter writer = StateWriter::Open(view, StateWriter::Purpose::kUpkeep);
-    writer.MarkCopied({.by_anyone = GetCurrentTransactionId()});
+    writer.MarkCopied({.newest = GetCurrentTransactionId()});
     writer.Close();
   }
   for (auto* outer : Each<ContinuousView*>(ViewsOnView(view))) MatchPersistence(*outer);

@@ -254,7 +254,7 @@ void TakeOverLegacy(const ContinuousView& view, const Legacy& legacy) {
   LastChange last = legacy.last_change;
   // Older snapshots will not see the states that it is built with, and cannot compute them.
   if (view.inserts_only && !TakesLiveStates(view, legacy)) last.Note(GetCurrentTransactionId());
-  if (TransactionIdIsNormal(last.by_anyone)) writer.MarkCopied(last);
+  if (TransactionIdIsNormal(last.newest)) writer.MarkCopied(last);
   // For the older snapshots that saw just these states.
   writer.options |= TABLE_INSERT_FROZEN;
   writer.PackIfMany(tuplestore_tuple_count(legacy.states), false);

@@ -111,7 +111,7 @@ void ForEachWriterOfHistory(const ContinuousView& view, TimeSpan span, Visit vis
     if (kind == MarkKind::kHorizon || kind == MarkKind::kHidden || kind == MarkKind::kCopied)
       visit_writers(ExecFetchSlotHeapTuple(mark, false, nullptr)->t_data);
     if (kind == MarkKind::kCopied && WasWrittenByThisTransaction(mark))
-      visit(LastChangeIn(mark).by_others);
+      visit(LastChangeIn(mark).unseen);
   };
   ForEachMark(view, SnapshotAny, AccessShareLock, visit_mark);
   const TimeSpan frozen = TimeSpan::Before(ReadMarks(view, SnapshotSelf).frozen);
@@ -272,9 +272,11 @@ bool MissesBarrier(const ContinuousView& view, Snapshot snapshot) {
 }
 
 void LastChange::Note(TransactionId writer) {
-  if (TransactionIdFollows(writer, by_anyone)) by_anyone = writer;
-  if (TransactionIdFollows(writer, by_others) && !TransactionIdIsCurrentTransactionId(writer))
-    by_others = writer;
+  if (TransactionIdFollows(writer, newest)) newest = writer;
+  if (IsolationUsesXactSnapshot() && !TransactionIdIsCurrentTransactionId(writer) &&
+      XidInMVCCSnapshot(writer, GetTransactionSnapshot())) {
+    unseen = writer;
+  }
 }
 
 LastChange FindLastChange(const ContinuousView& view) {
@@ -302,9 +304,9 @@ bool IsOlderThanCopiedHistory(const ContinuousView& view, Snapshot snapshot) {
                 if (kind != MarkKind::kCopied) return;
                 const LastChange last = LastChangeIn(mark);
                 if (!table_tuple_satisfies_snapshot(table, mark, snapshot)) {
-                  is_older |= !TransactionIdPrecedes(last.by_anyone, snapshot->xmin);
+                  is_older |= !TransactionIdPrecedes(last.newest, snapshot->xmin);
                 } else if (IsolationUsesXactSnapshot() && WasWrittenByThisTransaction(mark)) {
-                  is_older |= !TransactionIdPrecedes(last.by_others, snapshot->xmin);
+                  is_older |= XidInMVCCSnapshot(last.unseen, snapshot);
                 }
               });
   return is_older;

@@ -73,11 +73,11 @@ struct MissedBarriers {
 
 MissedBarriers FindMissedBarriers(const ContinuousView& view, Snapshot snapshot);
 
-// The newest transactions that have written or deleted what cannot be computed from the tables.
+// Of the transactions that have written or deleted what cannot be computed from the tables.
 // Copying that to new files loses who may see it, so only snapshots from after them can use it.
 struct LastChange {
-  TransactionId by_others = InvalidTransactionId;
-  TransactionId by_anyone = InvalidTransactionId;
+  TransactionId unseen = InvalidTransactionId;  // any that the copier's own snapshot misses
+  TransactionId newest = InvalidTransactionId;
 
   void Note(TransactionId writer);
 };

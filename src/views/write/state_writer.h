@@ -51,7 +51,7 @@ struct StateWriter {
   void MarkJoined(int mark_key, NullableDatum value);
   // For a change that older snapshots cannot follow. Barrier::kNone appends nothing.
   void MarkBarrier(Barrier kind);
-  void MarkCopied(LastChange last) { Mark(MarkKind::kCopied, {last.by_others, last.by_anyone}); }
+  void MarkCopied(LastChange last) { Mark(MarkKind::kCopied, {last.unseen, last.newest}); }
 
   // For the other kinds of mark, and for a barrier that only says that the view is built.
   void Mark(MarkKind kind, TimeSpan span = TimeSpan::All(), const char* note = nullptr);
