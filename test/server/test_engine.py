@@ -190,30 +190,10 @@ def test_a_subquery_that_cannot_be_joined_is_tested_on_batches(spans, subquery):
     assert value(spans, both) == 2 * expected
 
 
-@pytest.mark.parametrize("query", [
-    "SELECT id FROM {} t WHERE id = 3 OR NOT EXISTS (SELECT FROM plain p WHERE p.n = t.n + 4)",
-    "SELECT id FROM {} WHERE word NOT IN (SELECT word::citext FROM plain)",
-    "SELECT id, tags, unnest(tags) FROM {}",
-    "SELECT d ->> 'k', count(*) FROM {}, unnest(array_fill(jsonb_build_object('k', id), "
-    "ARRAY[50])) d GROUP BY 1",
-    "SELECT tag, sum(cardinality(tags)) FROM {}, unnest(tags) tag GROUP BY 1"])
-def test_listed_subqueries_and_unnested_arrays_keep_their_meaning(db, query):
-    db.execute("""
-        CREATE EXTENSION citext;
-        CREATE TABLE plain AS
-        SELECT id, nullif(id % 9, 0) n, ARRAY[id % 5, 7] tags,
-               ('{a-b,A-B}'::text[])[id % 2 + 1] word
-        FROM generate_series(1, 300) id;
-        CREATE TABLE stored USING columnar AS TABLE plain;
-        ANALYZE plain, stored;
-        SET columnar.enable_engine = always""")
-    assert rows(db, digest(query.format("stored"))) == rows(db, digest(query.format("plain")))
-
-
-@pytest.fixture
-def twins(db):
-    db.execute("""
-        CREATE TABLE plain AS SELECT id, nullif(id % 9, 0) n FROM generate_series(1, 300) id;
+def make_twins(db, columns):
+    """Returns a check that a query gives the same on a small columnar table and on its heap."""
+    db.execute(f"""
+        CREATE TABLE plain AS SELECT {columns} FROM generate_series(1, 300) id;
         CREATE TABLE stored USING columnar AS TABLE plain;
         ANALYZE plain, stored;
         SET columnar.enable_engine = always""")
@@ -222,6 +202,25 @@ def twins(db):
         assert rows(db, digest(query.format("stored"))) == rows(db, digest(query.format("plain")))
 
     return compare
+
+
+@pytest.fixture
+def twins(db):
+    return make_twins(db, "id, nullif(id % 9, 0) n")
+
+
+@pytest.mark.parametrize("query", [
+    "SELECT id FROM {} t WHERE id = 3 OR NOT EXISTS (SELECT FROM plain p WHERE p.n = t.n + 4)",
+    "SELECT id FROM {} WHERE word NOT IN (SELECT word::citext FROM plain)",
+    "SELECT id, tags, unnest(tags) FROM {}",
+    "SELECT d ->> 'k', count(*) FROM {}, unnest(array_fill(jsonb_build_object('k', id), "
+    "ARRAY[50])) d GROUP BY 1",
+    "SELECT tag, sum(cardinality(tags)) FROM {}, unnest(tags) tag GROUP BY 1"])
+def test_listed_subqueries_and_unnested_arrays_keep_their_meaning(db, query):
+    db.execute("CREATE EXTENSION citext")
+    compare = make_twins(db, """id, nullif(id % 9, 0) n, ARRAY[id % 5, 7] tags,
+                                ('{a-b,A-B}'::text[])[id % 2 + 1] word""")
+    compare(query)
 
 
 def test_postgres_nodes_below_the_engine_restart_with_new_parameters(db, twins):
